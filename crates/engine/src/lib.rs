@@ -1,0 +1,1 @@
+//! The pipeline document, its check, and its run.

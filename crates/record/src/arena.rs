@@ -1,0 +1,110 @@
+//! The memory of one batch: everything that steps make, freed at once.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use hashbrown::{DefaultHashBuilder, HashTable};
+use indexmap::IndexMap;
+
+use crate::{Record, Shape, Value};
+
+/// Known shapes are forgotten between batches once they hold this many keys.
+const MOST_KNOWN_KEYS: usize = 32_768;
+const RECENT_SHAPES: usize = 64;
+
+/// Each worker has one, and resets it after each batch.
+pub struct Arena {
+    bump: Bump,
+    held: RefCell<Vec<Arc<Shape>>>,
+    /// Ids of shapes that are in `held`, so that holding one again costs one comparison.
+    recently_held: [Cell<u64>; RECENT_SHAPES],
+    known: RefCell<HashTable<Arc<Shape>>>,
+    known_keys: Cell<usize>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Default for Arena {
+    fn default() -> Self {
+        Arena {
+            bump: Bump::new(),
+            held: RefCell::default(),
+            recently_held: std::array::from_fn(|_| Cell::new(0)),
+            known: RefCell::default(),
+            known_keys: Cell::new(0),
+            hasher: DefaultHashBuilder::default(),
+        }
+    }
+}
+
+impl Arena {
+    #[inline]
+    pub fn bump(&self) -> &Bump {
+        &self.bump
+    }
+
+    #[inline]
+    pub fn text(&self, text: &str) -> &str {
+        self.bump.alloc_str(text)
+    }
+
+    #[inline]
+    pub fn values<'a>(&'a self, values: &[Value<'a>]) -> &'a mut [Value<'a>] {
+        self.bump.alloc_slice_copy(values)
+    }
+
+    /// Keeps a shape alive until the batch ends, whatever becomes of the cache that it came from.
+    #[inline]
+    #[allow(unsafe_code)]
+    pub fn hold(&self, shape: &Arc<Shape>) -> &Shape {
+        let recent = &self.recently_held[shape.id() as usize % RECENT_SHAPES];
+        if recent.replace(shape.id()) != shape.id() {
+            self.held.borrow_mut().push(shape.clone());
+        }
+        // SAFETY: ids are unique, so `held` has a clone of this Arc. Only `reset` and drop take it out, and both need
+        // exclusive access, which ends the returned borrow.
+        unsafe { &*Arc::as_ptr(shape) }
+    }
+
+    /// The shape with these distinct keys: the same one each time, so that caches keyed by shape keep working.
+    pub fn shape<'k>(&self, keys: impl Iterator<Item = &'k str> + Clone) -> &Shape {
+        let mut known = self.known.borrow_mut();
+        let entry = known.entry(
+            self.hash(keys.clone()),
+            |shape| shape.keys().eq(keys.clone()),
+            |shape| self.hash(shape.keys()),
+        );
+        let entry = entry.or_insert_with(|| {
+            let shape = Shape::new(keys.clone());
+            self.known_keys.set(self.known_keys.get() + shape.len() + 1);
+            shape
+        });
+        self.hold(entry.get())
+    }
+
+    /// A record from keys and values. A repeated key keeps its first place and its last value.
+    pub fn record<'a, 'k>(&'a self, entries: impl IntoIterator<Item = (&'k str, Value<'a>)>) -> Record<'a> {
+        let entries: IndexMap<&str, Value, DefaultHashBuilder> = entries.into_iter().collect();
+        Record {
+            shape: self.shape(entries.keys().copied()),
+            values: self.bump.alloc_slice_fill_iter(entries.values().copied()),
+        }
+    }
+
+    pub fn reset(&mut self) {
+        self.bump.reset();
+        self.held.get_mut().clear();
+        self.recently_held.iter().for_each(|id| id.set(0));
+        if self.known_keys.get() > MOST_KNOWN_KEYS {
+            self.known.get_mut().clear();
+            self.known_keys.set(0);
+        }
+    }
+
+    fn hash<'k>(&self, keys: impl Iterator<Item = &'k str>) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        keys.for_each(|key| key.hash(&mut hasher));
+        hasher.finish()
+    }
+}

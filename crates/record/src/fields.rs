@@ -1,0 +1,205 @@
+//! What `check` knows of the records at a step, before any run.
+
+use indexmap::IndexMap;
+
+use crate::{Diagnostic, Kind, Path, Segment, Severity, SpecialKey, Value};
+
+/// A sample of JSON with ids for keys would otherwise list them all.
+const MOST_SAMPLED_MEMBERS: usize = 5_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// Anything may be there, as after a script.
+    Unknown,
+    /// This is what the first records had.
+    Sampled,
+    /// There is this and nothing else, as in a table. Any value may still be null.
+    Fixed,
+}
+
+/// A record or one of its fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fields {
+    pub kind: Kind,
+    /// How sure `kind` and the list of `members` are.
+    pub certainty: Certainty,
+    /// The fields of a record, or of the records in a list.
+    pub members: IndexMap<String, Fields>,
+}
+
+pub enum Lookup {
+    Found(Fields),
+    /// An error where the fields are fixed, else a warning. It suggests the nearest real path.
+    Missing(Diagnostic),
+    Unknown,
+}
+
+impl Fields {
+    pub fn new(kind: Kind, certainty: Certainty) -> Self {
+        Fields { kind, certainty, members: IndexMap::new() }
+    }
+
+    /// Records of which nothing is known.
+    pub fn unknown() -> Self {
+        Fields::new(Kind::Record, Certainty::Unknown)
+    }
+
+    /// A value that is sure to be of this kind or null. Of what it holds, nothing is known.
+    pub fn of_kind(kind: Kind) -> Self {
+        let opaque = matches!(kind, Kind::Any | Kind::List | Kind::Record);
+        Fields::new(kind, if opaque { Certainty::Unknown } else { Certainty::Fixed })
+    }
+
+    pub fn table<N: Into<String>>(columns: impl IntoIterator<Item = (N, Kind)>) -> Self {
+        let members = columns.into_iter().map(|(name, kind)| (name.into(), Fields::of_kind(kind))).collect();
+        Fields { kind: Kind::Record, certainty: Certainty::Fixed, members }
+    }
+
+    /// Everything that some sample records have between them.
+    pub fn sampled<'a>(records: impl IntoIterator<Item = crate::Record<'a>>) -> Self {
+        let mut fields = Fields::new(Kind::Null, Certainty::Sampled);
+        records.into_iter().for_each(|record| fields.observe(Value::Record(&record)));
+        if fields.kind == Kind::Null { Fields::unknown() } else { fields }
+    }
+
+    fn observe(&mut self, value: Value) {
+        self.kind = either(self.kind, value.kind());
+        self.observe_members(value);
+    }
+
+    fn observe_members(&mut self, value: Value) {
+        match value {
+            Value::List(items) => items.iter().for_each(|item| self.observe_members(*item)),
+            Value::Record(record) => {
+                for (key, value) in record.entries() {
+                    if let Some(member) = self.members.get_mut(key) {
+                        member.observe(value);
+                    } else if self.members.len() < MOST_SAMPLED_MEMBERS {
+                        let member = self.members.entry(key.into());
+                        member.or_insert(Fields::new(Kind::Null, Certainty::Sampled)).observe(value);
+                    } else {
+                        self.certainty = Certainty::Unknown;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Widens these fields to cover records that may instead look like `other`.
+    pub fn merge(&mut self, other: &Fields) {
+        self.kind = either(self.kind, other.kind);
+        self.certainty = self.certainty.min(other.certainty);
+        for (name, theirs) in &other.members {
+            self.members.entry(name.clone()).and_modify(|own| own.merge(theirs)).or_insert_with(|| theirs.clone());
+        }
+    }
+
+    /// The kind, if a run cannot find another one but null.
+    pub fn sure_kind(&self) -> Kind {
+        if self.certainty == Certainty::Fixed { self.kind } else { Kind::Any }
+    }
+
+    pub fn lookup(&self, path: &Path) -> Lookup {
+        if let [Segment::Key(key)] = path.segments()
+            && let Some(special) = SpecialKey::named(key)
+        {
+            let kind = if special == SpecialKey::RecordId { Kind::Number } else { Kind::Text };
+            return Lookup::Found(Fields::of_kind(kind));
+        }
+        let mut holder = self;
+        for (level, segment) in path.segments().iter().enumerate() {
+            let Segment::Key(key) = segment else { continue };
+            if let Some(found) = path.literal_from(level).and_then(|literal| holder.members.get(literal)) {
+                return Lookup::Found(found.clone());
+            }
+            match holder.members.get(key) {
+                Some(member) => holder = member,
+                None if holder.certainty == Certainty::Unknown || holder.kind == Kind::Null => return Lookup::Unknown,
+                None if key == "$text" && holder.kind == Kind::Text => {}
+                None => return Lookup::Missing(holder.missing(path, level, key)),
+            }
+        }
+        match path.segments().last() {
+            Some(Segment::Key(_)) => Lookup::Found(holder.clone()),
+            _ => Lookup::Found(Fields { kind: Kind::Any, ..holder.clone() }),
+        }
+    }
+
+    fn missing(&self, path: &Path, level: usize, key: &str) -> Diagnostic {
+        let names = self.members.keys().map(String::as_str);
+        let mut problem = Diagnostic::unknown("unknown-field", "field", key, names);
+        if let Some(near) = problem.suggestion.take() {
+            let mut segments = path.segments().to_vec();
+            segments[level] = Segment::Key(near);
+            problem = problem.suggest(Path::of(segments).as_str());
+        }
+        if self.certainty == Certainty::Fixed {
+            problem.message = format!("there is no field `{path}`");
+        } else {
+            problem.severity = Severity::Warning;
+            problem.message = format!("the first records have no field `{path}`");
+        }
+        problem
+    }
+
+    /// Notes that a step sets the path.
+    pub fn set(&mut self, path: &Path, field: Fields) {
+        let mut holder = self;
+        for (level, segment) in path.segments().iter().enumerate() {
+            let Segment::Key(key) = segment else {
+                *holder = Fields::of_kind(Kind::List);
+                return;
+            };
+            if let Some(slot) = path.literal_from(level).and_then(|literal| holder.members.get_index_of(literal)) {
+                holder.members[slot] = field;
+                return;
+            }
+            holder.kind = Kind::Record;
+            let certainty = holder.certainty;
+            holder = holder.members.entry(key.clone()).or_insert(Fields::new(Kind::Record, certainty));
+        }
+        *holder = field;
+    }
+
+    /// Notes that a step removes the path.
+    pub fn remove(&mut self, path: &Path) {
+        let mut holder = self;
+        for (level, segment) in path.segments().iter().enumerate() {
+            let Segment::Key(key) = segment else { return };
+            if path.literal_from(level).is_some_and(|literal| holder.members.shift_remove(literal).is_some()) {
+                return;
+            }
+            if level + 1 == path.segments().len() {
+                holder.members.shift_remove(key);
+                return;
+            }
+            let Some(member) = holder.members.get_mut(key) else { return };
+            holder = member;
+        }
+    }
+
+    /// Every path outside lists with its kind, parents first.
+    pub fn paths(&self) -> Vec<(Path, Kind)> {
+        fn collect(holder: &Fields, above: &[Segment], paths: &mut Vec<(Path, Kind)>) {
+            for (name, member) in &holder.members {
+                let segments = [above, &[Segment::Key(name.clone())]].concat();
+                paths.push((Path::of(segments.clone()), member.kind));
+                if member.kind != Kind::List {
+                    collect(member, &segments, paths);
+                }
+            }
+        }
+        let mut paths = Vec::new();
+        collect(self, &[], &mut paths);
+        paths
+    }
+}
+
+fn either(one: Kind, other: Kind) -> Kind {
+    match (one, other) {
+        (Kind::Null, kind) | (kind, Kind::Null) => kind,
+        _ if one == other => one,
+        _ => Kind::Any,
+    }
+}

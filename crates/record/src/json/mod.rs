@@ -1,0 +1,7 @@
+//! Values as JSON, with every digit and the order of keys kept.
+
+mod config;
+mod write;
+
+pub use config::{from_config, record_from_config};
+pub use write::{write, write_escaped, write_record, write_text};

@@ -1,0 +1,32 @@
+//! Values, shapes, batches and field paths: the record model that every other crate speaks.
+
+mod accessor;
+mod arena;
+mod cell;
+mod chunk;
+pub mod codec;
+mod fault;
+mod fields;
+pub mod json;
+pub mod number;
+mod path;
+mod row;
+mod shape;
+mod time;
+mod value;
+
+pub use accessor::Accessor;
+pub use arena::Arena;
+pub use cell::Cell;
+pub use chunk::{Chunk, ChunkReader, Parsed, Records};
+pub use fault::{Diagnostic, Fault, FaultDetails, Setting, Severity, excerpt, nearest};
+pub use fields::{Certainty, Fields, Lookup};
+pub use path::{Path, Segment};
+pub use row::{Origin, Row, SpecialKey};
+pub use rust_decimal::Decimal;
+pub use shape::{Shape, ShapeCache};
+pub use time::{Date, DateTime};
+pub use value::{Kind, Record, Value};
+
+/// How deeply lists and records may nest in one record.
+pub const MAX_DEPTH: usize = 128;

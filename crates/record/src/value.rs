@@ -1,0 +1,150 @@
+//! A value and a record. Both are `Copy`, and borrow from the input chunk or from the batch's arena.
+
+use std::fmt;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{Arena, Date, DateTime, Decimal, Shape, json, number};
+
+/// Owned values (a `String` for each cell) and maps (keys in each record) were 1.4 and 5 times slower.
+///
+/// `==` compares spelling, so `1.0` is not `1`. Formulas compare by meaning.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// The result of arithmetic.
+    Decimal(Decimal),
+    /// A number of any length as it was read. Always valid as a JSON number.
+    Digits(&'a str),
+    Text(&'a str),
+    Date(Date),
+    DateTime(DateTime),
+    List(&'a [Value<'a>]),
+    Record(&'a Record<'a>),
+}
+
+/// The type of a value as users know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Not known before the run.
+    Any,
+    Null,
+    Boolean,
+    Number,
+    Text,
+    Date,
+    Datetime,
+    List,
+    Record,
+}
+
+impl Kind {
+    /// The kind as it reads in a sentence: "qty is *text*", "price is *a number*".
+    pub fn described(self) -> &'static str {
+        match self {
+            Kind::Any => "any value",
+            Kind::Null => "null",
+            Kind::Boolean => "a boolean",
+            Kind::Number => "a number",
+            Kind::Text => "text",
+            Kind::Date => "a date",
+            Kind::Datetime => "a datetime",
+            Kind::List => "a list",
+            Kind::Record => "a record",
+        }
+    }
+}
+
+impl<'a> Value<'a> {
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        match self {
+            Value::Null => Kind::Null,
+            Value::Bool(_) => Kind::Boolean,
+            Value::Int(_) | Value::Decimal(_) | Value::Digits(_) => Kind::Number,
+            Value::Text(_) => Kind::Text,
+            Value::Date(_) => Kind::Date,
+            Value::DateTime(_) => Kind::Datetime,
+            Value::List(_) => Kind::List,
+            Value::Record(_) => Kind::Record,
+        }
+    }
+
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Value::Null)
+    }
+
+    /// Appends the value as plain text: nothing for null, ISO 8601 for dates, JSON for lists and records.
+    #[inline]
+    pub fn write_plain(&self, out: &mut Vec<u8>) {
+        match *self {
+            Value::Null => {}
+            Value::Text(text) | Value::Digits(text) => out.extend_from_slice(text.as_bytes()),
+            Value::Bool(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
+            Value::Int(int) => out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes()),
+            Value::Decimal(decimal) => number::write_decimal(decimal, out),
+            Value::Date(date) => crate::time::write_iso(&date, out),
+            Value::DateTime(moment) => crate::time::write_iso(&moment, out),
+            Value::List(_) | Value::Record(_) => json::write(*self, out),
+        }
+    }
+
+    /// The value as [`Value::write_plain`] spells it.
+    pub fn to_plain(self, arena: &'a Arena) -> &'a str {
+        match self {
+            Value::Text(text) | Value::Digits(text) => text,
+            other => {
+                let mut bytes = Vec::new();
+                other.write_plain(&mut bytes);
+                arena.text(&String::from_utf8_lossy(&bytes))
+            }
+        }
+    }
+}
+
+/// Shows the value as JSON.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut bytes = Vec::new();
+        json::write(*self, &mut bytes);
+        formatter.write_str(&String::from_utf8_lossy(&bytes))
+    }
+}
+
+/// A value for each key of a shape, in the shape's order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Record<'a> {
+    pub shape: &'a Shape,
+    pub values: &'a [Value<'a>],
+}
+
+impl<'a> Record<'a> {
+    pub fn empty() -> Self {
+        Record { shape: Shape::empty(), values: &[] }
+    }
+
+    /// Looks a key up by name. In a loop over records, an [`crate::Accessor`] is faster.
+    pub fn get(&self, key: &str) -> Option<Value<'a>> {
+        self.shape.slot(key).map(|slot| self.values[slot])
+    }
+
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (&'a str, Value<'a>)> + use<'a> {
+        self.shape.keys().zip(self.values.iter().copied())
+    }
+
+    #[inline]
+    pub fn into_value(self, arena: &'a Arena) -> Value<'a> {
+        Value::Record(arena.bump().alloc(self))
+    }
+}
+
+impl fmt::Display for Record<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Value::Record(self).fmt(formatter)
+    }
+}

@@ -1,0 +1,1 @@
+//! JavaScript and Rhai over records.

@@ -1,0 +1,1 @@
+//! Every step, and their registry.

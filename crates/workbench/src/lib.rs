@@ -1,0 +1,1 @@
+//! What a shell can ask for.
