@@ -1,5 +1,6 @@
 //! Writes compact JSON.
 
+use super::plain::{is_plain, plain_length};
 use crate::{Record, Value};
 
 #[inline]
@@ -50,17 +51,21 @@ pub fn write_text(text: &str, out: &mut Vec<u8>) {
 /// Appends text as it stands between the quotes of a JSON string.
 #[inline]
 pub fn write_escaped(text: &str, out: &mut Vec<u8>) {
-    let mut rest = text.as_bytes();
-    while let Some(at) = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | 0..0x20)) {
-        out.extend_from_slice(&rest[..at]);
-        match rest[at] {
+    if is_plain(text.as_bytes()) { out.extend_from_slice(text.as_bytes()) } else { escape(text.as_bytes(), out) }
+}
+
+fn escape(mut rest: &[u8], out: &mut Vec<u8>) {
+    loop {
+        let (plain, after) = rest.split_at(plain_length(rest));
+        out.extend_from_slice(plain);
+        let Some((special, after)) = after.split_first() else { return };
+        match *special {
             b'\n' => out.extend_from_slice(b"\\n"),
             b'\r' => out.extend_from_slice(b"\\r"),
             b'\t' => out.extend_from_slice(b"\\t"),
             control @ 0..0x20 => out.extend_from_slice(format!("\\u{control:04x}").as_bytes()),
             mark => out.extend_from_slice(&[b'\\', mark]),
         }
-        rest = &rest[at + 1..];
+        rest = after;
     }
-    out.extend_from_slice(rest);
 }

@@ -1,0 +1,238 @@
+//! Reads JSON into values that borrow from the text.
+//!
+//! jiter decodes escapes and numbers, and says what is wrong with bad text. The walk between them is ours, since jiter
+//! cannot step over a key that is known in advance, and most of a file of records is such keys.
+
+use std::sync::Arc;
+
+use bumpalo::collections::Vec as ArenaVec;
+use jiter::{Jiter, JiterErrorType, JsonErrorType, LinePosition};
+
+use super::plain::plain_length;
+use crate::{Arena, Fault, MAX_DEPTH, Record, Shape, Value, number};
+
+/// Beyond this many keys an object is taken for a dictionary, whose keys will not come again.
+const MOST_PREDICTED_KEYS: usize = 1024;
+/// Up to this many keys, comparing each pair finds a repeated one faster than a hash.
+const COMPARED_KEYS: usize = 24;
+
+/// Reads one JSON value. A repeated key keeps its first place and its last value.
+pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Fault> {
+    Parser::default().parse(text, arena).map_err(|error| {
+        let LinePosition { line, column } = LinePosition::find(text.as_bytes(), error.offset);
+        Fault::new(format!("the JSON is not valid at line {line}, column {column}: {}", error.cause)).error("Bad JSON")
+    })
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SyntaxError {
+    /// In bytes of the text.
+    pub offset: usize,
+    pub cause: String,
+}
+
+/// Reads one value after another, expecting each to have the keys of the last.
+#[derive(Default)]
+pub struct Parser(Prediction);
+
+impl Parser {
+    #[inline]
+    pub fn parse<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, SyntaxError> {
+        let mut walk = Walk { text, at: 0, arena };
+        match walk.value(&mut self.0, 0) {
+            Some(value) if walk.peek().is_none() => Ok(value),
+            _ => Err(explain(text, walk.at)),
+        }
+    }
+}
+
+#[cold]
+fn explain(text: &str, stopped_at: usize) -> SyntaxError {
+    let mut jiter = Jiter::new(text.as_bytes());
+    let too_deep = || SyntaxError {
+        offset: stopped_at,
+        cause: format!("it is nested more than {MAX_DEPTH} levels deep, which is the limit"),
+    };
+    let Err(error) = jiter.next_skip().and_then(|()| jiter.finish()) else { return too_deep() };
+    let cause = match error.error_type {
+        JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => return too_deep(),
+        JiterErrorType::JsonError(
+            JsonErrorType::EofWhileParsingList
+            | JsonErrorType::EofWhileParsingObject
+            | JsonErrorType::EofWhileParsingString
+            | JsonErrorType::EofWhileParsingValue,
+        ) => "it is cut off in the middle of a value".into(),
+        JiterErrorType::JsonError(JsonErrorType::ExpectedSomeIdent) => "expected `true`, `false` or `null`".into(),
+        other => other.to_string(),
+    };
+    SyntaxError { offset: error.index.min(text.len()), cause }
+}
+
+/// What was last found at one place in a record. The members of a list share the place of the list.
+#[derive(Default)]
+struct Prediction {
+    shape: Option<Arc<Shape>>,
+    members: Vec<Prediction>,
+}
+
+/// Each method gives `None` for text that is not JSON.
+struct Walk<'a> {
+    text: &'a str,
+    at: usize,
+    arena: &'a Arena,
+}
+
+impl<'a> Walk<'a> {
+    #[inline]
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    /// The next byte that is not white space.
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    #[inline]
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    #[inline]
+    fn eat_exactly(&mut self, bytes: &[u8]) -> bool {
+        let found = self.rest().starts_with(bytes);
+        self.at += if found { bytes.len() } else { 0 };
+        found
+    }
+
+    #[inline(always)]
+    fn value(&mut self, prediction: &mut Prediction, depth: usize) -> Option<Value<'a>> {
+        match self.peek()? {
+            b'"' => self.string().map(Value::Text),
+            b'{' | b'[' if depth == MAX_DEPTH => None,
+            b'{' => self.object(prediction, depth + 1).map(|record| record.into_value(self.arena)),
+            b'[' => self.list(prediction, depth + 1).map(Value::List),
+            b't' => self.eat_exactly(b"true").then_some(Value::Bool(true)),
+            b'f' => self.eat_exactly(b"false").then_some(Value::Bool(false)),
+            b'n' => self.eat_exactly(b"null").then_some(Value::Null),
+            _ => self.number(),
+        }
+    }
+
+    #[inline(always)]
+    fn string(&mut self) -> Option<&'a str> {
+        let start = self.at + 1;
+        let end = start + plain_length(&self.text.as_bytes()[start..]);
+        if self.text.as_bytes().get(end) != Some(&b'"') {
+            return self.escaped_string();
+        }
+        self.at = end + 1;
+        self.text.get(start..end)
+    }
+
+    fn escaped_string(&mut self) -> Option<&'a str> {
+        let mut jiter = Jiter::new(self.rest());
+        let text = self.arena.text(jiter.known_str().ok()?);
+        self.at += jiter.current_index();
+        Some(text)
+    }
+
+    #[inline]
+    fn number(&mut self) -> Option<Value<'a>> {
+        let rest = self.rest();
+        let (mut length, mut int) = (0, 0_i64);
+        while let Some(digit @ b'0'..=b'9') = rest.get(length) {
+            int = int.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+            length += 1;
+        }
+        let is_whole = !matches!(rest.get(length), Some(b'.' | b'e' | b'E'));
+        if is_whole && (length == 1 || (2..=18).contains(&length) && rest[0] != b'0') {
+            self.at += length;
+            return Some(Value::Int(int));
+        }
+        let start = self.at;
+        self.at += Jiter::new(rest).next_number_bytes().ok()?.len();
+        self.text.get(start..self.at).map(number::from_digits)
+    }
+
+    fn list(&mut self, prediction: &mut Prediction, depth: usize) -> Option<&'a [Value<'a>]> {
+        self.at += 1;
+        if self.eat(b']') {
+            return Some(&[]);
+        }
+        let mut items = ArenaVec::with_capacity_in(4, self.arena.bump());
+        loop {
+            items.push(self.value(prediction, depth)?);
+            if !self.eat(b',') {
+                return self.eat(b']').then(|| items.into_bump_slice());
+            }
+        }
+    }
+
+    fn object(&mut self, prediction: &mut Prediction, depth: usize) -> Option<Record<'a>> {
+        let shape = prediction.shape.as_ref().map_or(Shape::empty(), |shape| self.arena.hold(shape));
+        let values = self.arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
+        let mut matched = 0;
+        for ((lead_in, member), value) in shape.json_keys().iter().zip(&mut prediction.members).zip(&mut *values) {
+            if !self.eat_exactly(lead_in) && !self.eat_spaced(lead_in) {
+                break;
+            }
+            *value = self.value(member, depth)?;
+            matched += 1;
+        }
+        if matched > 0 && matched == shape.len() && self.eat(b'}') {
+            return Some(Record { shape, values });
+        }
+        self.rest_of_object(Record { shape, values: &values[..matched] }, prediction, depth)
+    }
+
+    /// Steps over a lead-in such as `,"b":` that has white space around its marks.
+    fn eat_spaced(&mut self, lead_in: &[u8]) -> bool {
+        let start = self.at;
+        let found = matches!(lead_in, [mark, key @ .., b':']
+            if self.eat(*mark) && self.peek().is_some() && self.eat_exactly(key) && self.eat(b':'));
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    /// Goes on from the first key that was not predicted.
+    fn rest_of_object(&mut self, begun: Record<'a>, prediction: &mut Prediction, depth: usize) -> Option<Record<'a>> {
+        let mut entries = ArenaVec::from_iter_in(begun.entries(), self.arena.bump());
+        let mut more = self.eat(if entries.is_empty() { b'{' } else { b',' });
+        more &= !(entries.is_empty() && self.peek()? == b'}');
+        while more {
+            let key = (self.peek()? == b'"').then(|| self.string())??;
+            self.eat(b':').then_some(())?;
+            let slot = entries.len().min(MOST_PREDICTED_KEYS);
+            if slot == prediction.members.len() {
+                prediction.members.push(Prediction::default());
+            }
+            entries.push((key, self.value(&mut prediction.members[slot], depth)?));
+            more = self.eat(b',');
+        }
+        self.eat(b'}').then_some(())?;
+        let record = self.record_of(&entries);
+        prediction.shape = (record.values.len() <= MOST_PREDICTED_KEYS).then(|| record.shape.to_shared());
+        Some(record)
+    }
+
+    fn record_of(&self, entries: &[(&str, Value<'a>)]) -> Record<'a> {
+        let keys = entries.iter().map(|entry| entry.0);
+        let is_repeated = |(slot, key)| keys.clone().take(slot).any(|earlier| earlier == key);
+        if entries.len() > COMPARED_KEYS || keys.clone().enumerate().any(is_repeated) {
+            return self.arena.record(entries.iter().copied());
+        }
+        let values = self.arena.bump().alloc_slice_fill_iter(entries.iter().map(|entry| entry.1));
+        Record { shape: self.arena.shape(keys), values }
+    }
+}
