@@ -1,1 +1,20 @@
-//! The pipeline document, its check, and its run.
+//! The pipeline document, its check, and its run. The engine knows no particular step.
+//!
+//! [`check`] turns a [`Draft`] into a [`Plan`], and only a plan can be run or previewed.
+
+mod check;
+mod document;
+mod run;
+mod step;
+
+pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, file_schema};
+pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, schema_of};
+pub use run::{
+    Failure, Limits, NoteAt, PortPreview, Preview, PreviewOptions, PreviewRow, Progress, RunOptions, RunReport, Status,
+    StepCounts, StepPreview, Surroundings,
+};
+pub use step::{
+    About, Action, Cancel, Checker, Connection, ConnectionKind, Ending, Example, Family, Mode, Note, Operator, Outcome,
+    Outlet, Port, Reading, Registry, Request, RunContext, Schedule, SecretStore, Source, Step, StepKind, Worker,
+    WriteAccess,
+};

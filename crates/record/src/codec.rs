@@ -36,7 +36,7 @@ pub fn encode(rows: &[Row], out: &mut Vec<u8>) {
 }
 
 /// The block at the start of `bytes`, which it moves past. `None` if the block is damaged.
-pub fn decode<'a>(bytes: &mut &'a [u8], arena: &'a Arena) -> Option<Vec<Row<'a>>> {
+pub fn decode<'a, 'b: 'a>(bytes: &mut &'b [u8], arena: &'a Arena) -> Option<Vec<Row<'a>>> {
     let mut decoder = Decoder { bytes, arena, shapes: Vec::new() };
     let mut origin = None;
     let mut rows = Vec::new();
@@ -49,7 +49,7 @@ pub fn decode<'a>(bytes: &mut &'a [u8], arena: &'a Arena) -> Option<Vec<Row<'a>>
         }
         rows.push(Row { origin: origin?, id: decoder.count()?, record: decoder.record()? });
     }
-    *bytes = decoder.bytes;
+    *bytes = &bytes[bytes.len() - decoder.bytes.len()..];
     Some(rows)
 }
 

@@ -147,15 +147,21 @@ impl Fields {
     pub fn set(&mut self, path: &Path, field: Fields) {
         let mut holder = self;
         for (level, segment) in path.segments().iter().enumerate() {
-            let Segment::Key(key) = segment else {
-                *holder = Fields::of_kind(Kind::List);
-                return;
+            let key = match segment {
+                Segment::Key(key) => key,
+                Segment::Each => continue,
+                Segment::Index(_) => {
+                    (holder.kind, holder.certainty) = (Kind::List, Certainty::Unknown);
+                    return;
+                }
             };
             if let Some(slot) = path.literal_from(level).and_then(|literal| holder.members.get_index_of(literal)) {
                 holder.members[slot] = field;
                 return;
             }
-            holder.kind = Kind::Record;
+            if holder.kind != Kind::List {
+                holder.kind = Kind::Record;
+            }
             let certainty = holder.certainty;
             holder = holder.members.entry(key.clone()).or_insert(Fields::new(Kind::Record, certainty));
         }
@@ -166,7 +172,11 @@ impl Fields {
     pub fn remove(&mut self, path: &Path) {
         let mut holder = self;
         for (level, segment) in path.segments().iter().enumerate() {
-            let Segment::Key(key) = segment else { return };
+            let key = match segment {
+                Segment::Key(key) => key,
+                Segment::Each => continue,
+                Segment::Index(_) => return,
+            };
             if path.literal_from(level).is_some_and(|literal| holder.members.shift_remove(literal).is_some()) {
                 return;
             }

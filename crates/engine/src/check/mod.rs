@@ -1,0 +1,97 @@
+//! Turns a draft into a plan, and finds every problem on the way, in half-built graphs too.
+
+mod connections;
+mod file;
+mod graph;
+mod plan;
+mod steps;
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use pipewright_record::{Kind, Severity};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use file::file_schema;
+pub use plan::Plan;
+pub(crate) use plan::{Input, Node};
+
+use crate::step::Scope;
+use crate::{Environment, Problem, Registry};
+
+/// A pipeline as it stands on screen or on disk, and how it is to be used.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+pub struct Draft {
+    /// The JSON of the file.
+    pub text: String,
+    /// Where relative paths start. Without one, the current folder.
+    pub folder: Option<PathBuf>,
+    pub environment: Environment,
+    /// Values for parameters, as typed on a command line.
+    pub params: IndexMap<String, String>,
+    /// Set by a runner that is about to read records, and whose standard input is free for them.
+    #[serde(skip)]
+    pub may_read_stdin: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct CheckReport {
+    pub problems: Vec<Problem>,
+    pub steps: IndexMap<String, StepReport>,
+}
+
+impl CheckReport {
+    pub fn has_errors(&self) -> bool {
+        self.problems.iter().any(|problem| problem.severity == Severity::Error)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct StepReport {
+    /// `main`, `errors`, and the step's own.
+    pub ports: Vec<String>,
+    pub input: Vec<FieldInfo>,
+    pub output: Vec<FieldInfo>,
+    /// Something to know about how the step will run.
+    pub remark: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FieldInfo {
+    pub path: String,
+    pub kind: Kind,
+}
+
+pub struct Checked {
+    pub report: CheckReport,
+    /// Every step that is sound, as are all above it.
+    pub(crate) sound: Plan,
+}
+
+impl Checked {
+    /// The plan, if nothing is wrong with it but warnings.
+    pub fn into_plan(self) -> (CheckReport, Option<Plan>) {
+        let plan = (!self.report.has_errors()).then_some(self.sound);
+        (self.report, plan)
+    }
+}
+
+pub fn check(registry: &Registry, draft: &Draft) -> Checked {
+    let mut checked = Checked { report: CheckReport::default(), sound: Plan::empty(draft.environment) };
+    let problems = &mut checked.report.problems;
+    let Some(file) = file::read(draft, problems) else { return checked };
+    let mut scope = Scope {
+        params: file.params(draft, problems),
+        folder: draft.folder.clone().unwrap_or_default(),
+        may_read_stdin: draft.may_read_stdin,
+        connections: IndexMap::new(),
+        claims: Default::default(),
+    };
+    scope.connections = connections::check(registry, &file, &scope, problems);
+    let graph = graph::read(registry, &file, &scope.params, problems);
+    steps::check(graph, &scope, &mut checked);
+    checked.sound.name = file.document.name;
+    checked.sound.connections = scope.connections;
+    checked
+}

@@ -1,0 +1,269 @@
+//! One chunk's way through every step of a pass, on one thread.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::io;
+use std::sync::atomic::Ordering;
+
+use parking_lot::Mutex;
+use pipewright_record::{Arena, Chunk, Fault, Origin, Parsed, Row, codec};
+
+use super::feed::Work;
+use super::routes::{Route, Wire};
+use super::shared::Shared;
+use super::spill::{self, Spill};
+use super::turns::Turns;
+use super::{Failure, NoteAt};
+use crate::step::{Host, Stop, Tally};
+use crate::{Mode, Note, OnError, Operator, Outlet, Schedule, Worker};
+
+/// The rows at each port of one step.
+type Ports<'a> = Vec<Vec<Row<'a>>>;
+
+pub(super) struct Pass<'r> {
+    pub shared: &'r Shared<'r>,
+    /// The source, or the step that spilled rows waited for.
+    pub first: usize,
+    pub route: Route,
+    pub batch: usize,
+    pub spills: Mutex<HashMap<Wire, Spill>>,
+    /// A gate for each step, and a last one for commits.
+    pub turns: Turns,
+}
+
+/// What one thread keeps from chunk to chunk.
+pub(super) struct Desk<'r> {
+    arena: Arena,
+    workers: Workers<'r>,
+}
+
+struct Workers<'r> {
+    operators: &'r [Option<Box<dyn Operator>>],
+    /// For each step, made when its first row comes.
+    made: Vec<Option<Box<dyn Worker + 'r>>>,
+}
+
+impl<'r> Desk<'r> {
+    pub fn new(operators: &'r [Option<Box<dyn Operator>>]) -> Self {
+        Desk { arena: Arena::default(), workers: Workers { operators, made: operators.iter().map(|_| None).collect() } }
+    }
+
+    pub fn run(&mut self, pass: &Pass, number: u64, work: &Work) {
+        let journey = Journey {
+            pass,
+            number,
+            tallies: RefCell::new(vec![Tally::default(); pass.shared.nodes.len()]),
+            notes: RefCell::default(),
+            spilled: RefCell::new(vec![Vec::new(); pass.route.spilled.len()]),
+            failed_record: Cell::new(None),
+            is_shown: Cell::new(false),
+        };
+        let read = match work {
+            Work::Records(chunk, first_id) => self.read_records(&journey, &**chunk, *first_id),
+            Work::Spilled(block) => self.read_spilled(&journey, block),
+        };
+        if let Err(fault) = read {
+            journey.fail(pass.first, Stop { fault, record_id: None });
+        }
+        let commits = pass.shared.nodes.len();
+        if pass.turns.wait(commits, number) {
+            journey.commit(&mut self.workers);
+            pass.turns.leave(commits, number);
+            journey.show_progress();
+        } else if journey.is_shown.get() {
+            journey.show_progress();
+        }
+    }
+
+    fn read_records(&mut self, journey: &Journey, chunk: &dyn Chunk, first_id: u64) -> Result<(), Fault> {
+        let Pass { shared, first: source, batch, .. } = *journey.pass;
+        let node = &shared.nodes[source];
+        let environment = shared.environment.name();
+        let origin = Origin { source: &node.id, environment, file: chunk.file(), sheet: chunk.sheet() };
+        let miscounted = || Fault::new("Pipewright has a bug: a chunk of the input was counted wrongly");
+        let mut records = chunk.records()?;
+        let after_chunk = first_id + chunk.count();
+        let (mut next_id, end) = (first_id, after_chunk.min(shared.window.end));
+        loop {
+            self.arena.reset();
+            let ids = next_id..end.min(next_id.saturating_add(batch as u64));
+            next_id = ids.end;
+            let mut out = Outlet::new(&self.arena, journey, source, node.ports.len(), (ids.end - ids.start) as usize);
+            for id in ids {
+                let parsed = records.next(&self.arena).ok_or_else(miscounted)?;
+                let (record, fault) = match parsed {
+                    Parsed::Good(record) => (record, None),
+                    Parsed::Bad(fault, record) => (record, Some(fault)),
+                };
+                if id >= shared.window.start || fault.as_ref().is_some_and(|fault| fault.fatal) {
+                    let row = Row { record, id, origin: &origin };
+                    out.expect(1);
+                    let result = fault.map_or_else(|| out.pass(row), Err);
+                    out.settle(row, result);
+                    if out.has_stopped() {
+                        break;
+                    }
+                }
+            }
+            let ports = journey.close(source, out);
+            journey.flow(&mut self.workers, &self.arena, ports);
+            if journey.is_over() {
+                return Ok(());
+            }
+            if next_id == end {
+                break;
+            }
+        }
+        shared.bytes_read.fetch_add(chunk.input_bytes(), Ordering::Relaxed);
+        if end == after_chunk && records.next(&self.arena).is_some() { Err(miscounted()) } else { Ok(()) }
+    }
+
+    fn read_spilled(&mut self, journey: &Journey, mut block: &[u8]) -> Result<(), Fault> {
+        while !block.is_empty() && !journey.is_over() {
+            self.arena.reset();
+            let mut rows = Vec::new();
+            while !block.is_empty() && rows.len() < journey.pass.batch {
+                let decoded = codec::decode(&mut block, &self.arena);
+                rows.extend(decoded.ok_or_else(|| spill::trouble(io::ErrorKind::InvalidData.into()))?);
+            }
+            journey.flow(&mut self.workers, &self.arena, vec![rows]);
+        }
+        Ok(())
+    }
+}
+
+/// What one chunk gathers until its commit.
+struct Journey<'p> {
+    pass: &'p Pass<'p>,
+    number: u64,
+    tallies: RefCell<Vec<Tally>>,
+    notes: RefCell<Vec<(usize, NoteAt)>>,
+    /// Encoded rows for each of the route's spilled wires.
+    spilled: RefCell<Vec<Vec<u8>>>,
+    /// The id of the record that ended the run. Records before it still go all the way, and later ones no further.
+    failed_record: Cell<Option<u64>>,
+    /// Whether some counts are out. Those of a chunk that a failure overtook before then are left out altogether.
+    is_shown: Cell<bool>,
+}
+
+impl Journey<'_> {
+    /// Takes one batch through the route. `entering` is the source's ports, or the spilled rows as one port.
+    fn flow<'a>(&'a self, workers: &'a mut Workers, arena: &'a Arena, entering: Ports<'a>) {
+        let Pass { shared, first, route, turns, .. } = self.pass;
+        let mut slots: Vec<_> = workers.made.iter_mut().map(Some).collect();
+        let mut outputs: Vec<Ports> = vec![Vec::new(); slots.len()];
+        outputs[*first] = entering;
+        for &(step, input) in &route.stops {
+            let takes_turns = shared.schedules[step] == Schedule::InTurn;
+            if takes_turns && !turns.wait(step, self.number) {
+                return;
+            }
+            let (above, port) = input.map_or((*first, 0), |input| (input.node, input.port));
+            let mut rows = outputs[above].get(port).map_or(&[][..], Vec::as_slice);
+            if let Some(failed) = self.failed_record.get() {
+                rows = &rows[..rows.iter().take_while(|row| row.id < failed).count()];
+            }
+            let worker = slots[step].take().zip(workers.operators[step].as_ref()).filter(|_| !rows.is_empty());
+            let ports = worker.map_or_else(Vec::new, |(slot, operator)| {
+                let mut out = Outlet::new(arena, self, step, shared.nodes[step].ports.len(), rows.len());
+                out.expect(rows.len());
+                match slot.take().map_or_else(|| operator.worker(), Ok) {
+                    Ok(worker) => slot.insert(worker).process(rows, &mut out),
+                    Err(fault) => self.fail(step, Stop { fault, record_id: None }),
+                }
+                self.close(step, out)
+            });
+            outputs[step] = ports;
+            if takes_turns {
+                turns.leave(step, self.number);
+            }
+        }
+        for ((_, input), block) in route.spilled.iter().zip(self.spilled.borrow_mut().iter_mut()) {
+            if let Some(rows) = outputs[input.node].get(input.port).filter(|rows| !rows.is_empty()) {
+                codec::encode(rows, block);
+            }
+        }
+    }
+
+    fn close<'a>(&self, step: usize, out: Outlet<'a>) -> Ports<'a> {
+        let (ports, stop) = out.close();
+        if let Some(stop) = stop {
+            self.fail(step, stop);
+        }
+        if let Some(tap) = self.pass.shared.tap {
+            ports.iter().enumerate().for_each(|(port, rows)| tap.rows(step, port, rows));
+        }
+        ports
+    }
+
+    /// A later call is about an earlier record, as no other gets further.
+    fn fail(&self, step: usize, stop: Stop) {
+        let earlier = self.failed_record.get();
+        let id = stop.record_id.unwrap_or(0);
+        self.failed_record.set(Some(earlier.map_or(id, |earlier| earlier.min(id))));
+        if earlier.is_none() || stop.record_id.is_some() {
+            let failure = Failure::at(&self.pass.shared.nodes[step], &stop.fault, stop.record_id);
+            self.pass.turns.fail(self.number, failure);
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        if self.pass.shared.around.cancel.is_cancelled() {
+            self.fail(self.pass.first, Stop { fault: Fault::new("the run was cancelled"), record_id: None });
+        }
+        self.failed_record.get().is_some() || self.pass.turns.failed_before(self.number)
+    }
+
+    fn commit(&self, workers: &mut Workers) {
+        let Pass { shared, route, spills, .. } = self.pass;
+        for (step, note) in self.notes.take() {
+            (shared.around.on_note)(&shared.nodes[step].id, note);
+        }
+        for &(step, _) in &route.stops {
+            if let Some(Err(fault)) = workers.made[step].as_mut().map(|worker| worker.commit()) {
+                self.fail(step, Stop { fault, record_id: None });
+            }
+        }
+        for ((wire, _), block) in route.spilled.iter().zip(self.spilled.take()).filter(|(_, block)| !block.is_empty()) {
+            if let Err(fault) = spills.lock().entry(*wire).or_default().push(&block) {
+                self.fail(wire.0, Stop { fault, record_id: None });
+            }
+        }
+    }
+}
+
+impl Host for Journey<'_> {
+    fn mode(&self) -> Mode {
+        self.pass.shared.mode
+    }
+
+    fn step(&self, step: usize) -> (&str, OnError) {
+        let node = &self.pass.shared.nodes[step];
+        (&node.id, node.on_error)
+    }
+
+    fn is_halted(&self) -> bool {
+        self.pass.shared.around.cancel.is_cancelled() || self.pass.turns.failed_before(self.number)
+    }
+
+    fn end_turn(&self, step: usize) {
+        self.pass.turns.leave(step, self.number);
+    }
+
+    fn count(&self, step: usize, tally: &Tally) {
+        self.tallies.borrow_mut()[step].add(tally);
+    }
+
+    fn show_progress(&self) {
+        self.is_shown.set(true);
+        self.pass.shared.add(&mut self.tallies.borrow_mut());
+    }
+
+    fn note(&self, step: usize, row: &Row, note: Note) {
+        self.notes.borrow_mut().push((step, NoteAt { id: row.id, source: row.origin.source.into(), note }));
+    }
+
+    fn tolerate(&self, step: usize, row: &Row, fault: &Fault) {
+        self.pass.shared.tolerate(step, row, fault);
+    }
+}

@@ -1,0 +1,169 @@
+//! Runs a plan: in passes, each of which spreads the chunks of one feed over all cores.
+
+mod chunk;
+mod feed;
+mod pass;
+mod preview;
+mod report;
+mod routes;
+mod shared;
+mod spill;
+mod turns;
+
+use std::num::NonZero;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use pipewright_record::{Fault, Row};
+use serde::Deserialize;
+use ts_rs::TS;
+
+pub use preview::{PortPreview, Preview, PreviewOptions, PreviewRow, StepPreview};
+pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts};
+
+use self::shared::Shared;
+use crate::check::Node;
+use crate::{Action, Cancel, Ending, Mode, Operator, Plan, Reading, RunContext, SecretStore};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+pub struct RunOptions {
+    /// Do everything but write and send.
+    pub dry_run: bool,
+    /// Start each source at this record.
+    #[ts(type = "number | null")]
+    pub from_record_id: Option<u64>,
+    /// Take at most this many records from each source.
+    #[ts(type = "number | null")]
+    pub head: Option<u64>,
+    #[serde(skip)]
+    pub limits: Limits,
+}
+
+/// How the work is divided. Results never depend on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub threads: NonZero<usize>,
+    /// How many records go through the steps together: few enough to stay in the processor's cache.
+    pub batch: NonZero<usize>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        Limits { threads, batch: const { NonZero::new(256).unwrap() } }
+    }
+}
+
+/// What a shell lends to a run.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'s> {
+    pub secrets: &'s dyn SecretStore,
+    pub cancel: &'s Cancel,
+    pub on_progress: &'s (dyn Fn(&Progress) + Sync),
+    /// Gets each note with its step's id, in input order.
+    pub on_note: &'s (dyn Fn(&str, NoteAt) + Sync),
+}
+
+/// Sees what a preview shows.
+trait Tap: Sync {
+    fn rows(&self, step: usize, port: usize, rows: &[Row]);
+    fn failure(&self, step: usize, failure: Failure);
+}
+
+impl Plan {
+    pub fn run(self, options: &RunOptions, around: Surroundings) -> RunReport {
+        self.execute(if options.dry_run { Mode::DryRun } else { Mode::Real }, options, around, None)
+    }
+
+    fn execute(self, mode: Mode, options: &RunOptions, around: Surroundings, tap: Option<&dyn Tap>) -> RunReport {
+        let Plan { name, environment, nodes, actions, .. } = self;
+        let context = RunContext { mode, environment, cancel: around.cancel, secrets: around.secrets };
+        let mut shared = Shared::new(&nodes, &actions, &context, options, around, tap);
+        let ending = match start(actions, &nodes, &context) {
+            Err(failure) => Err((Status::Refused, failure)),
+            Ok(mut started) => {
+                shared.bytes_total = started.readings.iter().flatten().map(|reading| reading.total_bytes).sum();
+                while_reporting(&shared, || started.complete(&shared)).map_err(|failure| (Status::Failed, failure))
+            }
+        };
+        let (status, failure) = match ending {
+            Ok(()) => (Status::Succeeded, None),
+            Err(_) if around.cancel.is_cancelled() => (Status::Cancelled, None),
+            Err((status, failure)) => (status, Some(*failure)),
+        };
+        let Progress { steps, seconds, .. } = shared.progress();
+        RunReport { status, name, environment, dry_run: options.dry_run, problems: Vec::new(), failure, steps, seconds }
+    }
+}
+
+/// For each step, one of the two.
+#[derive(Default)]
+struct Started {
+    readings: Vec<Option<Reading>>,
+    operators: Vec<Option<Box<dyn Operator>>>,
+}
+
+fn start(actions: Vec<Action>, nodes: &[Node], context: &RunContext) -> Result<Started, Box<Failure>> {
+    let mut started = Started::default();
+    for (action, node) in actions.into_iter().zip(nodes) {
+        let (reading, operator) = match action {
+            Action::Source(source) => source.open(context).map(|reading| (Some(reading), None)),
+            Action::Operator(mut operator) => operator.start(context).map(|()| (None, Some(operator))),
+        }
+        .map_err(|fault| Failure::at(node, &fault, None))?;
+        started.readings.push(reading);
+        started.operators.push(operator);
+    }
+    Ok(started)
+}
+
+impl Started {
+    fn complete(&mut self, shared: &Shared) -> Result<(), Box<Failure>> {
+        pass::run_all(shared, &mut self.readings, &self.operators)?;
+        self.on_each(shared, |step, operator| operator.finish(&Ending { source_records: shared.read_above(step) }))?;
+        if shared.around.cancel.is_cancelled() {
+            return Err(Failure::of_run("the run was cancelled"));
+        }
+        self.on_each(shared, |_, operator| operator.publish())
+    }
+
+    fn on_each(
+        &mut self,
+        shared: &Shared,
+        act: impl Fn(usize, &mut dyn Operator) -> Result<(), Fault>,
+    ) -> Result<(), Box<Failure>> {
+        for (step, operator) in self.operators.iter_mut().enumerate() {
+            if let Some(operator) = operator {
+                act(step, &mut **operator).map_err(|fault| Failure::at(&shared.nodes[step], &fault, None))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Does the work on a worker thread, and reports progress from this one.
+fn while_reporting(
+    shared: &Shared,
+    work: impl FnOnce() -> Result<(), Box<Failure>> + Send,
+) -> Result<(), Box<Failure>> {
+    std::thread::scope(|scope| {
+        let (done, finished) = mpsc::channel();
+        let worker = pass::worker_thread()
+            .spawn_scoped(scope, move || done.send(work()))
+            .map_err(|error| Failure::of_run(&format!("no thread could be started: {error}")))?;
+        loop {
+            match finished.recv_timeout(PROGRESS_INTERVAL) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => (shared.around.on_progress)(&shared.progress()),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(worker
+                        .join()
+                        .err()
+                        .map_or_else(|| Failure::of_run("the run was lost"), Failure::of_panic));
+                }
+            }
+        }
+    })
+}

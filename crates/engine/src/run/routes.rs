@@ -1,0 +1,103 @@
+//! Decides what each pass reads, and where its rows go.
+//!
+//! A step reads its inputs one after another. Rows for the input whose turn it is flow straight through; rows for a
+//! later one are spilled, and become the feed of a later pass. So a step has at most one live input in a pass, and two
+//! sources that are merged need no spill at all.
+
+use std::collections::HashMap;
+
+use super::spill::Spill;
+use crate::Schedule;
+use crate::check::{Input, Node};
+
+/// A step, and the place of one of its inputs.
+pub(super) type Wire = (usize, usize);
+
+pub(super) enum Entry {
+    Source(usize),
+    /// Rows that waited on a wire into this step.
+    Spilled(usize, Spill),
+}
+
+pub(super) struct Route {
+    /// The steps that get rows, each after its input. `None` stands for the pass's spilled rows.
+    pub stops: Vec<(usize, Option<Input>)>,
+    pub spilled: Vec<(Wire, Input)>,
+}
+
+pub(super) struct Routes<'r> {
+    nodes: &'r [Node],
+    schedules: &'r [Schedule],
+    /// Last first.
+    unread: Vec<usize>,
+    /// For each step, the place of the input whose turn it is.
+    current: Vec<usize>,
+    pub spills: HashMap<Wire, Spill>,
+}
+
+impl<'r> Routes<'r> {
+    pub fn new(nodes: &'r [Node], schedules: &'r [Schedule]) -> Self {
+        let mut unread = sources_as_needed(nodes);
+        unread.reverse();
+        Routes { nodes, schedules, unread, current: vec![0; nodes.len()], spills: HashMap::new() }
+    }
+
+    pub fn next(&mut self) -> Option<(Entry, Route)> {
+        self.spills.retain(|_, spill| !spill.is_empty());
+        self.advance();
+        let due = (0..self.nodes.len()).find_map(|step| Some((step, self.spills.remove(&(step, self.current[step]))?)));
+        match due {
+            Some((step, spill)) => Some((Entry::Spilled(step, spill), self.route(step, vec![(step, None)]))),
+            None => self.unread.pop().map(|source| (Entry::Source(source), self.route(source, Vec::new()))),
+        }
+    }
+
+    /// Moves each step past the inputs that will give nothing more.
+    fn advance(&mut self) {
+        let mut is_done = Vec::new();
+        for (step, node) in self.nodes.iter().enumerate() {
+            let current = &mut self.current[step];
+            while node.inputs.get(*current).is_some_and(|input| is_done[input.node])
+                && !self.spills.contains_key(&(step, *current))
+            {
+                *current += 1;
+            }
+            is_done.push(*current == node.inputs.len() && !self.unread.contains(&step));
+        }
+    }
+
+    fn route(&self, first: usize, stops: Vec<(usize, Option<Input>)>) -> Route {
+        let mut route = Route { stops, spilled: Vec::new() };
+        // For each step that gets rows, how many in-turn steps they have met when they leave it.
+        let mut turns_met = HashMap::from([(first, 0)]);
+        for (step, node) in self.nodes.iter().enumerate().skip(first + 1) {
+            for (place, input) in node.inputs.iter().enumerate() {
+                let Some(&met) = turns_met.get(&input.node) else { continue };
+                if place == self.current[step] && !self.spills.contains_key(&(step, place)) {
+                    turns_met.insert(step, met + usize::from(self.schedules[step] == Schedule::InTurn));
+                    route.stops.push((step, Some(*input)));
+                } else {
+                    route.spilled.push(((step, place), *input));
+                }
+            }
+        }
+        // Steps that act on the world go last, so that a failure on another branch still holds them back.
+        route.stops.sort_by_key(|(step, _)| turns_met[step]);
+        route
+    }
+}
+
+/// The sources in the order in which merges want their records.
+fn sources_as_needed(nodes: &[Node]) -> Vec<usize> {
+    let mut is_end = vec![true; nodes.len()];
+    nodes.iter().flat_map(|node| &node.inputs).for_each(|input| is_end[input.node] = false);
+    let mut pending: Vec<usize> = (0..nodes.len()).rev().filter(|step| is_end[*step]).collect();
+    let (mut is_seen, mut sources) = (vec![false; nodes.len()], Vec::new());
+    while let Some(step) = pending.pop() {
+        if !std::mem::replace(&mut is_seen[step], true) {
+            sources.extend(nodes[step].inputs.is_empty().then_some(step));
+            pending.extend(nodes[step].inputs.iter().rev().map(|input| input.node));
+        }
+    }
+    sources
+}

@@ -1,0 +1,75 @@
+//! What a step may know and do in one run.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use pipewright_record::Fault;
+use secrecy::SecretString;
+
+use crate::Environment;
+
+/// Asks a run to stop. Clones share one flag.
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// The flag itself, for a signal handler to set.
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        self.0.clone()
+    }
+}
+
+/// Where `${secret:NAME}` comes from.
+pub trait SecretStore: Send + Sync {
+    fn get(&self, name: &str, environment: Environment) -> Option<SecretString>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Preview,
+    DryRun,
+    Real,
+}
+
+/// Proof that the run is real. Whatever changes a file or an API takes one, and a preview or dry run has none to give.
+#[derive(Clone, Copy)]
+pub struct WriteAccess(());
+
+pub struct RunContext<'r> {
+    pub(crate) mode: Mode,
+    pub(crate) environment: Environment,
+    pub(crate) cancel: &'r Cancel,
+    pub(crate) secrets: &'r dyn SecretStore,
+}
+
+impl RunContext<'_> {
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub fn write_access(&self) -> Option<WriteAccess> {
+        (self.mode == Mode::Real).then_some(WriteAccess(()))
+    }
+
+    /// For work that takes long on one record. Any fault that follows a cancel is reported as the cancel.
+    pub fn cancel(&self) -> &Cancel {
+        self.cancel
+    }
+
+    pub fn secret(&self, name: &str) -> Result<SecretString, Fault> {
+        self.secrets.get(name, self.environment).ok_or_else(|| {
+            Fault::new(format!("the secret `{name}` has no value in {}", self.environment.name())).resolution(format!(
+                "Set the environment variable PIPEWRIGHT_SECRET_{name}, or enter the secret in the designer."
+            ))
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! What a checked step does in a run.
+
+use pipewright_record::{ChunkReader, Fault, Row};
+
+use super::{Outlet, RunContext};
+
+pub enum Action {
+    Source(Box<dyn Source>),
+    Operator(Box<dyn Operator>),
+}
+
+impl Action {
+    pub fn source(source: impl Source + 'static) -> Option<Action> {
+        Some(Action::Source(Box::new(source)))
+    }
+
+    pub fn operator(operator: impl Operator + 'static) -> Option<Action> {
+        Some(Action::Operator(Box::new(operator)))
+    }
+}
+
+pub trait Source: Send {
+    /// Called before any record of the run moves, so a fault here refuses the run.
+    fn open(self: Box<Self>, run: &RunContext) -> Result<Reading, Fault>;
+}
+
+pub struct Reading {
+    pub chunks: Box<dyn ChunkReader>,
+    /// What the chunks' input bytes will add up to, where that is known.
+    pub total_bytes: Option<u64>,
+}
+
+/// A step for the length of one run, shared by all threads. If the run fails, it is dropped without `publish`.
+pub trait Operator: Send + Sync {
+    /// Called before any record of the run moves, so a fault here refuses the run.
+    fn start(&mut self, _run: &RunContext) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Called on each thread that gets records for this step.
+    fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault>;
+
+    fn schedule(&self) -> Schedule {
+        Schedule::Parallel
+    }
+
+    /// Names for the step's own counters, which [`Outlet::tally`] takes by position.
+    fn tallies(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Every record has passed. Whatever can still fail belongs here rather than in `publish`.
+    fn finish(&mut self, _ending: &Ending) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Every step has finished without a fault: make the output visible.
+    fn publish(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Schedule {
+    /// Batches come to any worker at any time.
+    Parallel,
+    /// Batches come in input order, to one worker at a time, until it returns or calls [`Outlet::end_turn`].
+    InTurn,
+    /// One worker gets every batch of the run, in input order.
+    OneWorker,
+}
+
+pub struct Ending {
+    /// How many records the sources above this step gave.
+    pub source_records: u64,
+}
+
+/// A step on one thread, with its caches and buffers.
+pub trait Worker {
+    /// Gives each row one outcome, usually through [`Outlet::each`]. What it sends on may borrow from the worker.
+    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>);
+
+    /// Called after each chunk's batches, in input order and on one thread at a time: the moment to write a buffer.
+    fn commit(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+}

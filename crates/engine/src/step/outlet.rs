@@ -1,0 +1,224 @@
+//! Where a worker puts the records of one batch, and says what became of each.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use pipewright_record::{Arena, Fault, Record, Row, Shape, Value};
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::tally::add_at;
+use super::{Mode, Outcome, Tally};
+use crate::OnError;
+
+pub(crate) const ERROR_KEYS: [&str; 5] = ["error", "reason", "resolution", "step", "original"];
+
+/// One of a step's outputs. Others come from [`crate::Checker::port`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Port(pub(crate) usize);
+
+impl Port {
+    pub const MAIN: Port = Port(0);
+    pub const ERRORS: Port = Port(1);
+}
+
+/// Something that a step tells about one record.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Note {
+    /// A script printed this.
+    Log { text: String },
+    /// A rule fired.
+    Rule { name: String, changes: Vec<String> },
+    /// A real run would send this.
+    Request { request: Request },
+    /// A real run would write this.
+    Output { target: String, text: String },
+}
+
+/// An HTTP request to show, with its secrets masked.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.method, self.url)?;
+        self.headers.iter().try_for_each(|(name, value)| write!(formatter, "\n{name}: {value}"))?;
+        self.body.iter().try_for_each(|body| write!(formatter, "\n\n{body}"))
+    }
+}
+
+/// The run, as the worker of one chunk sees it. Steps are known by their place in the plan.
+pub(crate) trait Host {
+    fn mode(&self) -> Mode;
+    fn step(&self, step: usize) -> (&str, OnError);
+    fn is_halted(&self) -> bool;
+    fn end_turn(&self, step: usize);
+    fn count(&self, step: usize, tally: &Tally);
+    fn show_progress(&self);
+    fn note(&self, step: usize, row: &Row, note: Note);
+    /// A record failed, and the run goes on.
+    fn tolerate(&self, step: usize, row: &Row, fault: &Fault);
+}
+
+pub(crate) struct Stop {
+    pub fault: Fault,
+    pub record_id: Option<u64>,
+}
+
+pub struct Outlet<'a> {
+    arena: &'a Arena,
+    host: &'a dyn Host,
+    step: usize,
+    mode: Mode,
+    ports: Vec<Vec<Row<'a>>>,
+    tally: Tally,
+    unsettled: u64,
+    stop: Option<Stop>,
+}
+
+impl<'a> Outlet<'a> {
+    pub(crate) fn new(arena: &'a Arena, host: &'a dyn Host, step: usize, ports: usize, expected: usize) -> Self {
+        let mut ports = vec![Vec::new(); ports];
+        ports[Port::MAIN.0].reserve(expected);
+        Outlet { arena, host, step, mode: host.mode(), ports, tally: Tally::default(), unsettled: 0, stop: None }
+    }
+
+    #[inline]
+    pub fn arena(&self) -> &'a Arena {
+        self.arena
+    }
+
+    /// Works on each row until one ends the run. A row whose work fails follows `on_error`.
+    #[inline]
+    pub fn each(&mut self, rows: &[Row<'a>], mut work: impl FnMut(Row<'a>, &mut Self) -> Result<Outcome, Fault>) {
+        for row in rows {
+            let result = work(*row, self);
+            self.settle(*row, result);
+            if self.stop.is_some() {
+                break;
+            }
+        }
+    }
+
+    /// Gives a row its one outcome, for a worker that does not use [`Outlet::each`].
+    #[inline]
+    pub fn settle(&mut self, row: Row<'a>, result: Result<Outcome, Fault>) {
+        self.unsettled -= 1;
+        match result {
+            Ok(outcome) => self.tally.count(outcome, 1),
+            Err(fault) => self.fail(row, fault),
+        }
+    }
+
+    /// Sends a row out of the main port: the whole of most steps' success.
+    #[inline]
+    pub fn pass(&mut self, row: Row<'a>) -> Result<Outcome, Fault> {
+        self.send(Port::MAIN, row);
+        Ok(Outcome::Handled)
+    }
+
+    #[inline]
+    pub fn send(&mut self, port: Port, row: Row<'a>) {
+        self.ports[port.0].push(row);
+    }
+
+    /// Sends `{error, reason, resolution, step, original}` out of a port.
+    pub fn reject(&mut self, port: Port, original: Row<'a>, why: &Fault) -> Result<Outcome, Fault> {
+        self.send_error(port, original, why, "Record rejected");
+        Ok(Outcome::Rejected)
+    }
+
+    /// Adds one to a counter of [`crate::Operator::tallies`].
+    #[inline]
+    pub fn tally(&mut self, counter: usize) {
+        add_at(&mut self.tally.counters, counter, 1);
+    }
+
+    /// Whether notes on rules and outputs are worth making.
+    #[inline]
+    pub fn is_preview(&self) -> bool {
+        self.mode == Mode::Preview
+    }
+
+    /// A preview keeps notes with their record. A run hands them to its shell, in input order.
+    pub fn note(&mut self, row: &Row, note: Note) {
+        self.host.note(self.step, row, note);
+    }
+
+    /// Whether a fault of this kind ends the run, for a worker that has later records under way.
+    pub fn would_stop(&self, fault: &Fault) -> bool {
+        fault.fatal || (self.host.step(self.step).1 == OnError::Stop && !self.is_preview())
+    }
+
+    /// Whether the run was cancelled or an earlier record ended it. A slow worker asks, and leaves its other rows.
+    pub fn is_halted(&self) -> bool {
+        self.stop.is_some() || self.host.is_halted()
+    }
+
+    /// Lets the next batch into an [`crate::Schedule::InTurn`] step while this one waits for its answers.
+    pub fn end_turn(&self) {
+        self.host.end_turn(self.step);
+    }
+
+    /// Shows the counts so far, for a worker that takes long over a batch.
+    pub fn show_progress(&mut self) {
+        self.host.count(self.step, &std::mem::take(&mut self.tally));
+        self.host.show_progress();
+    }
+
+    #[inline]
+    pub(crate) fn expect(&mut self, records: usize) {
+        self.tally.input += records as u64;
+        self.unsettled += records as u64;
+    }
+
+    #[inline]
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    /// Counts the batch, and gives the rows of each port and what ended the run, if anything did.
+    pub(crate) fn close(mut self) -> (Vec<Vec<Row<'a>>>, Option<Stop>) {
+        if self.unsettled > 0 && self.stop.is_none() {
+            let fault = Fault::new(format!("the step left {} records without an outcome", self.unsettled));
+            self.stop = Some(Stop { fault: fault.fatal(), record_id: None });
+        }
+        self.tally.count(Outcome::Stopped, self.unsettled);
+        self.tally.outputs = self.ports.iter().map(|rows| rows.len() as u64).collect();
+        self.host.count(self.step, &self.tally);
+        (self.ports, self.stop)
+    }
+
+    #[cold]
+    fn fail(&mut self, row: Row<'a>, fault: Fault) {
+        let interrupted = fault.fatal && self.host.is_halted();
+        self.tally.count(if interrupted { Outcome::Stopped } else { Outcome::Failed }, 1);
+        if self.would_stop(&fault) {
+            self.stop.get_or_insert(Stop { fault, record_id: Some(row.id) });
+            return;
+        }
+        self.host.tolerate(self.step, &row, &fault);
+        if self.is_preview() || self.host.step(self.step).1 == OnError::Route {
+            self.send_error(Port::ERRORS, row, &fault, "Record failed");
+        }
+    }
+
+    fn send_error(&mut self, port: Port, original: Row<'a>, fault: &Fault, usual_error: &str) {
+        static SHAPE: LazyLock<Arc<Shape>> = LazyLock::new(|| Shape::new(ERROR_KEYS));
+        let text = |text: &str| Value::Text(self.arena.text(text));
+        let values = self.arena.values(&[
+            text(fault.error.as_deref().unwrap_or(usual_error)),
+            text(&fault.reason),
+            fault.resolution.as_deref().map_or(Value::Null, text),
+            Value::Text(self.host.step(self.step).0),
+            original.record.into_value(self.arena),
+        ]);
+        self.send(port, original.with(Record { shape: &SHAPE, values }));
+    }
+}

@@ -1,0 +1,199 @@
+//! Makes an edit that only moves values into a permutation, worked out once for each arrangement of shapes.
+//!
+//! The edit is run on a stand-in record whose values say where they came from. What it makes of the stand-in is the
+//! recipe for every record of the same shapes. So a step writes its logic once, plainly, and pays for it rarely.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use pipewright_record::{Accessor, Arena, Fault, Path, Record, Row, Segment, Shape, ShapeCache, SpecialKey, Value};
+
+/// Recipes are forgotten once they place this many values between them, since some JSON has ids for keys.
+const MOST_PLACED: usize = 65_536;
+
+/// It may look at keys, lengths, and whether something on the way down a path is null. It may not look at other values.
+pub trait Edit {
+    fn apply<'a>(&self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault>;
+}
+
+pub struct Rearranger<E> {
+    edit: E,
+    /// The special keys among the paths. They are added to the record, so that the edit finds them like any field.
+    specials: Vec<Accessor>,
+    reach: Reach,
+    /// The shapes and kinds met in the record at hand.
+    signature: Vec<u64>,
+    last: (Vec<u64>, usize),
+    places: HashMap<Vec<u64>, usize>,
+    recipes: Vec<(Arc<Shape>, Vec<Recipe>)>,
+    placed: usize,
+}
+
+/// The values of each record and list that the paths reach into, outermost first.
+pub type Holders<'a> = Vec<&'a [Value<'a>]>;
+
+enum Recipe {
+    Null,
+    Take { holder: u32, slot: u32 },
+    Record(Arc<Shape>, Vec<Recipe>),
+    List(Vec<Recipe>),
+}
+
+impl<E: Edit> Rearranger<E> {
+    /// `paths` are all that the edit reads or writes.
+    pub fn new<'p>(edit: E, paths: impl IntoIterator<Item = &'p Path>) -> Self {
+        let (mut reach, mut specials) = (Reach::default(), Vec::new());
+        for path in paths {
+            reach.add(path.segments());
+            if matches!(path.segments(), [Segment::Key(key)] if SpecialKey::named(key).is_some()) {
+                specials.push(Accessor::new(path.clone()));
+            }
+        }
+        let (signature, last, places, recipes, placed) = Default::default();
+        Rearranger { edit, specials, reach, signature, last, places, recipes, placed }
+    }
+
+    /// `holders` is only room to work in, kept by the caller for the length of a batch.
+    #[inline]
+    pub fn apply<'a>(
+        &mut self,
+        row: Row<'a>,
+        holders: &mut Holders<'a>,
+        arena: &'a Arena,
+    ) -> Result<Record<'a>, Fault> {
+        let mut record = row.record;
+        for special in &self.specials {
+            if let Some(value) = special.read(&row) {
+                record = special.set(record, value, arena)?;
+            }
+        }
+        holders.clear();
+        self.signature.clear();
+        self.reach.gather(Value::Record(arena.bump().alloc(record)), holders, &mut self.signature);
+        if !self.signature.iter().eq(&self.last.0) {
+            let Some(place) = self.places.get(&self.signature).copied().or_else(|| self.learn(record, arena)) else {
+                // The stand-in would misname the kind of the value in the way.
+                return self.edit.apply(record, arena);
+            };
+            self.last.0.clone_from(&self.signature);
+            self.last.1 = place;
+        }
+        let (shape, recipes) = &self.recipes[self.last.1];
+        Ok(Record { shape: arena.hold(shape), values: follow(recipes, holders, arena) })
+    }
+
+    #[cold]
+    fn learn<'a>(&mut self, record: Record<'a>, arena: &'a Arena) -> Option<usize> {
+        let Value::Record(stand_in) = self.reach.stand_in(record.into_value(arena), &mut 0, arena)? else {
+            return None;
+        };
+        let edited = self.edit.apply(*stand_in, arena).ok()?;
+        if self.placed > MOST_PLACED {
+            (self.places, self.recipes, self.placed) = Default::default();
+        }
+        let recipes = edited.values.iter().map(|value| recipe_of(*value, &mut self.placed)).collect();
+        self.placed += self.signature.len();
+        self.places.insert(self.signature.clone(), self.recipes.len());
+        self.recipes.push((edited.shape.to_shared(), recipes));
+        Some(self.recipes.len() - 1)
+    }
+}
+
+fn follow<'a>(recipes: &[Recipe], holders: &Holders<'a>, arena: &'a Arena) -> &'a [Value<'a>] {
+    arena.bump().alloc_slice_fill_iter(recipes.iter().map(|recipe| match recipe {
+        Recipe::Take { holder, slot } => holders[*holder as usize][*slot as usize],
+        Recipe::Record(shape, inner) => {
+            Record { shape: arena.hold(shape), values: follow(inner, holders, arena) }.into_value(arena)
+        }
+        Recipe::List(inner) => Value::List(follow(inner, holders, arena)),
+        Recipe::Null => Value::Null,
+    }))
+}
+
+fn recipe_of(value: Value, placed: &mut usize) -> Recipe {
+    *placed += 1;
+    let take = |mark: i64| Recipe::Take { holder: (mark >> 32) as u32, slot: mark as u32 };
+    let mut inner = |values: &[Value]| values.iter().map(|value| recipe_of(*value, placed)).collect();
+    match value {
+        Value::Int(mark) => take(mark),
+        Value::Text(mark) => mark.parse().map_or(Recipe::Null, take),
+        Value::Record(record) => Recipe::Record(record.shape.to_shared(), inner(record.values)),
+        Value::List(items) => Recipe::List(inner(items)),
+        _ => Recipe::Null,
+    }
+}
+
+/// The members of one value that some path goes down into.
+#[derive(Default)]
+struct Reach {
+    members: Vec<(Segment, Reach)>,
+    /// For each member, its slot.
+    slots: ShapeCache<Vec<Option<usize>>>,
+}
+
+impl Reach {
+    fn add(&mut self, segments: &[Segment]) {
+        let [first, rest @ ..] = segments else { return };
+        if !rest.is_empty() {
+            let place = self.members.iter().position(|(own, _)| own == first).unwrap_or_else(|| {
+                self.members.push((first.clone(), Reach::default()));
+                self.members.len() - 1
+            });
+            self.members[place].1.add(rest);
+        }
+    }
+
+    fn each_member(&mut self, holder: Value, mut visit: impl FnMut(usize, &mut Reach)) {
+        let Reach { members, slots } = self;
+        match holder {
+            _ if members.is_empty() => {}
+            Value::Record(record) => {
+                let slot = |(segment, _): &(Segment, Reach)| match segment {
+                    Segment::Key(key) => record.shape.slot(key),
+                    _ => None,
+                };
+                let slots = slots.get(record.shape, || members.iter().map(slot).collect());
+                slots.iter().zip(members).for_each(|(slot, (_, reach))| _ = slot.map(|slot| visit(slot, reach)));
+            }
+            Value::List(items) => members.iter_mut().for_each(|(segment, reach)| match segment {
+                Segment::Index(index) if *index < items.len() => visit(*index, reach),
+                _ => {}
+            }),
+            _ => {}
+        }
+    }
+
+    fn gather<'a>(&mut self, holder: Value<'a>, holders: &mut Holders<'a>, signature: &mut Vec<u64>) {
+        let (values, detail) = match holder {
+            Value::Record(record) => (record.values, record.shape.id()),
+            Value::List(items) => (items, items.len() as u64),
+            plain => return signature.push(plain.kind() as u64),
+        };
+        signature.push(detail << 8 | holder.kind() as u64);
+        holders.push(values);
+        self.each_member(holder, |slot, reach| reach.gather(values[slot], holders, signature));
+    }
+
+    /// The record or list with each value replaced by a mark of its holder and slot, numbered as `gather` does.
+    fn stand_in<'a>(&mut self, holder: Value<'a>, holders: &mut i64, arena: &'a Arena) -> Option<Value<'a>> {
+        let values = match holder {
+            Value::Record(record) => record.values,
+            Value::List(items) => items,
+            _ => return None,
+        };
+        let first_mark = *holders << 32;
+        *holders += 1;
+        let marks = arena.bump().alloc_slice_fill_with(values.len(), |slot| Value::Int(first_mark + slot as i64));
+        self.each_member(holder, |slot, reach| {
+            marks[slot] = match values[slot] {
+                Value::Null => Value::Null,
+                Value::Text(_) => Value::Text(marks[slot].to_plain(arena)),
+                inner => reach.stand_in(inner, holders, arena).unwrap_or(marks[slot]),
+            };
+        });
+        Some(match holder {
+            Value::Record(record) => Record { values: marks, ..*record }.into_value(arena),
+            _ => Value::List(marks),
+        })
+    }
+}
