@@ -80,10 +80,11 @@ impl Plan {
     fn execute(self, mode: Mode, options: &RunOptions, around: Surroundings, tap: Option<&dyn Tap>) -> RunReport {
         let Plan { name, environment, nodes, actions, .. } = self;
         let context = RunContext { mode, environment, cancel: around.cancel, secrets: around.secrets };
-        let mut shared = Shared::new(&nodes, &actions, &context, options, around, tap);
+        let mut shared = Shared::new(&nodes, &context, options, around, tap);
         let ending = match start(actions, &nodes, &context) {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
+                shared.meet(&started.operators);
                 shared.bytes_total = started.readings.iter().flatten().map(|reading| reading.total_bytes).sum();
                 while_reporting(&shared, || started.complete(&shared)).map_err(|failure| (Status::Failed, failure))
             }

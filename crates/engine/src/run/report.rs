@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 use crate::check::Node;
 use crate::step::Tally;
-use crate::{Environment, Note, Outcome, Problem};
+use crate::{Environment, Note, Outcome, Problem, RunOptions};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct RunReport {
@@ -22,6 +22,14 @@ pub struct RunReport {
     pub failure: Option<Failure>,
     pub steps: IndexMap<String, StepCounts>,
     pub seconds: f64,
+}
+
+impl RunReport {
+    /// For a draft that did not pass its check.
+    pub fn refused(problems: Vec<Problem>, environment: Environment, options: &RunOptions) -> Self {
+        let (status, dry_run, steps) = (Status::Refused, options.dry_run, IndexMap::new());
+        RunReport { status, name: None, environment, dry_run, problems, failure: None, steps, seconds: 0.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
@@ -129,4 +137,13 @@ pub struct NoteAt {
     pub source: String,
     #[serde(flatten)]
     pub note: Note,
+}
+
+impl NoteAt {
+    /// Logs what a script printed.
+    pub fn log(&self, step: &str) {
+        if let Note::Log { text } = &self.note {
+            tracing::info!(step = %step, record = self.id, "{text}");
+        }
+    }
 }

@@ -10,7 +10,7 @@ use pipewright_record::{Fault, Row};
 use super::{Failure, Limits, Progress, RunOptions, StepCounts, Surroundings, Tap};
 use crate::check::Node;
 use crate::step::Tally;
-use crate::{Action, Environment, Mode, OnError, RunContext, Schedule};
+use crate::{Environment, Mode, OnError, Operator, RunContext, Schedule};
 
 /// For each step. The counts tell of the rest.
 const MOST_LOGGED_FAILURES: u64 = 10;
@@ -36,21 +36,15 @@ pub(super) struct Shared<'r> {
 impl<'r> Shared<'r> {
     pub fn new(
         nodes: &'r [Node],
-        actions: &[Action],
         context: &RunContext,
         options: &RunOptions,
         around: Surroundings<'r>,
         tap: Option<&'r dyn Tap>,
     ) -> Self {
-        let traits = |action: &Action| match action {
-            Action::Source(_) => (Schedule::Parallel, Vec::new()),
-            Action::Operator(operator) => (operator.schedule(), operator.tallies()),
-        };
-        let (schedules, counters) = actions.iter().map(traits).unzip();
         let first = options.from_record_id.unwrap_or(1).max(1);
         Shared {
             nodes,
-            schedules,
+            schedules: Vec::new(),
             mode: context.mode,
             environment: context.environment,
             limits: options.limits,
@@ -59,11 +53,20 @@ impl<'r> Shared<'r> {
             tap,
             bytes_total: None,
             bytes_read: AtomicU64::new(0),
-            counters,
+            counters: vec![Vec::new(); nodes.len()],
             tallies: Mutex::new(vec![Tally::default(); nodes.len()]),
             tolerated: nodes.iter().map(|_| AtomicU64::new(0)).collect(),
             began: Instant::now(),
         }
+    }
+
+    /// Takes in what the steps know of themselves once they have started.
+    pub fn meet(&mut self, operators: &[Option<Box<dyn Operator>>]) {
+        let traits = |operator: &Option<Box<dyn Operator>>| match operator {
+            Some(operator) => (operator.schedule(), operator.tallies()),
+            None => (Schedule::Parallel, Vec::new()),
+        };
+        (self.schedules, self.counters) = operators.iter().map(traits).unzip();
     }
 
     /// Moves one thread's counts into the run's.

@@ -151,9 +151,9 @@ impl<'a> Outlet<'a> {
         self.host.note(self.step, row, note);
     }
 
-    /// Whether a fault of this kind ends the run, for a worker that has later records under way.
-    pub fn would_stop(&self, fault: &Fault) -> bool {
-        fault.fatal || (self.host.step(self.step).1 == OnError::Stop && !self.is_preview())
+    /// Whether a failed record ends the run, for a worker that has later records under way.
+    pub fn stops_on_error(&self) -> bool {
+        self.host.step(self.step).1 == OnError::Stop && !self.is_preview()
     }
 
     /// Whether the run was cancelled or an earlier record ended it. A slow worker asks, and leaves its other rows.
@@ -199,7 +199,7 @@ impl<'a> Outlet<'a> {
     fn fail(&mut self, row: Row<'a>, fault: Fault) {
         let interrupted = fault.fatal && self.host.is_halted();
         self.tally.count(if interrupted { Outcome::Stopped } else { Outcome::Failed }, 1);
-        if self.would_stop(&fault) {
+        if fault.fatal || self.stops_on_error() {
             self.stop.get_or_insert(Stop { fault, record_id: Some(row.id) });
             return;
         }

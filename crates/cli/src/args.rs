@@ -1,0 +1,99 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, value_parser};
+use pipewright_workbench::{Environment, PreviewOptions};
+
+/// Runs the pipelines that are made in the Pipewright designer.
+///
+/// The exit code is 0 for success, 1 for a failed run, and 2 for a pipeline or call that is refused before any record
+/// moves.
+#[derive(Parser)]
+#[command(version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a pipeline.
+    Run(RunArgs),
+    /// List every problem in a pipeline, without running it.
+    Check(CheckArgs),
+    /// Show the first records at each step, and what writers would send. Nothing is written.
+    Preview(PreviewArgs),
+    /// Print the JSON Schema of a pipeline file.
+    Schema,
+}
+
+#[derive(clap::Args)]
+pub struct PipelineArgs {
+    /// The pipeline file.
+    pub file: PathBuf,
+    /// Give a parameter another value. A relative path is taken from the current folder.
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    pub params: Vec<(String, String)>,
+    /// Development, Test, Acceptance or Production.
+    #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
+    pub environment: Environment,
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+    /// Start at the record with this id. No record is renumbered.
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub from_record_id: Option<u64>,
+    /// Take at most this many records from each source.
+    #[arg(long, value_name = "N")]
+    pub head: Option<u64>,
+    /// Print each request instead of sending it, and write no file.
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Write the status, counts and any failure to this file as JSON, however the run ends.
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// How much to log: off, error, warn, info, debug or trace.
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    pub log: tracing::level_filters::LevelFilter,
+}
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+    /// Print the problems, and the fields at each step, as JSON.
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct PreviewArgs {
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+    /// Show only this step.
+    #[arg(long, value_name = "ID")]
+    pub step: Option<String>,
+    /// Follow only the record with this id.
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub record: Option<u64>,
+    /// How many records to take from each source.
+    #[arg(long, value_name = "N", default_value_t = PreviewOptions::USUAL_LIMIT as u64)]
+    #[arg(value_parser = value_parser!(u64).range(1..=PreviewOptions::HIGHEST_LIMIT as u64))]
+    pub limit: u64,
+    /// Print the preview as JSON.
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn parse_param(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+fn parse_environment(text: &str) -> Result<Environment, &'static str> {
+    let named = Environment::ALL.into_iter().find(|environment| environment.name().eq_ignore_ascii_case(text));
+    named.ok_or("choose Development, Test, Acceptance or Production")
+}

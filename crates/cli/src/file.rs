@@ -1,0 +1,103 @@
+//! A pipeline file, and messages that point into it.
+
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+
+use miette::{LabeledSpan, MietteDiagnostic, MietteHandlerOpts, NamedSource, Report};
+use pipewright_workbench::{Draft, Failure, Outline, Problem, Setting, Severity};
+
+use crate::args::PipelineArgs;
+use crate::terminal::{Exit, harmless, refuse, say};
+
+/// An excerpt from a longer line, as in a minified file, would hide the message.
+const LONGEST_SHOWN_LINE: usize = 400;
+
+pub struct PipelineFile {
+    name: String,
+    pub draft: Draft,
+}
+
+impl PipelineFile {
+    pub fn open(args: &PipelineArgs, may_read_stdin: bool) -> Result<Self, Exit> {
+        // A wrapped message could not be found in a log by its words.
+        let _ = miette::set_hook(Box::new(|_| Box::new(MietteHandlerOpts::new().wrap_lines(false).build())));
+        let name = args.file.display().to_string();
+        let text = fs::read_to_string(&args.file).map_err(|error| refuse(format!("{name} cannot be read: {error}")))?;
+        let draft = Draft {
+            text: text.trim_start_matches('\u{feff}').into(),
+            folder: args.file.parent().map(Path::to_path_buf),
+            environment: args.environment,
+            params: args.params.iter().cloned().collect(),
+            may_read_stdin,
+        };
+        Ok(PipelineFile { name, draft })
+    }
+
+    /// The line and column of each problem, from 1.
+    pub fn positions(&self, problems: &[Problem]) -> Vec<(usize, usize)> {
+        self.spans(problems).map(|span| self.position(span.start)).collect()
+    }
+
+    pub fn show_problems(&self, problems: &[Problem]) {
+        for (problem, span) in problems.iter().zip(self.spans(problems)) {
+            let place = place(problem.step.as_deref(), None, &problem.setting);
+            let (severity, word) = match problem.severity {
+                Severity::Error => (miette::Severity::Error, "error"),
+                Severity::Warning => (miette::Severity::Warning, "warning"),
+            };
+            let diagnostic = MietteDiagnostic::new(harmless(&format!("{place}{}", problem.message)))
+                .with_severity(severity)
+                .with_code(format!("{word}: {}", problem.code));
+            self.show(diagnostic, problem.help.as_deref(), Some(span));
+        }
+    }
+
+    pub fn show_failure(&self, failure: &Failure) {
+        let Failure { step, record_id, setting, range, error, reason, resolution } = failure;
+        let message = harmless(&format!("{}{reason}", place(step.as_deref(), *record_id, setting)));
+        let outline = step.as_ref().and_then(|_| Outline::of(&self.draft.text));
+        let span = outline.map(|outline| outline.find(step.as_deref(), setting, false, *range));
+        self.show(MietteDiagnostic::new(message).with_code(format!("error: {error}")), resolution.as_deref(), span);
+    }
+
+    fn spans<'s>(&'s self, problems: &'s [Problem]) -> impl Iterator<Item = Range<usize>> + 's {
+        let text = &self.draft.text;
+        let outline = problems.first().and_then(|_| Outline::of(text));
+        problems.iter().map(move |Problem { step, setting, in_key, range, .. }| match &outline {
+            Some(outline) => outline.find(step.as_deref(), setting, *in_key, *range),
+            None => {
+                let start = text.char_indices().nth(range.map_or(0, |(start, _)| start)).map_or(text.len(), |at| at.0);
+                start..start
+            }
+        })
+    }
+
+    fn position(&self, offset: usize) -> (usize, usize) {
+        let before = &self.draft.text[..offset];
+        (before.matches('\n').count() + 1, before.chars().rev().take_while(|character| *character != '\n').count() + 1)
+    }
+
+    fn show(&self, mut diagnostic: MietteDiagnostic, help: Option<&str>, span: Option<Range<usize>>) {
+        diagnostic.help = help.map(harmless);
+        if let Some(span) = span {
+            let (line, column) = self.position(span.start);
+            let mut around = self.draft.text.lines().skip(line.saturating_sub(2)).take(3);
+            if around.all(|line| line.len() <= LONGEST_SHOWN_LINE) {
+                diagnostic = diagnostic.with_label(LabeledSpan::underline(span));
+            } else {
+                diagnostic.message += &format!(" ({}:{line}:{column})", self.name);
+            }
+        }
+        let source = NamedSource::new(&self.name, self.draft.text.clone());
+        say(format_args!("{:?}", Report::new(diagnostic).with_source_code(source)));
+    }
+}
+
+fn place(step: Option<&str>, record_id: Option<u64>, setting: &Setting) -> String {
+    let step = step.map(|step| format!("step `{step}`"));
+    let setting = (!setting.0.is_empty()).then(|| format!("`{setting}`"));
+    let parts: Vec<String> =
+        [step, setting, record_id.map(|id| format!("record {id}"))].into_iter().flatten().collect();
+    if parts.is_empty() { String::new() } else { format!("{}: ", parts.join(", ")) }
+}

@@ -1,0 +1,33 @@
+//! `pipewright`, the runner. Data goes to standard output, and everything else to standard error.
+
+mod args;
+mod check;
+mod file;
+mod preview;
+mod run;
+mod table;
+mod terminal;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use pipewright_workbench::{EnvironmentSecrets, Workbench};
+
+use self::args::{Args, Command};
+use self::terminal::Exit;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    let workbench = Workbench::new(Arc::new(EnvironmentSecrets));
+    let ended = match args.command {
+        Command::Run(args) => run::run(&workbench, &args),
+        Command::Check(args) => check::check(&workbench, &args),
+        Command::Preview(args) => preview::preview(&workbench, &args),
+        Command::Schema => terminal::print_json(&workbench.schema()),
+    };
+    ended.map_or_else(|exit: Exit| ExitCode::from(exit as u8), |()| ExitCode::SUCCESS)
+}

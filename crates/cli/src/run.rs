@@ -1,0 +1,167 @@
+//! `pipewright run`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use pipewright_workbench::{
+    Cancel, Listener, Note, NoteAt, Problem, Progress, RunOptions, RunReport, Status, Workbench,
+};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::args::RunArgs;
+use crate::file::PipelineFile;
+use crate::terminal::{Exit, counted, harmless, print, print_json, refuse, say};
+use crate::{preview, table};
+
+const MOST_SHOWN_SANDBOX_REQUESTS: usize = 3;
+
+pub fn run(workbench: &Workbench, args: &RunArgs) -> Result<(), Exit> {
+    let file = PipelineFile::open(&args.pipeline, true)?;
+    args.report.as_deref().map(check_report_path).transpose()?;
+    let cancel = cancel_on_signals().map_err(|error| refuse(format_args!("signals cannot be handled: {error}")))?;
+    let bar = ProgressBar::no_length();
+    log_around(&bar, args);
+
+    let RunArgs { dry_run, from_record_id, head, .. } = *args;
+    let options = RunOptions { dry_run, from_record_id, head, ..RunOptions::default() };
+    let report =
+        workbench.run_with(&file.draft, &options, &cancel, &Console { file: &file, bar: &bar, cancel: &cancel });
+    bar.finish_and_clear();
+
+    if report.status == Status::Refused && report.failure.is_none() {
+        file.show_problems(&report.problems);
+    }
+    report.failure.iter().for_each(|failure| file.show_failure(failure));
+    if report.status != Status::Refused {
+        show_sandbox(workbench);
+        say(table::counts(&report));
+    }
+    say(closing_line(&report));
+    args.report.as_deref().map(|path| write_report(path, &report)).transpose()?;
+    match report.status {
+        Status::Succeeded => Ok(()),
+        Status::Failed | Status::Cancelled => Err(Exit::Failed),
+        Status::Refused => Err(Exit::Refused),
+    }
+}
+
+/// The first signal asks the run to stop, and a second one ends the process.
+fn cancel_on_signals() -> io::Result<Cancel> {
+    let cancel = Cancel::default();
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, Exit::Failed as i32, cancel.flag())?;
+        signal_hook::flag::register(signal, cancel.flag())?;
+    }
+    Ok(cancel)
+}
+
+fn log_around(bar: &ProgressBar, args: &RunArgs) {
+    struct AboveBar(ProgressBar);
+
+    impl Write for AboveBar {
+        fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+            self.0.suspend(|| say(harmless(String::from_utf8_lossy(line).trim_end())));
+            Ok(line.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    use tracing_subscriber::prelude::*;
+    let bar = bar.clone();
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(move || AboveBar(bar.clone()));
+    // The HTTP libraries log URLs and headers, which may hold secrets.
+    let only_ours = tracing_subscriber::filter::Targets::new().with_target("pipewright", args.log);
+    tracing_subscriber::registry().with(lines).with(only_ours).init();
+}
+
+struct Console<'c> {
+    file: &'c PipelineFile,
+    bar: &'c ProgressBar,
+    cancel: &'c Cancel,
+}
+
+impl Listener for Console<'_> {
+    fn on_warnings(&self, warnings: &[Problem]) {
+        self.file.show_problems(warnings);
+    }
+
+    /// The bar draws itself only on a terminal.
+    fn on_progress(&self, progress: &Progress) {
+        let total = progress.bytes_total.filter(|total| *total > 0);
+        let template = if total.is_some() { "{bar:30} {percent:>3}%  {msg}" } else { "{spinner} {msg}" };
+        self.bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+        self.bar.set_length(total.unwrap_or(u64::MAX));
+        self.bar.set_position(progress.bytes_read);
+        if let Some((id, counts)) = progress.steps.last() {
+            let done = HumanCount(counts.outcomes.values().sum());
+            self.bar.set_message(format!("{done} through {}, {:.0} s", harmless(id), progress.seconds));
+        }
+    }
+
+    fn on_note(&self, step: &str, note: NoteAt) {
+        match &note.note {
+            Note::Request { .. } => {
+                let line = format!("[{}] {}", harmless(step), preview::described(&note));
+                if self.bar.suspend(|| print(line)).is_err() {
+                    self.cancel.cancel();
+                }
+            }
+            _ => note.log(step),
+        }
+    }
+}
+
+fn show_sandbox(workbench: &Workbench) {
+    let log = workbench.sandbox_requests();
+    if log.total > 0 {
+        let first = if log.total > MOST_SHOWN_SANDBOX_REQUESTS { ", starting with" } else { "" };
+        say(format_args!("The sandbox received {}{first}:\n", counted(log.total as u64, "request")));
+    }
+    for request in log.requests.iter().take(MOST_SHOWN_SANDBOX_REQUESTS) {
+        say(format_args!("{}\n", harmless(&request.to_string())));
+    }
+}
+
+fn closing_line(report: &RunReport) -> String {
+    let seconds = report.seconds;
+    let failed: u64 = report.steps.values().filter_map(|counts| counts.outcomes.get("failed")).sum();
+    let but = if failed > 0 { format!(", with {}", counted(failed, "failed record")) } else { String::new() };
+    match report.status {
+        Status::Succeeded if report.dry_run => {
+            format!("Dry run done in {seconds:.2} s{but}. Nothing was written or sent.")
+        }
+        Status::Succeeded => format!("Done in {seconds:.2} s{but}."),
+        Status::Failed => format!("The run failed after {seconds:.2} s."),
+        Status::Cancelled => format!("The run was cancelled after {seconds:.2} s."),
+        Status::Refused => "Nothing was run.".into(),
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// To learn this only after the requests have gone out would lose the one account of them.
+fn check_report_path(path: &Path) -> Result<(), Exit> {
+    let tried = match path.metadata() {
+        _ if path == Path::new("-") => Ok(()),
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(_) => Ok(()),
+        Err(_) => tempfile::tempfile_in(folder_of(path)).map(drop),
+    };
+    tried.map_err(|error| refuse(format_args!("the report cannot be written to {}: {error}", path.display())))
+}
+
+fn write_report(path: &Path, report: &RunReport) -> Result<(), Exit> {
+    if path == Path::new("-") {
+        return print_json(report);
+    }
+    std::fs::write(path, format!("{:#}\n", serde_json::json!(report))).map_err(|error| {
+        say(format_args!("error: the report cannot be written to {}: {error}", path.display()));
+        Exit::Failed
+    })
+}

@@ -1,0 +1,75 @@
+//! The two tables of the terminal: counts and records.
+
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::HumanCount;
+use pipewright_workbench::{Cell, PreviewRow, RunReport};
+
+use crate::terminal::harmless;
+
+const WIDEST_CELL: usize = 40;
+
+fn plain_table(header: impl IntoIterator<Item = String>) -> Table {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header);
+    table
+}
+
+pub fn counts(report: &RunReport) -> String {
+    let mut table = plain_table(["Step", "In", "Outcomes", "Out"].map(String::from));
+    for (id, counts) in &report.steps {
+        let listed = |(name, count): (&str, &u64)| format!("{} {}", HumanCount(*count), name.replace('_', " "));
+        let outcomes: Vec<String> = counts.outcomes.iter().map(|(name, count)| listed((name, count))).collect();
+        let tallies = counts.tallies.iter().map(|(name, count)| format!("\n{name}: {}", HumanCount(*count)));
+        let outputs = counts.outputs.iter().filter_map(|(port, count)| match &**port {
+            "main" => Some(HumanCount(*count).to_string()),
+            port => (*count > 0).then(|| format!("{} to {port}", HumanCount(*count))),
+        });
+        let outcomes = [outcomes.join(", ")].into_iter().chain(tallies).collect();
+        let row = [id.clone(), HumanCount(counts.input).to_string(), outcomes, outputs.collect::<Vec<_>>().join(", ")];
+        table.add_row(row.map(|cell| harmless(&cell)));
+    }
+    table.column_iter_mut().skip(1).take(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
+}
+
+pub fn records(rows: &[PreviewRow]) -> String {
+    let mut columns: Vec<&str> = Vec::new();
+    for (key, _) in rows.iter().flat_map(|row| &row.fields) {
+        if !columns.contains(&&**key) {
+            columns.push(key);
+        }
+    }
+    let mut table = plain_table(["#"].iter().chain(&columns).map(|name| clipped(name)));
+    for row in rows {
+        let cell =
+            |column: &&str| row.fields.iter().find(|(key, _)| key == column).map(|(_, cell)| clipped(&spelt(cell)));
+        table.add_row(
+            [row.id.to_string()].into_iter().chain(columns.iter().map(|column| cell(column).unwrap_or_default())),
+        );
+    }
+    table.trim_fmt()
+}
+
+/// Text keeps its quotes, so that `"007"`, `7`, `""` and null all look different.
+fn spelt(cell: &Cell) -> String {
+    match cell {
+        Cell::Null => "null".into(),
+        Cell::Bool(truth) => truth.to_string(),
+        Cell::Text(text) => serde_json::Value::from(&**text).to_string(),
+        Cell::Number { number: plain } | Cell::Date { date: plain } | Cell::DateTime { datetime: plain } => {
+            plain.clone()
+        }
+        Cell::List { list } => format!("[{}]", list.iter().map(spelt).collect::<Vec<_>>().join(", ")),
+        Cell::Record { record } => {
+            let fields: Vec<String> = record.iter().map(|(key, cell)| format!("{key}: {}", spelt(cell))).collect();
+            format!("{{{}}}", fields.join(", "))
+        }
+    }
+}
+
+fn clipped(text: &str) -> String {
+    match text.char_indices().nth(WIDEST_CELL) {
+        Some((end, _)) => harmless(&text[..end]) + "…",
+        None => harmless(text),
+    }
+}

@@ -1,0 +1,73 @@
+//! The secrets that a connection has used, so that none gets into a message or a log.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use percent_encoding::utf8_percent_encode;
+use pipewright_engine::{Piece, RunContext};
+use pipewright_record::{Fault, json};
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::http::URL_COMPONENT;
+
+/// What stands for a secret wherever it is shown.
+pub const MASK: &str = "********";
+
+/// Clones share what they know.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<RwLock<Known>>);
+
+#[derive(Default)]
+struct Known {
+    values: HashMap<String, SecretString>,
+    /// Each way in which a server may echo one, longest first.
+    spellings: Vec<SecretString>,
+}
+
+impl Secrets {
+    /// Fetches a secret for a real run. Any other shows the mask, and needs no value.
+    pub fn load(&self, name: &str, run: &RunContext) -> Result<(), Fault> {
+        if run.write_access().is_some() {
+            let secret = run.secret(name)?;
+            self.hide(secret.expose_secret());
+            self.0.write().values.insert(name.into(), secret);
+        }
+        Ok(())
+    }
+
+    /// The value of a loaded secret, or else the mask.
+    pub fn expose<T>(&self, name: &str, use_it: impl FnOnce(&str) -> T) -> T {
+        use_it(self.0.read().values.get(name).map_or(MASK, ExposeSecret::expose_secret))
+    }
+
+    /// A setting's text with its secrets filled in.
+    pub(crate) fn fill(&self, pieces: &[Piece], run: &RunContext) -> Result<SecretString, Fault> {
+        let mut text = String::new();
+        for piece in pieces {
+            if let Piece::Secret(name) = piece {
+                self.load(name, run)?;
+                self.expose(name, |secret| text += secret);
+            }
+            text.extend(piece.text());
+        }
+        Ok(text.into())
+    }
+
+    /// Treats text as a secret from now on.
+    pub(crate) fn hide(&self, secret: &str) {
+        let mut in_json = Vec::new();
+        json::write_escaped(secret, &mut in_json);
+        let in_json = String::from_utf8_lossy(&in_json);
+        let in_url = utf8_percent_encode(secret, URL_COMPONENT).to_string();
+        let in_xml = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let spellings = [secret, secret.trim(), &in_json, &in_json.replace('/', "\\/"), &in_url, &in_xml];
+        let known = &mut self.0.write().spellings;
+        known.extend(spellings.into_iter().filter(|spelling| !spelling.is_empty()).map(SecretString::from));
+        known.sort_by_key(|spelling| std::cmp::Reverse(spelling.expose_secret().len()));
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.0.read().spellings.iter().fold(text.into(), |text, secret| text.replace(secret.expose_secret(), MASK))
+    }
+}

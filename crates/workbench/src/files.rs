@@ -1,0 +1,135 @@
+//! Pipeline files on disk: open, save, save under another name, and export for the runner.
+
+mod format;
+mod relocate;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, path};
+
+use pipewright_engine::{Draft, Environment};
+use pipewright_record::Severity;
+use serde::Serialize;
+use serde_json::Value as Json;
+use ts_rs::TS;
+
+use crate::Workbench;
+pub use relocate::path_setting;
+
+const LARGEST_FILE: u64 = 16 << 20;
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct PipelineFile {
+    pub path: PathBuf,
+    /// Where the relative paths in it start.
+    pub folder: PathBuf,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Export {
+    pub path: PathBuf,
+    /// What to type in a shell to run it.
+    pub command: String,
+    /// The environment variables from which the runner reads its secrets.
+    pub secrets: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("`{}` cannot be read: {cause}.", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("`{}` cannot be written: {cause}.", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("The pipeline is not valid JSON: {0}.")]
+    NotJson(#[from] serde_json::Error),
+    #[error("The runner would refuse it: {0}. Fix the problems first.")]
+    Refused(String),
+    #[error("There is no example named `{0}`.")]
+    NoSuchExample(String),
+}
+
+impl PipelineFile {
+    pub fn open(path: &Path) -> Result<Self, FileError> {
+        let read = || {
+            if fs::metadata(path)?.len() > LARGEST_FILE {
+                return Err(io::Error::other("it is too large to be a pipeline"));
+            }
+            let text = fs::read_to_string(path)?;
+            Self::at(path, text.trim_start_matches('\u{feff}').into())
+        };
+        read().map_err(|cause| FileError::Read { path: path.into(), cause })
+    }
+
+    /// Writes the pipeline in its one standard layout. The old file stays whole until the new one is.
+    pub fn save(path: &Path, text: &str) -> Result<Self, FileError> {
+        Self::write(path, &serde_json::from_str(text)?)
+    }
+
+    fn write(path: &Path, pipeline: &Json) -> Result<Self, FileError> {
+        let text = format::pretty(pipeline);
+        let written = replace(path, &text).and_then(|()| Self::at(path, text));
+        written.map_err(|cause| FileError::Write { path: path.into(), cause })
+    }
+
+    fn at(path: &Path, text: String) -> io::Result<Self> {
+        let path = path::absolute(path)?;
+        Ok(PipelineFile { folder: path.parent().unwrap_or(&path).into(), path, text })
+    }
+}
+
+impl Workbench {
+    /// Saves a draft somewhere else, with its paths rewritten to lead to the same files from there.
+    pub fn save_as(&self, draft: &Draft, path: &Path) -> Result<PipelineFile, FileError> {
+        let mut pipeline = serde_json::from_str(&draft.text)?;
+        let old_folder = draft.folder.as_deref().unwrap_or(Path::new("."));
+        relocate::relocate(&mut pipeline, &self.catalogue(), old_folder, folder_of(path));
+        PipelineFile::write(path, &pipeline)
+    }
+
+    /// As [`Workbench::save_as`], for a draft that passes the check.
+    pub fn export(&self, draft: &Draft, path: &Path) -> Result<Export, FileError> {
+        if let Some(problem) = self.check(draft).problems.into_iter().find(|it| it.severity == Severity::Error) {
+            let place = problem.step.map(|step| format!("in `{step}`, ")).unwrap_or_default();
+            return Err(FileError::Refused(place + &problem.message));
+        }
+        let PipelineFile { path, text, .. } = self.save_as(draft, path)?;
+        let mut command = format!("pipewright run {}", quoted(&path.to_string_lossy()));
+        if draft.environment != Environment::default() {
+            command += &format!(" --env {}", draft.environment.name());
+        }
+        let names = text.split("${secret:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        let secrets: BTreeSet<String> = names.map(|name| format!("PIPEWRIGHT_SECRET_{name}")).collect();
+        Ok(Export { path, command, secrets: secrets.into_iter().collect() })
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Replaces what a link points at rather than the link, and keeps the file's permissions.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let create = |name: &Path| fs::File::create_new(name);
+    let mut fresh = tempfile::Builder::new().prefix(".pipewright-").make_in(folder_of(&target), create)?;
+    fresh.write_all(text.as_bytes())?;
+    if let Ok(old) = fs::metadata(&target) {
+        fresh.as_file().set_permissions(old.permissions())?;
+    }
+    fresh.as_file().sync_all()?;
+    fresh.persist(&target)?;
+    Ok(())
+}
+
+fn quoted(word: &str) -> String {
+    match word.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter)) {
+        true => word.into(),
+        false if cfg!(windows) => format!("\"{word}\""),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+#[cfg(test)]
+mod tests;

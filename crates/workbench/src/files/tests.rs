@@ -1,0 +1,121 @@
+use std::sync::Arc;
+
+use serde_json::json;
+use tempfile::tempdir;
+
+use super::*;
+use crate::Vault;
+
+fn workbench() -> Workbench {
+    Workbench::new(Arc::new(Vault::new(None)))
+}
+
+fn draft(pipeline: Json, folder: &Path) -> Draft {
+    Draft { text: pipeline.to_string(), folder: Some(folder.into()), ..Draft::default() }
+}
+
+/// The pipeline after a move from `old/` to `new/jobs/`.
+fn moved(pipeline: Json) -> Json {
+    let root = tempdir().unwrap();
+    let (old, new) = (root.path().join("old"), root.path().join("new/jobs"));
+    [&old, &new].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+    let file = workbench().save_as(&draft(pipeline, &old), &new.join("a.pipeline.json")).unwrap();
+    serde_json::from_str(&file.text).unwrap()
+}
+
+fn reading(path: &str) -> Json {
+    json!({"id": "read", "type": "read_file", "path": path})
+}
+
+#[test]
+fn saving_keeps_digits_and_order_and_is_stable() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("a.pipeline.json");
+    let text = r#"{"steps":[{"id":"in","records":[{"2":9007199254740993,"1":1.10}],"x":{}}],"layout":{"in":[0,12]}}"#;
+    let expected = r#"{
+  "steps": [
+    {
+      "id": "in",
+      "records": [
+        {"2": 9007199254740993, "1": 1.10}
+      ],
+      "x": {}
+    }
+  ],
+  "layout": {
+    "in": [0, 12]
+  }
+}
+"#;
+    assert_eq!(PipelineFile::save(&path, text).unwrap().text, expected);
+    assert_eq!(PipelineFile::save(&path, expected).unwrap().text, expected);
+    assert_eq!(PipelineFile::open(&path).unwrap().text, expected);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_failed_save_leaves_the_old_file() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("a.pipeline.json");
+    fs::write(&path, "old").unwrap();
+    assert!(PipelineFile::save(&path, "{").is_err());
+    assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+    let error = PipelineFile::save(&folder.path().join("missing/a.json"), "{}").unwrap_err();
+    assert!(error.to_string().contains("missing/a.json"), "{error}");
+}
+
+#[test]
+fn paths_follow_a_move() {
+    for (before, after) in [
+        ("data/*.csv", "../../old/data/*.csv"),
+        ("./a.csv", "../../old/a.csv"),
+        ("../new/jobs/a.csv", "a.csv"),
+        ("/srv/a.csv", "/srv/a.csv"),
+        ("-", "-"),
+    ] {
+        assert_eq!(moved(json!({"steps": [reading(before)]}))["steps"][0]["path"], after);
+    }
+}
+
+#[test]
+fn a_parameter_that_is_a_path_moves_in_every_environment() {
+    let environments = json!({"Production": {"params": {"input": "exports/a.csv"}}});
+    let after =
+        moved(json!({"params": {"input": "a.csv"}, "environments": environments, "steps": [reading("${input}")]}));
+    assert_eq!(after["steps"][0]["path"], "${input}");
+    assert_eq!(after["params"]["input"], "../../old/a.csv");
+    assert_eq!(after["environments"]["Production"]["params"]["input"], "../../old/exports/a.csv");
+}
+
+#[test]
+fn a_parameter_with_other_uses_keeps_its_value() {
+    let keep = json!({"id": "keep", "type": "filter", "where": "depot == params.depot"});
+    let after = moved(json!({"params": {"depot": "north"}, "steps": [reading("${depot}.csv"), keep]}));
+    assert_eq!(after["params"]["depot"], "north");
+    assert_eq!(after["steps"][0]["path"], "../../old/${depot}.csv");
+}
+
+#[test]
+fn export_names_the_command_and_the_secrets() {
+    let folder = tempdir().unwrap();
+    let auth = json!({"type": "bearer", "token": "${secret:SHOP}"});
+    let connections = json!({"shop": {"type": "http", "base_url": "https://shop.example.com", "auth": auth}});
+    let steps = json!([{"id": "in", "type": "inline", "records": [{"n": 1}]}]);
+    let mut draft = draft(json!({"version": 1, "connections": connections, "steps": steps}), folder.path());
+    draft.environment = Environment::Production;
+    let path = folder.path().join("my job.pipeline.json");
+    let export = workbench().export(&draft, &path).unwrap();
+    assert_eq!(export.command, format!("pipewright run '{}' --env Production", path.display()));
+    assert_eq!(export.secrets, ["PIPEWRIGHT_SECRET_SHOP"]);
+}
+
+#[test]
+fn a_pipeline_with_errors_is_not_exported() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("a.pipeline.json");
+    let broken =
+        draft(json!({"version": 1, "steps": [{"id": "keep", "type": "filter", "where": "true"}]}), folder.path());
+    let error = workbench().export(&broken, &path).unwrap_err();
+    assert!(error.to_string().contains("`keep`"), "{error}");
+    assert!(!path.exists());
+}
