@@ -1,0 +1,45 @@
+# The benchmark's workloads: pipelines, the script that makes their data, and the peers' side.
+WORKLOADS ?= ../shared/bench
+
+.PHONY: run runner test e2e lint generate bench setup ui
+
+run: ui
+	cargo run --release --locked -p pipewright-desktop
+
+runner:
+	cargo build --release --locked -p pipewright
+
+test: ui
+	cargo test --workspace --locked
+	npm test
+	$(MAKE) e2e
+
+ifeq ($(shell uname),Linux)
+e2e: ui
+	scripts/setup.sh e2e
+	cargo build --workspace --locked
+	xvfb-run -a -s '-screen 0 1280x800x24' npm run e2e
+else
+e2e:
+	@echo "The real-window tests need WebKitWebDriver, which exists on Linux alone."
+endif
+
+lint: ui
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	npm run lint
+	npm run typecheck
+
+generate:
+	UPDATE=1 cargo test -p pipewright-workbench --test workbench generated
+
+bench: runner
+	scripts/setup.sh bench
+	target/bench/venv/bin/python benches/run.py $(WORKLOADS) $(BENCH)
+
+setup:
+	scripts/setup.sh
+
+# The desktop crate embeds the built interface, so this comes before any build of it.
+ui: setup
+	npm run build
