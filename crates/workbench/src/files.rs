@@ -92,7 +92,7 @@ impl Workbench {
     pub fn export(&self, draft: &Draft, path: &Path) -> Result<Export, FileError> {
         if let Some(problem) = self.check(draft).problems.into_iter().find(|it| it.severity == Severity::Error) {
             let place = problem.step.map(|step| format!("in `{step}`, ")).unwrap_or_default();
-            return Err(FileError::Refused(place + &problem.message));
+            return Err(FileError::Refused(format!("{place}{}", problem.message)));
         }
         let PipelineFile { path, text, .. } = self.save_as(draft, path)?;
         let mut command = format!("pipewright run {}", quoted(&path.to_string_lossy()));

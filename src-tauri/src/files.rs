@@ -1,0 +1,88 @@
+//! Commands that open and save pipelines. One whose dialog is dismissed answers `None`.
+
+use std::path::PathBuf;
+
+use pipewright_workbench::{BuiltInExample, Draft, Export, PipelineFile, path_setting};
+use tauri::{Manager, Window};
+
+use crate::dialogs;
+use crate::shell::{Answer, Shell, blocking};
+
+impl Shell {
+    fn chosen(&self, file: PipelineFile) -> PipelineFile {
+        self.chosen_files.lock().insert(file.path.clone());
+        file
+    }
+}
+
+/// Where the paths of a pipeline start until it is first saved.
+#[tauri::command]
+pub fn home_folder(window: Window) -> PathBuf {
+    let places = [window.path().document_dir(), window.path().home_dir()];
+    places.into_iter().flatten().find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into())
+}
+
+#[tauri::command]
+pub fn examples() -> Vec<BuiltInExample> {
+    BuiltInExample::all()
+}
+
+#[tauri::command]
+pub async fn open_example(window: Window, name: String) -> Answer<PipelineFile> {
+    let parent = home_folder(window.clone()).join("Pipewright");
+    blocking(window, move |shell, _| Ok(shell.chosen(BuiltInExample::open(&name, &parent)?))).await
+}
+
+/// The file named on the command line.
+#[tauri::command]
+pub async fn open_argument(window: Window) -> Answer<Option<PipelineFile>> {
+    let Some(path) = std::env::args_os().nth(1) else { return Ok(None) };
+    blocking(window, move |shell, _| Ok(Some(shell.chosen(PipelineFile::open(path.as_ref())?)))).await
+}
+
+#[tauri::command]
+pub async fn open(window: Window, folder: PathBuf) -> Answer<Option<PipelineFile>> {
+    blocking(window, move |shell, window| {
+        let Some(path) = dialogs::pipeline_to_open(window, &folder) else { return Ok(None) };
+        Ok(Some(shell.chosen(PipelineFile::open(&path)?)))
+    })
+    .await
+}
+
+#[tauri::command]
+pub async fn save(window: Window, path: PathBuf, text: String) -> Answer<PipelineFile> {
+    blocking(window, move |shell, _| {
+        if !shell.chosen_files.lock().contains(&path) {
+            return Err(format!("`{}` was not opened in this window. Use Save as.", path.display()).into());
+        }
+        Ok(PipelineFile::save(&path, &text)?)
+    })
+    .await
+}
+
+#[tauri::command]
+pub async fn save_as(window: Window, draft: Draft, name: String) -> Answer<Option<PipelineFile>> {
+    blocking(window, move |shell, window| {
+        let Some(path) = dialogs::place_for(window, "Save the pipeline", &draft, &name) else { return Ok(None) };
+        Ok(Some(shell.chosen(shell.workbench.save_as(&draft, &path)?)))
+    })
+    .await
+}
+
+#[tauri::command]
+pub async fn export(window: Window, draft: Draft, name: String) -> Answer<Option<Export>> {
+    blocking(window, move |shell, window| {
+        let Some(path) = dialogs::place_for(window, "Export for the runner", &draft, &name) else { return Ok(None) };
+        Ok(Some(shell.workbench.export(&draft, &path)?))
+    })
+    .await
+}
+
+/// A file for a step to read or write, as its setting should name it.
+#[tauri::command]
+pub async fn choose_path(window: Window, folder: PathBuf, existing: bool) -> Answer<Option<String>> {
+    blocking(window, move |_, window| {
+        Ok(dialogs::data_file(window, &folder, existing).map(|file| path_setting(&file, &folder)))
+    })
+    .await
+}

@@ -1,0 +1,42 @@
+//! The designer's shell: a window, its menus and dialogs, and the keychain. The work is the workbench's.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod dialogs;
+mod files;
+mod keychain;
+mod menu;
+mod pipeline;
+mod shell;
+
+use tauri::Emitter;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> tauri::Result<()> {
+    tauri::Builder::default()
+        .plugin(tauri_plugin_dialog::init())
+        .manage(shell::Shell::new())
+        .menu(menu::build)
+        .on_menu_event(|app, event| _ = app.emit("menu", event.id().as_ref()))
+        .invoke_handler(tauri::generate_handler![
+            pipeline::catalogue,
+            pipeline::preview,
+            pipeline::run,
+            pipeline::cancel,
+            pipeline::sandbox_requests,
+            files::home_folder,
+            files::examples,
+            files::open_example,
+            files::open_argument,
+            files::open,
+            files::save,
+            files::save_as,
+            files::export,
+            files::choose_path,
+            keychain::secret_place,
+            keychain::store_secret,
+        ])
+        .run(tauri::generate_context!())
+}

@@ -1,0 +1,43 @@
+//! Commands that describe, preview and run pipelines.
+
+use pipewright_workbench::{Catalogue, Draft, Preview, PreviewOptions, Progress, RunOptions, RunReport, SandboxLog};
+use tauri::ipc::Channel;
+use tauri::{State, Window};
+
+use crate::shell::{Answer, Shell, blocking};
+
+#[tauri::command]
+pub async fn catalogue(window: Window) -> Answer<Catalogue> {
+    blocking(window, |shell, _| Ok(shell.workbench.catalogue())).await
+}
+
+#[tauri::command]
+pub async fn preview(window: Window, job: u64, draft: Draft, options: PreviewOptions) -> Answer<Preview> {
+    blocking(window, move |shell, _| Ok(shell.as_job(job, |cancel| shell.workbench.preview(&draft, &options, cancel))))
+        .await
+}
+
+#[tauri::command]
+pub async fn run(
+    window: Window,
+    job: u64,
+    draft: Draft,
+    options: RunOptions,
+    progress: Channel<Progress>,
+) -> Answer<RunReport> {
+    let report = move |now: &Progress| _ = progress.send(now.clone());
+    blocking(window, move |shell, _| {
+        Ok(shell.as_job(job, |cancel| shell.workbench.run(&draft, &options, cancel, &report)))
+    })
+    .await
+}
+
+#[tauri::command]
+pub fn cancel(shell: State<Shell>, job: u64) {
+    shell.cancel_of(job).cancel();
+}
+
+#[tauri::command]
+pub async fn sandbox_requests(window: Window) -> Answer<SandboxLog> {
+    blocking(window, |shell, _| Ok(shell.workbench.sandbox_requests())).await
+}

@@ -1,0 +1,51 @@
+//! What the commands share.
+
+use std::collections::{HashMap, HashSet};
+use std::error::Error;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pipewright_workbench::{Cancel, Vault, Workbench};
+use tauri::{Manager, Window};
+
+use crate::keychain::SystemKeychain;
+
+/// An error reaches the window as a sentence to show.
+pub type Answer<T> = Result<T, String>;
+
+pub struct Shell {
+    pub workbench: Workbench,
+    pub vault: Arc<Vault>,
+    /// The files that the user has opened or named in a dialog. The window can save to no others.
+    pub chosen_files: Mutex<HashSet<PathBuf>>,
+    jobs: Mutex<HashMap<u64, Cancel>>,
+}
+
+impl Shell {
+    pub fn new() -> Self {
+        let vault = Arc::new(Vault::new(Some(Box::new(SystemKeychain))));
+        let workbench = Workbench::new(vault.clone());
+        Shell { workbench, vault, chosen_files: Mutex::default(), jobs: Mutex::default() }
+    }
+
+    /// The switch that stops a job. It is made by whoever asks first, as a cancel can overtake its job.
+    pub fn cancel_of(&self, job: u64) -> Cancel {
+        self.jobs.lock().entry(job).or_default().clone()
+    }
+
+    pub fn as_job<T>(&self, job: u64, work: impl FnOnce(&Cancel) -> T) -> T {
+        let result = work(&self.cancel_of(job));
+        self.jobs.lock().remove(&job);
+        result
+    }
+}
+
+/// Does blocking work on a thread of its own, so that the window and other commands stay responsive.
+pub async fn blocking<T: Send + 'static>(
+    window: Window,
+    work: impl FnOnce(&Shell, &Window) -> Result<T, Box<dyn Error>> + Send + 'static,
+) -> Answer<T> {
+    let task = move || work(&window.state::<Shell>(), &window).map_err(|error| error.to_string());
+    tauri::async_runtime::spawn_blocking(task).await.map_err(|error| format!("Pipewright has a bug: {error}"))?
+}

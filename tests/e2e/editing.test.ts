@@ -1,0 +1,90 @@
+import { Key } from "selenium-webdriver";
+import { expect, test } from "vitest";
+import { labelled, node } from "./support/designer";
+import { launch } from "./support/launch";
+
+const ORDERS = {
+  files: { "orders.csv": "status,qty\npaid,2\nopen,5\n" },
+  pipeline: {
+    steps: [
+      { id: "read", type: "read_file", path: "orders.csv", columns: { qty: "integer" } },
+      { id: "keep", type: "filter", from: "read", where: "qty > 0" },
+    ],
+    layout: { read: [0, 0], keep: [336, 0] },
+  },
+};
+
+async function saved(designer) {
+  await designer.shortcut("s");
+  await expect.poll(() => designer.count(".document-title .badge")).toBe(0);
+  return JSON.parse(designer.read("test.pipeline.json"));
+}
+
+test("typing, splicing, moving and deleting can each be undone and redone", async () => {
+  const designer = await launch(ORDERS);
+  await designer.select("keep");
+  await designer.click(labelled("Where"));
+  await designer.keys(Key.END, Key.BACK_SPACE, "3");
+  await expect.poll(() => designer.column("status")).toEqual(["open"]);
+
+  await designer.dragFromPalette("compute", await designer.pointIn(".react-flow__edge"));
+  const grip = await designer.pointIn(`${node("keep")} strong`);
+  await designer.drag(grip, { x: grip.x, y: grip.y + 96 });
+  const spliced = await saved(designer);
+  expect(spliced.steps.map(({ from }) => from)).toEqual([undefined, "read", "compute"]);
+  expect(spliced.layout.keep[1]).toBeGreaterThan(0);
+
+  await designer.select("compute");
+  await designer.keys(Key.DELETE);
+  expect((await saved(designer)).steps.map(({ from }) => from)).toEqual([undefined, "read"]);
+  await designer.shortcut("z");
+  expect(await saved(designer)).toEqual(spliced);
+
+  while ((await designer.count('[aria-label="Undo"]:enabled')) > 0) await designer.click(labelled("Undo"));
+  expect(await saved(designer)).toEqual({ version: 1, ...ORDERS.pipeline });
+  await designer.sees(".cm-content", "qty > 0");
+  await designer.click(labelled("Redo"));
+  await expect.poll(() => designer.texts(".cm-content")).not.toEqual(["qty > 0"]);
+});
+
+test("a misspelt field shows on the node and in the formula, and its fix is one click", async () => {
+  const designer = await launch(ORDERS);
+  await designer.select("keep");
+  await designer.type("Where", 'statsu == "paid"');
+  await designer.sees(node("keep"), "1 problem");
+  await expect.poll(() => designer.texts(".cm-lintRange-error")).toEqual(["statsu"]);
+  await designer.run("Run not started");
+
+  await designer.press("Use status");
+  await designer.sees(node("keep"), "Ready");
+  await designer.press("Data");
+  await expect.poll(() => designer.column("qty")).toEqual(["2"]);
+});
+
+test("fields are completed, and a renamed id takes its wires along", async () => {
+  const designer = await launch(ORDERS);
+  await designer.select("keep");
+  await designer.sees(node("keep"), "Ready");
+  await designer.type("Where", "stat");
+  await designer.click(".cm-tooltip-autocomplete li");
+  await designer.keys(' != "paid"');
+  await expect.poll(() => designer.column("qty")).toEqual(["5"]);
+
+  await designer.select("read");
+  await designer.press("Id, errors");
+  await designer.type("Id", "orders", Key.ENTER);
+  await designer.find(node("orders"));
+  expect((await saved(designer)).steps[1]).toMatchObject({ from: "orders", where: 'status != "paid"' });
+});
+
+test("values of different kinds look different, and markup is only text", async () => {
+  const markup = '<img src="x"><b>bold</b>';
+  const records = [null, "", "007", 7, "7", markup].map((value) => ({ value }));
+  const designer = await launch({ pipeline: { steps: [{ id: "in", type: "inline", records }] } });
+  await designer.select("in");
+  await expect.poll(() => designer.column("value")).toEqual(["null", '""', '"007"', "7", '"7"', markup]);
+  await designer.press("Follow a record");
+  await designer.type("Record number", "6");
+  await designer.sees(".changes", markup);
+  expect(await designer.count("main img, main b")).toBe(0);
+});

@@ -1,0 +1,52 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { labelled, node } from "./support/designer";
+import { launch, runner } from "./support/launch";
+
+const COPY = {
+  files: { "bins.csv": "bin\n007\n", "damaged.json": '{"steps": [\n{"id": }' },
+  pipeline: {
+    steps: [
+      { id: "read", type: "read_file", path: "bins.csv" },
+      { id: "write", type: "write_file", path: "old.jsonl" },
+    ],
+  },
+};
+
+test("an export holds what is on screen, and runs from another folder", async () => {
+  const designer = await launch(COPY);
+  await designer.select("write");
+  await designer.type("Path", "bins.jsonl");
+  mkdirSync(join(designer.home, "jobs"));
+  const path = join(designer.home, "jobs/copy.pipeline.json");
+  await designer.press("Export");
+  await designer.answerDialog("Export for the runner", path);
+  await designer.sees("dialog pre", `pipewright run ${path}`);
+
+  await runner(["run", path]);
+  expect(designer.read("bins.jsonl")).toBe('{"bin":"007"}\n');
+  expect(designer.read("test.pipeline.json")).toContain("old.jsonl");
+});
+
+test("unsaved work is guarded, and a damaged file is named and left alone", async () => {
+  const designer = await launch(COPY);
+  await designer.type("Name of pipeline", "Bins");
+  await designer.click(labelled("New"));
+  await designer.press("Cancel", "//dialog");
+  await designer.sees(".document-title", "Unsaved");
+
+  await designer.click(labelled("New"));
+  await designer.press("Save", "//dialog");
+  await designer.find(".welcome");
+  expect(JSON.parse(designer.read("test.pipeline.json")).name).toBe("Bins");
+
+  await designer.click(labelled("Open"));
+  await designer.answerDialog("Open a pipeline", join(designer.home, "damaged.json"));
+  await designer.sees("dialog", "damaged.json was left as it is: line 2");
+  await designer.press("Close", "//dialog");
+
+  await designer.click(labelled("Open"));
+  await designer.answerDialog("Open a pipeline", join(designer.home, "test.pipeline.json"));
+  await designer.sees(node("write"), "Ready");
+});

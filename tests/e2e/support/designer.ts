@@ -1,0 +1,152 @@
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { promisify } from "node:util";
+import { By, Key } from "selenium-webdriver";
+import { expect } from "vitest";
+
+const PATIENCE_MS = 45_000;
+
+const xdotool = async (...args) => (await promisify(execFile)("xdotool", args)).stdout.trim();
+const windowNamed = (title) => xdotool("search", "--onlyvisible", "--name", `^${title}$`).catch(() => "");
+
+export const node = (id) => `.react-flow__node[data-id="${id}"]`;
+export const labelled = (label) => `:is(input, select, button, .cm-content)[aria-label="${label}"]`;
+
+/** The window as a user works it: with the pointer and the keyboard. Scripts only read what is on screen. */
+export class Designer {
+  constructor(driver, home) {
+    this.driver = driver;
+    this.home = home;
+  }
+
+  /** Tries again while the element is missing, disabled, covered or being redrawn. */
+  async with(locator, action) {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      try {
+        return await action(await this.driver.findElement(typeof locator === "string" ? By.css(locator) : locator));
+      } catch (error) {
+        if (Date.now() > deadline) throw new Error(`Gave up on ${locator}`, { cause: error });
+        await pause(100);
+      }
+    }
+  }
+
+  find(css) {
+    return this.with(css, (element) => element);
+  }
+
+  click(locator) {
+    return this.with(locator, async (element) => {
+      if (!(await element.isEnabled())) throw new Error("It is disabled.");
+      await element.click();
+    });
+  }
+
+  /** Clicks the button whose text starts with `text`. */
+  press(text, within = "") {
+    return this.click(By.xpath(`${within}//button[starts-with(normalize-space(), "${text}")]`));
+  }
+
+  /** Replaces the text of an input or a code editor. */
+  async type(label, ...keys) {
+    await this.click(labelled(label));
+    await this.shortcut("a");
+    await this.keys(Key.DELETE, ...keys);
+  }
+
+  keys(...keys) {
+    return this.driver
+      .actions()
+      .sendKeys(...keys)
+      .perform();
+  }
+
+  shortcut(key) {
+    return this.driver.actions().keyDown(Key.CONTROL).sendKeys(key).keyUp(Key.CONTROL).perform();
+  }
+
+  choose(label, value) {
+    return this.click(`${labelled(label)} option[value="${value}"]`);
+  }
+
+  select(id) {
+    return this.click(`${node(id)} strong`);
+  }
+
+  /** The point at the given fractions of an element's width and height. */
+  pointIn(css, across = 0.5, down = 0.5) {
+    return this.with(css, async (element) => {
+      const box = await this.driver.executeScript("return arguments[0].getBoundingClientRect().toJSON()", element);
+      return { x: Math.round(box.x + box.width * across), y: Math.round(box.y + box.height * down) };
+    });
+  }
+
+  drag(from, to) {
+    const halfway = { x: Math.round((from.x + to.x) / 2), y: Math.round((from.y + to.y) / 2) };
+    const at = (point) => ({ ...point, duration: 0 });
+    return this.driver.actions().move(at(from)).press().move(at(halfway)).move(at(to)).release().perform();
+  }
+
+  async dragFromPalette(type, to) {
+    await this.drag(await this.pointIn(`.palette-item[data-type="${type}"]`), to);
+    await this.find(`${node(type)}.selected`);
+  }
+
+  async wire(from, to, port = "main") {
+    const before = await this.count(".react-flow__edge");
+    await expect.poll(() => this.driver.findElement(By.css(node(to))).isDisplayed()).toBe(true);
+    await this.drag(
+      await this.pointIn(`${node(from)} [data-handleid="${port}"]`),
+      await this.pointIn(`${node(to)} .target`),
+    );
+    await expect.poll(() => this.count(".react-flow__edge")).toBe(before + 1);
+  }
+
+  texts(css) {
+    return this.driver.executeScript(
+      "return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)",
+      css,
+    );
+  }
+
+  async count(css) {
+    return (await this.texts(css)).length;
+  }
+
+  /** Waits until what matches `css` has `text` in it. */
+  sees(css, text) {
+    return expect.poll(async () => (await this.texts(css)).join("\n")).toContain(text);
+  }
+
+  column(name) {
+    return this.texts(`.grid [data-column="${name}"]`);
+  }
+
+  async run(result = "Run succeeded") {
+    await this.click(".toolbar .run.primary");
+    await this.sees(".run-result", result);
+  }
+
+  /** Types a path into the native file dialog with this title. */
+  async answerDialog(title, path) {
+    await expect.poll(() => windowNamed(title)).not.toBe("");
+    await xdotool("windowfocus", "--sync", await windowNamed(title));
+    await xdotool("key", "ctrl+l", "ctrl+a");
+    await xdotool("type", "--delay", "25", path);
+    // The dialog ignores Return until it has looked the path up.
+    await expect
+      .poll(async () => (await windowNamed(title)) && (await xdotool("key", "Return")) + "open", { interval: 1000 })
+      .toBe("");
+  }
+
+  read(name) {
+    return readFileSync(join(this.home, name), "utf8");
+  }
+
+  async screenshot(path) {
+    writeFileSync(path, await this.driver.takeScreenshot(), "base64");
+  }
+}

@@ -1,0 +1,36 @@
+import { ReactFlowProvider } from "@xyflow/react";
+import { type ReactNode, useState } from "react";
+import { Canvas } from "../canvas/Canvas";
+import { useDocument } from "../document/store";
+import { DialogHost } from "../files/DialogHost";
+import { Inspector } from "../inspector/Inspector";
+import { Palette } from "../palette/Palette";
+import { Splitter } from "../widgets/Splitter";
+import { BottomPanel } from "./BottomPanel";
+import { Toolbar } from "./Toolbar";
+
+export function App(): ReactNode {
+  const opened = useDocument((state) => state.opened);
+  const [inspectorWidth, setInspectorWidth] = useState(360);
+  const [panelHeight, setPanelHeight] = useState(() => Math.round(window.innerHeight * 0.39));
+  return (
+    <div className="app">
+      <Toolbar />
+      <main key={opened} style={{ gridTemplateColumns: `minmax(0, 1fr) 1px min(${inspectorWidth}px, 70%)` }}>
+        <div className="workspace" style={{ gridTemplateRows: `minmax(0, 1fr) 1px min(${panelHeight}px, 80%)` }}>
+          <div className="design-area">
+            <ReactFlowProvider>
+              <Palette />
+              <Canvas />
+            </ReactFlowProvider>
+          </div>
+          <Splitter label="Height of the data panel" edge="bottom" size={panelHeight} onResize={setPanelHeight} />
+          <BottomPanel />
+        </div>
+        <Splitter label="Width of the settings" edge="right" size={inspectorWidth} onResize={setInspectorWidth} />
+        <Inspector />
+      </main>
+      <DialogHost />
+    </div>
+  );
+}

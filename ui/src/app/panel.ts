@@ -1,0 +1,20 @@
+import { create } from "zustand";
+import { select } from "../document/store";
+import type { Outlet } from "../document/wiring";
+
+export type PanelTab = "data" | "record" | "problems" | "run";
+
+interface PanelState {
+  tab: PanelTab;
+  /** The port last chosen. It applies only while its step is the selected one. */
+  outlet: Outlet | null;
+}
+
+export const usePanel = create<PanelState>(() => ({ tab: "data", outlet: null }));
+
+export const showTab = (tab: PanelTab): void => usePanel.setState({ tab });
+
+export function showRecordsAt(outlet: Outlet): void {
+  select([outlet.step]);
+  usePanel.setState({ tab: "data", outlet });
+}

@@ -1,0 +1,50 @@
+import { Channel, invoke } from "@tauri-apps/api/core";
+import type * as api from "./contract";
+
+let lastJob = 0;
+
+/** Calls a command that runs until it is done or `signal` aborts. */
+async function invokeJob<T>(command: string, args: Record<string, unknown>, signal: AbortSignal): Promise<T> {
+  const job = ++lastJob;
+  const cancel = (): void => void invoke("cancel", { job });
+  signal.addEventListener("abort", cancel);
+  try {
+    return await invoke<T>(command, { job, ...args });
+  } finally {
+    signal.removeEventListener("abort", cancel);
+  }
+}
+
+/** Everything the window can ask of the desktop shell. A dialog that is dismissed answers null. */
+export const bridge = {
+  catalogue: (): Promise<api.Catalogue> => invoke("catalogue"),
+  preview: (draft: api.Draft, options: api.PreviewOptions, signal: AbortSignal): Promise<api.Preview> =>
+    invokeJob("preview", { draft, options }, signal),
+  run: (
+    draft: api.Draft,
+    options: api.RunOptions,
+    onProgress: (progress: api.Progress) => void,
+    signal: AbortSignal,
+  ): Promise<api.RunReport> => invokeJob("run", { draft, options, progress: new Channel(onProgress) }, signal),
+  sandboxRequests: (): Promise<api.SandboxLog> => invoke("sandbox_requests"),
+
+  homeFolder: (): Promise<string> => invoke("home_folder"),
+  examples: (): Promise<api.BuiltInExample[]> => invoke("examples"),
+  openExample: (name: string): Promise<api.PipelineFile> => invoke("open_example", { name }),
+  openArgument: (): Promise<api.PipelineFile | null> => invoke("open_argument"),
+  open: (folder: string): Promise<api.PipelineFile | null> => invoke("open", { folder }),
+  save: (path: string, text: string): Promise<api.PipelineFile> => invoke("save", { path, text }),
+  saveAs: (draft: api.Draft, name: string): Promise<api.PipelineFile | null> => invoke("save_as", { draft, name }),
+  export: (draft: api.Draft, name: string): Promise<api.Export | null> => invoke("export", { draft, name }),
+  choosePath: (folder: string, existing: boolean): Promise<string | null> =>
+    invoke("choose_path", { folder, existing }),
+
+  secretPlace: (name: string, environment: api.Environment): Promise<api.SecretPlace | null> =>
+    invoke("secret_place", { name, environment }),
+  storeSecret: (name: string, environment: api.Environment, value: string): Promise<api.SecretPlace> =>
+    invoke("store_secret", { name, environment, value }),
+};
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

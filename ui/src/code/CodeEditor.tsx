@@ -1,0 +1,78 @@
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { Annotation } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { asText, type Path } from "../document/json";
+import { useSetting, useStepId } from "../forms/scope";
+import { problemsAt, toUnits, useProblems } from "../problems/problems";
+import type { Language } from "./languages";
+import { extensionsFor } from "./setup";
+
+/** Marks a change that came from the document, such as an undo, so that it is not sent back as an edit. */
+const fromDocument = Annotation.define<boolean>();
+
+interface CodeEditorProps {
+  path: Path;
+  language: Language;
+  label: string;
+  hint?: string;
+  multiline?: boolean;
+  required?: boolean;
+}
+
+/** Edits the text setting at `path`, and underlines its problems. */
+export function CodeEditor(props: CodeEditorProps): ReactNode {
+  const { path, language, label, hint = "", multiline = false, required = true } = props;
+  const step = useStepId();
+  const setting = useSetting(path);
+  const text = asText(setting.value);
+  const host = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView | null>(null);
+
+  const currentText = useEffectEvent(() => text);
+  const onTyped = useEffectEvent((typed: string) => setting.type(typed === "" && !required ? undefined : typed));
+
+  useLayoutEffect(() => {
+    if (!host.current) return;
+    const editor = new EditorView({
+      parent: host.current,
+      doc: currentText(),
+      extensions: [
+        extensionsFor({ language, label, hint, multiline, step }),
+        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+          if (docChanged && !transactions.some((change) => change.annotation(fromDocument)))
+            onTyped(state.doc.toString());
+        }),
+      ],
+    });
+    view.current = editor;
+    return () => editor.destroy();
+  }, [language, label, hint, multiline, step]);
+
+  useLayoutEffect(() => {
+    const editor = view.current;
+    if (!editor || editor.state.doc.toString() === text) return;
+    const insert = editor.state.toText(text);
+    editor.dispatch({
+      changes: { from: 0, to: editor.state.doc.length, insert },
+      selection: { anchor: Math.min(editor.state.selection.main.head, insert.length) },
+      annotations: fromDocument.of(true),
+    });
+  }, [text]);
+
+  const all = useProblems();
+  const underline = useEffectEvent(() => {
+    const editor = view.current;
+    if (!editor) return;
+    const diagnostics = problemsAt(all, step, path).flatMap(({ range, severity, message }): Diagnostic[] => {
+      if (!range) return [];
+      const [from, to] = toUnits(editor.state.doc.toString(), range);
+      return [{ from, to, severity, message }];
+    });
+    editor.dispatch(setDiagnostics(editor.state, diagnostics));
+  });
+  useEffect(() => underline(), [all, language]);
+
+  const faulty = problemsAt(all, step, path).some(({ severity }) => severity === "error");
+  return <div ref={host} className="code" data-language={language} data-multiline={multiline} data-faulty={faulty} />;
+}

@@ -1,0 +1,55 @@
+import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap } from "@codemirror/commands";
+import { bracketMatching, indentOnInput } from "@codemirror/language";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers, placeholder, tooltips } from "@codemirror/view";
+import { catalogue } from "../catalogue/store";
+import { asObject } from "../document/json";
+import { useDocument } from "../document/store";
+import { knownFields } from "../preview/fields";
+import { usePreview } from "../preview/store";
+import { complete, type Vocabulary } from "./completion";
+import { highlighting, type Language } from "./languages";
+
+export interface EditorSetup {
+  language: Language;
+  label: string;
+  hint: string;
+  multiline: boolean;
+  /** The step whose incoming fields are offered. */
+  step: string | null;
+}
+
+function vocabularyAt(step: string | null): Vocabulary {
+  return {
+    fields: knownFields(usePreview.getState().preview, step, "input"),
+    functions: catalogue().functions,
+    params: [...asObject(useDocument.getState().pipeline.get("params")).keys()],
+  };
+}
+
+/** The editor keeps no history of its own: undo belongs to the whole pipeline. */
+export function extensionsFor({ language, label, hint, multiline, step }: EditorSetup): Extension {
+  const isScript = language === "js" || language === "rhai";
+  const completion = [
+    { autocomplete: (context: Parameters<typeof complete>[0]) => complete(context, language, vocabularyAt(step)) },
+  ];
+  return [
+    EditorView.cspNonce.of(document.getElementById("style-nonce")?.nonce ?? ""),
+    EditorView.contentAttributes.of({ "aria-label": label }),
+    EditorView.lineWrapping,
+    highlighting(language),
+    placeholder(hint),
+    tooltips({ parent: document.body }),
+    autocompletion({ icons: false }),
+    EditorState.languageData.of(() => completion),
+    isScript || language === "formula" ? [closeBrackets(), bracketMatching()] : [],
+    isScript ? [lineNumbers(), indentOnInput()] : [],
+    keymap.of([
+      { key: "Tab", run: acceptCompletion },
+      ...(multiline ? [] : [{ key: "Enter", run: () => true }]),
+      ...closeBracketsKeymap,
+      ...defaultKeymap,
+    ]),
+  ];
+}

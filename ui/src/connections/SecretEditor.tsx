@@ -1,0 +1,88 @@
+import { KeyRound } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { bridge } from "../bridge/bridge";
+import type { SecretPlace } from "../bridge/contract";
+import { asText } from "../document/json";
+import { useDocument } from "../document/store";
+import { type EditorProps, useSetting } from "../forms/scope";
+import { refreshPreview } from "../preview/store";
+import { Input, NameInput } from "../widgets/controls";
+import { Notice } from "../widgets/surfaces";
+
+const PLACE_WORDS: Record<SecretPlace, string> = {
+  keychain: "kept in the system keychain",
+  memory: "held in memory until this window closes, because no system keychain is available",
+};
+
+const refuseName = (name: string): string | undefined =>
+  /^[A-Za-z_]\w*$/.test(name) ? undefined : "Use letters, digits and underscores.";
+
+/** The file holds only the secret's name. Its value goes to the shell, and never comes back. */
+export function SecretEditor({ path, label }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  const environment = useDocument((state) => state.environment);
+  const written = asText(setting.value);
+  const named = /^\$\{secret:([^}]+)\}$/.exec(written)?.[1];
+  const connection = path[path.indexOf("connections") + 1];
+  const name = named ?? `${connection}_${path.at(-1)}`.toUpperCase().replace(/\W/g, "_");
+  const [value, setValue] = useState("");
+  const [place, setPlace] = useState<SecretPlace | null>(null);
+
+  useEffect(() => {
+    let current = true;
+    void bridge.secretPlace(name, environment).then((found) => current && setPlace(found));
+    return () => {
+      current = false;
+    };
+  }, [name, environment]);
+
+  const refer = (to: string): void => setting.set(`\${secret:${to}}`);
+  const store = async (secret: string): Promise<void> => {
+    if (secret === "") return;
+    setPlace(await bridge.storeSecret(name, environment, secret));
+    setValue("");
+    if (named === undefined) refer(name);
+    refreshPreview();
+  };
+
+  return (
+    <>
+      {written !== "" && !written.includes("${") && (
+        <Notice tone="warning">
+          This value is written in the file, where anyone who has the file can read it.
+          <button className="link" onClick={() => void store(written)}>
+            Make it a secret
+          </button>
+        </Notice>
+      )}
+      <div className="row">
+        <KeyRound className="muted" />
+        <NameInput
+          label={`Name of the secret for ${label}`}
+          value={named ?? ""}
+          placeholder={name}
+          refuse={refuseName}
+          onCommit={refer}
+        />
+      </div>
+      <div className="row">
+        <Input
+          label={`${label} for ${environment}`}
+          type="password"
+          value={value}
+          placeholder={place ? "Replace the value" : `Value for ${environment}`}
+          onChange={setValue}
+          onKeyDown={({ key }) => key === "Enter" && void store(value)}
+        />
+        <button className="button" disabled={value === ""} onClick={() => void store(value)}>
+          Store
+        </button>
+      </div>
+      <p className="help" role="status">
+        {place
+          ? `The value for ${environment} is ${PLACE_WORDS[place]}.`
+          : `No value is stored for ${environment}. The file holds only the name.`}
+      </p>
+    </>
+  );
+}

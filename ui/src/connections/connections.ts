@@ -1,0 +1,36 @@
+import { catalogue } from "../catalogue/store";
+import { asObject, type JsonObject, unusedName, withEntry, withKeyRenamed } from "../document/json";
+import { type Pipeline, stepsOf } from "../document/pipeline";
+import { blankOf, type Schema } from "../forms/schema";
+
+export const SANDBOX = "sandbox";
+
+export const connectionsOf = (pipeline: Pipeline): JsonObject => asObject(pipeline.get("connections"));
+
+export const connectionSchema = (type: string): Schema | undefined =>
+  catalogue().connections.find((info) => info.type === type)?.schema as Schema | undefined;
+
+export const blankConnection = (type: string): JsonObject =>
+  new Map([["type", type], ...asObject(blankOf(connectionSchema(type) ?? {}))]);
+
+/** Adds a connection of this type under a free name. */
+export function withNewConnection(pipeline: Pipeline, type: string): [Pipeline, string] {
+  const connections = connectionsOf(pipeline);
+  const name = unusedName(type === "http" ? "api" : type, (taken) => connections.has(taken));
+  return [withEntry(pipeline, "connections", withEntry(connections, name, blankConnection(type))), name];
+}
+
+/** Renames a connection, in the steps that use it and the environments that override it too. */
+export function withConnectionRenamed(pipeline: Pipeline, from: string, to: string): Pipeline {
+  const renameIn = (holder: JsonObject): JsonObject =>
+    holder.has("connections")
+      ? withEntry(holder, "connections", withKeyRenamed(connectionsOf(holder), from, to))
+      : holder;
+  const steps = stepsOf(pipeline).map((step) =>
+    step.get("connection") === from ? withEntry(step, "connection", to) : step,
+  );
+  const renamed = withEntry(renameIn(pipeline), "steps", steps);
+  const environments = [...asObject(pipeline.get("environments"))];
+  if (environments.length === 0) return renamed;
+  return withEntry(renamed, "environments", new Map(environments.map(([name, it]) => [name, renameIn(asObject(it))])));
+}

@@ -1,0 +1,60 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type ReactNode, useRef, useState } from "react";
+import type { Request } from "../bridge/contract";
+import { clipped } from "../widgets/words";
+
+const ROW_HEIGHT = 28;
+export const SHOWN_TEXT = 100_000;
+
+/** A request exactly as it goes out. */
+export function RequestView({ request }: { request: Request }): ReactNode {
+  return (
+    <div className="request">
+      <div>
+        <span className="method">{request.method}</span> {request.url}
+      </div>
+      {request.headers.map(([name, value], index) => (
+        <div key={index} className="muted">
+          {name}: {value}
+        </div>
+      ))}
+      {request.body !== null && <pre>{clipped(request.body, SHOWN_TEXT)}</pre>}
+    </div>
+  );
+}
+
+const withoutOrigin = (url: string): string => url.replace(/^\w+:\/\/[^/]+(?=\/)/, "");
+
+/** A list of requests, beside the whole of the chosen one. */
+export function Requests({ requests }: { requests: Request[] }): ReactNode {
+  const [wanted, setWanted] = useState(0);
+  const chosen = Math.min(wanted, requests.length - 1);
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count: requests.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+  });
+  return (
+    <div className="master-detail">
+      <div ref={scroller} className="scroll">
+        <div className="request-list" style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ index, start }) => (
+            <button
+              key={index}
+              className="list-row"
+              aria-current={index === chosen}
+              style={{ top: start, height: ROW_HEIGHT }}
+              onClick={() => setWanted(index)}
+            >
+              <span className="method">{requests[index]?.method}</span>
+              <span className="clip">{withoutOrigin(requests[index]?.url ?? "")}</span>
+            </button>
+          ))}
+        </div>
+      </div>
+      <div className="scroll padded">{requests[chosen] && <RequestView request={requests[chosen]} />}</div>
+    </div>
+  );
+}

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { GraphEdits } from "./graph";
+import { parse } from "./json";
+import { positionOf, withEveryStepPlaced } from "./layout";
+import { readPipeline, writePipeline } from "./pipeline";
+import { canConnect, inFlowOrder, wireId } from "./wiring";
+
+const graph = new GraphEdits((type) => type === "source");
+const plain = (pipeline) => JSON.parse(writePipeline(pipeline));
+const froms = (pipeline) => Object.fromEntries(plain(pipeline).steps.map(({ id, from }) => [id, from]));
+const wire = (step, to, port = "main") => ({ step, port, to });
+
+const pipeline = readPipeline(
+  JSON.stringify({
+    steps: [{ id: "a", type: "source" }, { id: "b" }, { id: "c" }, { id: "d", from: ["b.rejected", "a"] }],
+    layout: { a: [0, 0], b: [168, 0], c: [336, 0], d: [336, 144] },
+  }),
+);
+
+test("an omitted from is the step above", () => {
+  expect(graph.wires(pipeline)).toEqual([wire("a", "b"), wire("b", "c"), wire("b", "d", "rejected"), wire("a", "d")]);
+});
+
+test("a rename follows into from and layout, and touches nothing else", () => {
+  const renamed = graph.rename(pipeline, "b", "check");
+  expect(froms(renamed)).toEqual({ a: undefined, check: undefined, c: undefined, d: ["check.rejected", "a"] });
+  expect(Object.keys(plain(renamed).layout)).toEqual(["a", "check", "c", "d"]);
+});
+
+test("removing a step closes the gap on its main port only", () => {
+  const without = graph.remove(pipeline, ["b"], []);
+  expect(graph.wires(without)).toEqual([wire("a", "c"), wire("a", "d")]);
+  expect(plain(without).layout).not.toHaveProperty("b");
+});
+
+test("a step that loses its wire does not fall back on the step above", () => {
+  expect(froms(graph.remove(pipeline, [], [wireId(wire("b", "c"))])).c).toEqual([]);
+});
+
+test("a spliced step keeps the merge order and makes room", () => {
+  const spliced = graph.splice(pipeline, parse('{"id":"x","from":[]}'), wire("b", "d", "rejected"));
+  expect(froms(spliced)).toMatchObject({ x: "b.rejected", d: ["x", "a"] });
+  expect(plain(spliced).layout).toMatchObject({ x: [336, 144], d: [504, 144], c: [336, 0] });
+});
+
+test("wiring the errors port routes failures to it", () => {
+  const wired = graph.connect(pipeline, wire("c", "d", "errors"));
+  expect(plain(wired).steps[2].on_error).toBe("route");
+  expect(froms(wired).d).toEqual(["b.rejected", "a", "c.errors"]);
+});
+
+test("cycles and repeated wires are refused", () => {
+  const wires = graph.wires(pipeline);
+  const allowed = [wire("c", "b"), wire("b", "b"), wire("a", "b"), wire("a", "c")].map((it) => canConnect(it, wires));
+  expect(allowed).toEqual([false, false, false, true]);
+});
+
+test("flow order puts inputs first, and ends on a cycle", () => {
+  expect(inFlowOrder(["c", "b", "a"], [wire("a", "b"), wire("b", "c")])).toEqual(["a", "b", "c"]);
+  expect(inFlowOrder(["a", "b"], [wire("a", "b"), wire("b", "a")])).toHaveLength(2);
+});
+
+test("a file without a layout is laid out from left to right", () => {
+  const bare = readPipeline('{"steps":[{"id":"a","type":"source"},{"id":"b"}]}');
+  const placed = withEveryStepPlaced(bare, graph.wires(bare));
+  expect([positionOf(placed, "a"), positionOf(placed, "b")]).toEqual([
+    { x: 0, y: 0 },
+    { x: 168, y: 0 },
+  ]);
+});

@@ -1,0 +1,108 @@
+import { create } from "zustand";
+import type { Draft, Environment } from "../bridge/contract";
+import { emptyPipeline, findStep, type Pipeline, writePipeline } from "./pipeline";
+
+const HISTORY_LENGTH = 500;
+const TYPING_PAUSE_MS = 1500;
+
+export const ENVIRONMENTS: readonly Environment[] = ["Development", "Test", "Acceptance", "Production"];
+
+interface Moment {
+  pipeline: Pipeline;
+  selected: readonly string[];
+}
+
+interface DocumentState extends Moment {
+  past: readonly Moment[];
+  future: readonly Moment[];
+  /** The pipeline as it is on disk. */
+  saved: Pipeline;
+  path: string | null;
+  /** Where relative paths start. */
+  folder: string;
+  environment: Environment;
+  /** Counts the documents opened in this window, so that views can start afresh for each. */
+  opened: number;
+  typing: { setting: string; at: number } | null;
+}
+
+const blank = emptyPipeline();
+
+export const useDocument = create<DocumentState>(() => ({
+  pipeline: blank,
+  selected: [],
+  past: [],
+  future: [],
+  saved: blank,
+  path: null,
+  folder: "",
+  environment: "Development",
+  opened: 0,
+  typing: null,
+}));
+
+interface EditOptions {
+  /** Names the setting being typed in: a burst of edits to it is one undo step. */
+  typing?: string;
+  select?: readonly string[];
+}
+
+export function edit(change: (pipeline: Pipeline) => Pipeline, options: EditOptions = {}): void {
+  useDocument.setState(({ pipeline, selected, past, typing }) => {
+    const next = change(pipeline);
+    if (next === pipeline) return {};
+    const at = Date.now();
+    const continues = typing !== null && typing.setting === options.typing && at - typing.at < TYPING_PAUSE_MS;
+    return {
+      pipeline: next,
+      selected: (options.select ?? selected).filter((id) => findStep(next, id)),
+      past: continues ? past : [...past, { pipeline, selected }].slice(-HISTORY_LENGTH),
+      future: [],
+      typing: options.typing === undefined ? null : { setting: options.typing, at },
+    };
+  });
+}
+
+function travel(from: "past" | "future", to: "past" | "future"): void {
+  useDocument.setState((state) => {
+    const moment = state[from].at(-1);
+    if (!moment) return {};
+    const present = { pipeline: state.pipeline, selected: state.selected };
+    return { ...moment, [from]: state[from].slice(0, -1), [to]: [...state[to], present], typing: null };
+  });
+}
+
+export const undo = (): void => travel("past", "future");
+export const redo = (): void => travel("future", "past");
+export const select = (selected: readonly string[]): void => useDocument.setState({ selected, typing: null });
+
+/** Shows another document. It starts in Development, so that a choice of Production never carries over. */
+export function load(pipeline: Pipeline, path: string | null, folder: string): void {
+  useDocument.setState(({ opened }) => ({
+    ...useDocument.getInitialState(),
+    pipeline,
+    saved: pipeline,
+    path,
+    folder,
+    opened: opened + 1,
+  }));
+}
+
+export const isUnsaved = (state: DocumentState): boolean => state.pipeline !== state.saved;
+export const selectedStep = (state: DocumentState): string | undefined =>
+  state.selected.length === 1 ? state.selected[0] : undefined;
+
+export function currentDraft(): Draft {
+  const { pipeline, folder, environment } = useDocument.getState();
+  return { text: writePipeline(pipeline), folder, environment, params: {} };
+}
+
+/** Calls `listener` when what would run has changed. Moving or selecting a step is no such change. */
+export function onDraftChange(listener: () => void): void {
+  useDocument.subscribe((now, before) => {
+    const keys = new Set([...now.pipeline.keys(), ...before.pipeline.keys()]);
+    const edited = [...keys].some((key) => key !== "layout" && now.pipeline.get(key) !== before.pipeline.get(key));
+    const moved = now.folder !== before.folder || now.opened !== before.opened;
+    if (edited || moved || now.environment !== before.environment) listener();
+  });
+}

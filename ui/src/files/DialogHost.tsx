@@ -1,0 +1,96 @@
+import { Check, Copy } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Export } from "../bridge/contract";
+import { IconButton } from "../widgets/controls";
+import { Modal, Prose } from "../widgets/surfaces";
+import { type Answer, type Dialog, useDialog } from "./dialogs";
+
+function Exported({ result: { path, command, secrets } }: { result: Export }): ReactNode {
+  const [copied, setCopied] = useState(false);
+  const copy = (): void => void navigator.clipboard.writeText(command).then(() => setCopied(true));
+  return (
+    <>
+      <p>
+        Checked, and written to <code>{path}</code>. Its paths still lead to the same files. Run it with:
+      </p>
+      <div className="row command">
+        <pre className="grow">{command}</pre>
+        <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : "Copy the command"} onClick={copy} />
+      </div>
+      {secrets.length > 0 && (
+        <p>
+          The file holds no secrets. Set <code>{secrets.join(", ")}</code> where it runs.
+        </p>
+      )}
+    </>
+  );
+}
+
+interface Content {
+  title: string;
+  body: ReactNode;
+  /** The last one is the main one. */
+  buttons: [Answer, string][];
+}
+
+function contentOf(dialog: Dialog): Content {
+  switch (dialog.kind) {
+    case "unsaved":
+      return {
+        title: "Save your changes?",
+        body: <p>This pipeline has changes that are not in its file.</p>,
+        buttons: [
+          ["cancel", "Cancel"],
+          ["discard", "Discard changes"],
+          ["save", "Save"],
+        ],
+      };
+    case "running":
+      return {
+        title: "Stop the run?",
+        body: <p>A run is under way. Requests that it has sent stay sent.</p>,
+        buttons: [
+          ["cancel", "Keep running"],
+          ["stop", "Stop the run"],
+        ],
+      };
+    case "error":
+      return {
+        title: dialog.title,
+        body: (
+          <p>
+            <Prose text={dialog.message} />
+          </p>
+        ),
+        buttons: [["cancel", "Close"]],
+      };
+    case "exported":
+      return {
+        title: "Ready for the runner",
+        body: <Exported result={dialog.result} />,
+        buttons: [["cancel", "Done"]],
+      };
+  }
+}
+
+export function DialogHost(): ReactNode {
+  const shown = useDialog((state) => state.shown);
+  if (!shown) return null;
+  const { title, body, buttons } = contentOf(shown);
+  return (
+    <Modal key={title} title={title} onClose={() => shown.answer("cancel")}>
+      {body}
+      <footer>
+        {buttons.map(([answer, text], index) => (
+          <button
+            key={answer}
+            className={index === buttons.length - 1 ? "button primary" : "button"}
+            onClick={() => shown.answer(answer)}
+          >
+            {text}
+          </button>
+        ))}
+      </footer>
+    </Modal>
+  );
+}

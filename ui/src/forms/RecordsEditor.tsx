@@ -1,0 +1,77 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { asList, asObject, type JsonObject, withEntry, withKeyRenamed } from "../document/json";
+import { AddButton, IconButton, NameInput } from "../widgets/controls";
+import { focusSetting } from "./collections";
+import { LiteralEditor } from "./scalars";
+import { type EditorProps, useSetting } from "./scope";
+
+/** Inline records as a small table. */
+export function RecordsEditor({ path }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  const records = asList(setting.value).map(asObject);
+  const columns = [...new Set(records.flatMap((record) => [...record.keys()]))];
+  const refuse = (name: string): string | undefined => (columns.includes(name) ? "That column exists." : undefined);
+  const changeEach = (change: (record: JsonObject) => JsonObject): void =>
+    setting.set((records.length > 0 ? records : [asObject(undefined)]).map(change));
+  const addRecord = (): void => {
+    setting.set([...records, new Map(columns.map((column) => [column, null]))]);
+    focusSetting([...path, records.length]);
+  };
+  return (
+    <>
+      <div className="records-editor">
+        <table>
+          <thead>
+            <tr>
+              {columns.map((column, index) => (
+                <th key={index}>
+                  <div className="row">
+                    <NameInput
+                      label="Name of column"
+                      value={column}
+                      refuse={refuse}
+                      onCommit={(name) => changeEach((record) => withKeyRenamed(record, column, name))}
+                    />
+                    <IconButton
+                      icon={X}
+                      label={`Remove column ${column}`}
+                      onClick={() => changeEach((record) => withEntry(record, column, undefined))}
+                    />
+                  </div>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {records.map((_, row) => (
+              <tr key={row} data-setting={[...path, row].join("/")}>
+                {columns.map((column) => (
+                  <td key={column}>
+                    <LiteralEditor path={[...path, row, column]} label={`${column} of record ${row + 1}`} />
+                  </td>
+                ))}
+                <td className="tight">
+                  <IconButton
+                    icon={X}
+                    label={`Remove record ${row + 1}`}
+                    onClick={() => setting.set(records.toSpliced(row, 1))}
+                  />
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <AddButton onClick={addRecord}>Add a record</AddButton>
+      <NameInput
+        label="Add a column"
+        placeholder="+ Name a new column, then Enter"
+        value=""
+        refuse={refuse}
+        onCommit={(name) => changeEach((record) => withEntry(record, name, null))}
+      />
+      <p className="help">7 is a number. 007 and &quot;7&quot; are text. An empty cell is null.</p>
+    </>
+  );
+}

@@ -1,0 +1,165 @@
+import { X } from "lucide-react";
+import { Fragment, type ReactNode } from "react";
+import { asList, asObject, asText, isList, type Path } from "../document/json";
+import { problemsAt, useProblems } from "../problems/problems";
+import { ProblemsAt } from "../problems/ProblemsAt";
+import { AddButton, IconButton, Select } from "../widgets/controls";
+import { Fold } from "../widgets/surfaces";
+import { humanised } from "../widgets/words";
+import { KeyedRows, ListRows } from "./collections";
+import { type Editor, simpleEditorFor } from "./editors";
+import { Field } from "./Field";
+import { LiteralEditor } from "./scalars";
+import { blankOf, defaultOf, type Schema, valuesOf, variantsOf } from "./schema";
+import { type EditorProps, useSetting, useStepId } from "./scope";
+
+function ListEditor({ path, schema, label }: EditorProps): ReactNode {
+  const item = schema.items ?? {};
+  const { Control, hasRows = false } = editorFor(item);
+  const renderItem = (at: Path): ReactNode => <Control path={at} schema={item} label={label} required />;
+  return <ListRows path={path} blank={blankOf(item)} renderItem={renderItem} nested={hasRows} />;
+}
+
+function MapEditor({ path, schema, required }: EditorProps): ReactNode {
+  const item = valuesOf(schema);
+  const { Control } = editorFor(item);
+  const renderValue = (at: Path, key: string): ReactNode => <Control path={at} schema={item} label={key} required />;
+  return <KeyedRows path={path} noun="name" blank={blankOf(item)} renderValue={renderValue} keepEmpty={required} />;
+}
+
+function GroupEditor({ path, schema, required }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  if (setting.value === undefined && !required) {
+    return <AddButton onClick={() => setting.set(blankOf(schema))}>Set up</AddButton>;
+  }
+  return (
+    <div className="card stack">
+      <SchemaForm path={path} schema={schema} />
+    </div>
+  );
+}
+
+/** A choice of `type`, and the settings of the type that is chosen. */
+export function VariantEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  const variants = variantsOf(schema) ?? new Map<string, Schema>();
+  const fallback = defaultOf(schema);
+  const tag = asText(asObject(setting.value ?? fallback).get("type"));
+  const variant = variants.get(tag);
+  const options = [...variants].map(([name, { title }]) => [name, title ?? humanised(name)] as const);
+  const choose = (name: string): void => {
+    const chosen = variants.get(name);
+    setting.set(chosen && blankOf(chosen));
+  };
+  return (
+    <>
+      <Select
+        label={label}
+        value={tag}
+        options={required || fallback !== undefined ? options : [["", "None"], ...options]}
+        onChange={choose}
+      />
+      <ProblemsAt path={[...path, "type"]} />
+      {variant && (
+        <div className="stack">
+          <SchemaForm path={path} schema={variant} handledElsewhere={["type"]} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function editorFor(schema: Schema): Editor {
+  const simple = simpleEditorFor(schema);
+  if (simple) return simple;
+  if (variantsOf(schema)) return { Control: VariantEditor, hasRows: true };
+  if (schema.properties) return { Control: GroupEditor, hasRows: true };
+  if (schema.type === "array") return { Control: ListEditor, hasRows: true };
+  if (schema.type === "object") return { Control: MapEditor, hasRows: true };
+  return { Control: LiteralEditor };
+}
+
+export function SchemaField({ path, schema, required }: Omit<EditorProps, "label">): ReactNode {
+  const setting = useSetting(path);
+  const label = schema.title ?? humanised(String(path.at(-1)));
+  const { Control, hasRows } = editorFor(schema);
+  const isGroup = Control === GroupEditor;
+  const rows = isList(setting.value) ? [...asList(setting.value).keys()] : [...asObject(setting.value).keys()];
+  const shownGroup = isGroup && (required || setting.value !== undefined);
+  const remove = <IconButton icon={X} label={`Remove ${label}`} onClick={() => setting.set(undefined)} />;
+  return (
+    <Field
+      path={path}
+      label={label}
+      help={schema["x-editor"] === "secret" ? undefined : schema.description}
+      helpFirst={hasRows || schema["x-editor"] === "records"}
+      except={hasRows ? [...rows, ...(shownGroup ? Object.keys(schema.properties ?? {}) : [])] : []}
+      action={shownGroup && !required && remove}
+    >
+      <Control path={path} schema={schema} label={label} required={required} />
+    </Field>
+  );
+}
+
+/** A key that the schema does not know. It stays in the file until the user renames or removes it. */
+function UnknownSetting({ path }: { path: Path }): ReactNode {
+  const setting = useSetting(path);
+  const key = String(path.at(-1));
+  return (
+    <div className="field" data-setting={path.join("/")}>
+      <div className="field-label">
+        <code>{key}</code>
+        <IconButton icon={X} label={`Remove ${key}`} onClick={() => setting.set(undefined)} />
+      </div>
+      <LiteralEditor path={path} label={key} />
+      <ProblemsAt path={path} />
+    </div>
+  );
+}
+
+interface SchemaFormProps {
+  path: Path;
+  schema: Schema;
+  /** Keys of the same object that other controls edit. */
+  handledElsewhere?: readonly string[];
+  /** What to show right below a setting, by its key. */
+  below?: Record<string, ReactNode>;
+}
+
+/** The settings of one object, with the advanced ones folded away. */
+export function SchemaForm({ path, schema, handledElsewhere = [], below }: SchemaFormProps): ReactNode {
+  const present = asObject(useSetting(path).value);
+  const problems = problemsAt(useProblems(), useStepId(), path);
+  const properties = new Map(Object.entries(schema.properties ?? {}));
+  const keys = [...properties.keys()].filter((key) => !handledElsewhere.includes(key));
+  const advanced = keys.filter((key) => properties.get(key)?.["x-advanced"]);
+  const advancedInUse = advanced.filter((key) => present.has(key)).length;
+  const unknown = [...present.keys()].filter((key) => !properties.has(key) && !handledElsewhere.includes(key));
+  const renderField = (key: string): ReactNode => (
+    <Fragment key={key}>
+      <SchemaField
+        path={[...path, key]}
+        schema={properties.get(key) ?? {}}
+        required={schema.required?.includes(key) ?? false}
+      />
+      {below?.[key]}
+    </Fragment>
+  );
+  return (
+    <>
+      {unknown.map((key) => (
+        <UnknownSetting key={key} path={[...path, key]} />
+      ))}
+      {keys.filter((key) => !advanced.includes(key)).map(renderField)}
+      {advanced.length > 0 && (
+        <Fold
+          title="More settings"
+          remark={advancedInUse > 0 ? `${advancedInUse} set` : undefined}
+          holdOpen={problems.some(({ setting }) => advanced.includes(setting[path.length] ?? ""))}
+        >
+          {advanced.map(renderField)}
+        </Fold>
+      )}
+    </>
+  );
+}

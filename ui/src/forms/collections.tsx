@@ -1,0 +1,125 @@
+import { ArrowDown, ArrowUp, X } from "lucide-react";
+import { Fragment, type ReactNode } from "react";
+import { asList, asObject, type Json, type Path, withEntry, withKeyRenamed } from "../document/json";
+import { ProblemsAt } from "../problems/ProblemsAt";
+import { AddButton, IconButton, NameInput } from "../widgets/controls";
+import { useSetting } from "./scope";
+
+/** Puts the cursor in the control of a row that the coming render adds. */
+export function focusSetting(path: Path): void {
+  requestAnimationFrame(() => {
+    const row = document.querySelector(`[data-setting="${CSS.escape(path.join("/"))}"]`);
+    row?.querySelector<HTMLElement>(":is(input, select, .cm-content):not(.name-input *)")?.focus();
+  });
+}
+
+/** Buttons that move and remove the item at `index` of the list at `path`. */
+export function ItemButtons({ path, index, noun }: { path: Path; index: number; noun: string }): ReactNode {
+  const setting = useSetting(path);
+  const items = asList(setting.value);
+  const rest = items.toSpliced(index, 1);
+  const moveTo = (place: number): void => setting.set(rest.toSpliced(place, 0, ...items.slice(index, index + 1)));
+  return (
+    <span className="item-buttons">
+      {items.length > 1 && (
+        <>
+          <IconButton
+            icon={ArrowUp}
+            label={`Move ${noun} up`}
+            disabled={index === 0}
+            onClick={() => moveTo(index - 1)}
+          />
+          <IconButton
+            icon={ArrowDown}
+            label={`Move ${noun} down`}
+            disabled={index === rest.length}
+            onClick={() => moveTo(index + 1)}
+          />
+        </>
+      )}
+      <IconButton icon={X} label={`Remove ${noun}`} onClick={() => setting.set(rest)} />
+    </span>
+  );
+}
+
+interface ListRowsProps {
+  path: Path;
+  blank: Json;
+  renderItem: (path: Path) => ReactNode;
+  /** The items are forms, which show their own problems. */
+  nested: boolean;
+}
+
+export function ListRows({ path, blank, renderItem, nested }: ListRowsProps): ReactNode {
+  const setting = useSetting(path);
+  const items = asList(setting.value);
+  const add = (): void => {
+    setting.set([...items, blank]);
+    focusSetting([...path, items.length]);
+  };
+  return (
+    <>
+      {items.map((_, index) => (
+        <Fragment key={index}>
+          <div className={nested ? "row card" : "row"} data-setting={[...path, index].join("/")}>
+            <div className="grow stack">{renderItem([...path, index])}</div>
+            <ItemButtons path={path} index={index} noun="item" />
+          </div>
+          {!nested && <ProblemsAt path={[...path, index]} />}
+        </Fragment>
+      ))}
+      <AddButton onClick={add}>Add</AddButton>
+    </>
+  );
+}
+
+interface KeyedRowsProps {
+  path: Path;
+  /** What a key is, such as "field" or "parameter". */
+  noun: string;
+  blank: Json;
+  renderValue: (path: Path, key: string) => ReactNode;
+  /** Puts each value under its key rather than beside it. */
+  stacked?: boolean;
+  /** Leaves an empty object in the file when the last row is removed. */
+  keepEmpty?: boolean;
+}
+
+/** Rows of a name and a value, kept in the order in which they were added. */
+export function KeyedRows({ path, noun, blank, renderValue, stacked, keepEmpty }: KeyedRowsProps): ReactNode {
+  const setting = useSetting(path);
+  const entries = asObject(setting.value);
+  const refuse = (name: string): string | undefined =>
+    entries.has(name) ? `That ${noun} is listed already.` : undefined;
+  const remove = (key: string): void =>
+    setting.set(entries.size > 1 || keepEmpty ? withEntry(entries, key, undefined) : undefined);
+  return (
+    <>
+      {[...entries.keys()].map((key, index) => (
+        <Fragment key={index}>
+          <div className="keyed-row" data-stacked={stacked} data-setting={[...path, key].join("/")}>
+            <NameInput
+              label={`Name of ${noun}`}
+              value={key}
+              refuse={refuse}
+              onCommit={(name) => setting.set(withKeyRenamed(entries, key, name))}
+            />
+            <div className="keyed-value">{renderValue([...path, key], key)}</div>
+            <IconButton icon={X} label={`Remove ${key}`} onClick={() => remove(key)} />
+          </div>
+          <ProblemsAt path={[...path, key]} />
+        </Fragment>
+      ))}
+      <NameInput
+        label={`Add a ${noun}`}
+        placeholder={`+ Name a new ${noun}, then Enter`}
+        value=""
+        refuse={refuse}
+        onCommit={(name) => {
+          setting.set(withEntry(entries, name, blank));
+          focusSetting([...path, name]);
+        }}
+      />
+    </>
+  );
+}

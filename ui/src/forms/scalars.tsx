@@ -1,0 +1,119 @@
+import { FolderOpen } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { bridge } from "../bridge/bridge";
+import { CodeEditor } from "../code/CodeEditor";
+import { asText, Digits, isNumeral, type Json } from "../document/json";
+import { useDocument } from "../document/store";
+import { IconButton, Input, Select } from "../widgets/controls";
+import { Prose } from "../widgets/surfaces";
+import { humanised } from "../widgets/words";
+import { readLiteral, writeLiteral } from "./literal";
+import { defaultOf, type Schema } from "./schema";
+import { type EditorProps, useSetting } from "./scope";
+
+/** The default that applies to an empty box, or else an example marked as one. */
+function hintOf(schema: Schema): string {
+  const [example] = schema.examples ?? [];
+  return asText(defaultOf(schema)) || (typeof example === "string" ? `e.g. ${example}` : "");
+}
+
+export function TextEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  const isNumeric = schema.type === "integer" || schema.type === "number";
+  const read = (text: string): Json | undefined => {
+    if (text === "" && !required) return undefined;
+    // Anything else stays text: it may be a ${parameter}, and the check names it if it is not.
+    return isNumeric && isNumeral(text) ? new Digits(text) : text;
+  };
+  return (
+    <Input
+      label={label}
+      value={asText(setting.value)}
+      placeholder={hintOf(schema)}
+      onChange={(text) => setting.type(read(text))}
+    />
+  );
+}
+
+/** Edits a value of any kind. What was typed stays on screen for as long as it means the value that is set. */
+export function LiteralEditor({ path, label }: Pick<EditorProps, "path" | "label">): ReactNode {
+  const setting = useSetting(path);
+  const [typed, setTyped] = useState("");
+  const written = writeLiteral(setting.value);
+  return (
+    <Input
+      label={label}
+      className={setting.value instanceof Digits ? "code-number" : undefined}
+      value={writeLiteral(readLiteral(typed)) === written ? typed : written}
+      onChange={(text) => {
+        setTyped(text);
+        setting.type(readLiteral(text));
+      }}
+    />
+  );
+}
+
+export function ChoiceEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  const fallback = asText(defaultOf(schema));
+  const chosen = asText(setting.value) || fallback;
+  const options = (schema.enum ?? []).map((value) => [value, humanised(value)] as const);
+  const description = schema["x-choices"]?.[chosen];
+  return (
+    <>
+      <Select
+        label={label}
+        value={chosen}
+        options={fallback === "" && !required ? [["", "Automatic"], ...options] : options}
+        onChange={(value) => setting.set(value === fallback && !required ? undefined : value)}
+      />
+      {description && (
+        <p className="help">
+          <Prose text={description} />
+        </p>
+      )}
+    </>
+  );
+}
+
+export function SwitchEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  const setting = useSetting(path);
+  const fallback = defaultOf(schema) ?? false;
+  return (
+    <Select
+      label={label}
+      value={asText(setting.value ?? fallback)}
+      options={[
+        ["true", "Yes"],
+        ["false", "No"],
+      ]}
+      onChange={(text) => setting.set(text === asText(fallback) && !required ? undefined : text === "true")}
+    />
+  );
+}
+
+export function FileEditor(props: EditorProps): ReactNode {
+  const setting = useSetting(props.path);
+  const browse = async (): Promise<void> => {
+    const chosen = await bridge.choosePath(useDocument.getState().folder, props.schema["x-editor"] === "input-file");
+    if (chosen !== null) setting.set(chosen);
+  };
+  return (
+    <div className="row">
+      <TextEditor {...props} />
+      <IconButton icon={FolderOpen} label="Browse" onClick={() => void browse()} />
+    </div>
+  );
+}
+
+export function ExpressionEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  const kind = schema["x-editor"];
+  const language = kind === "template" || kind === "field" ? kind : "formula";
+  const multiline = language === "template" && path.at(-1) === "body";
+  return <CodeEditor {...{ path, language, label, required, multiline }} hint={hintOf(schema)} />;
+}
+
+export function ScriptEditor({ path, label, required }: EditorProps): ReactNode {
+  const language = useSetting([...path.slice(0, -1), "language"]).value === "rhai" ? "rhai" : "js";
+  return <CodeEditor {...{ path, language, label, required }} multiline />;
+}

@@ -1,0 +1,45 @@
+import { createContext, useContext } from "react";
+import { asObject, getIn, type Json, type Path, setIn } from "../document/json";
+import { indexOfStep, type Pipeline } from "../document/pipeline";
+import { edit, useDocument } from "../document/store";
+import type { Schema } from "./schema";
+
+/** The step whose settings a form edits, or null for the top of the file. Paths start there. */
+export const StepScope = createContext<string | null>(null);
+
+export const useStepId = (): string | null => useContext(StepScope);
+
+export interface EditorProps {
+  path: Path;
+  schema: Schema;
+  label: string;
+  /** An emptied setting is removed from the file, unless it is required. */
+  required: boolean;
+}
+
+const fromTop = (pipeline: Pipeline, step: string | null, path: Path): Path =>
+  step === null ? path : ["steps", indexOfStep(pipeline, step), ...path];
+
+export const readSetting = (pipeline: Pipeline, step: string | null, path: Path): Json | undefined =>
+  getIn(pipeline, fromTop(pipeline, step, path));
+
+export const withSetting = (pipeline: Pipeline, step: string | null, path: Path, value: Json | undefined): Pipeline =>
+  step !== null && indexOfStep(pipeline, step) < 0
+    ? pipeline
+    : asObject(setIn(pipeline, fromTop(pipeline, step, path), value));
+
+export interface Setting {
+  value: Json | undefined;
+  /** Sets the value as an undo step of its own. */
+  set: (value: Json | undefined) => void;
+  /** Sets the value as part of a burst of typing. */
+  type: (value: Json | undefined) => void;
+}
+
+export function useSetting(path: Path): Setting {
+  const step = useStepId();
+  const value = useDocument((state) => readSetting(state.pipeline, step, path));
+  const write = (next: Json | undefined, typing?: string): void =>
+    edit((pipeline) => withSetting(pipeline, step, path, next), { typing });
+  return { value, set: (next) => write(next), type: (next) => write(next, JSON.stringify([step, ...path])) };
+}

@@ -1,0 +1,100 @@
+import { Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { StepIcon } from "../catalogue/StepIcon";
+import { catalogue, stepInfo } from "../catalogue/store";
+import { ConnectionCard } from "../connections/ConnectionCard";
+import { SANDBOX } from "../connections/connections";
+import { remove, renameStep } from "../document/actions";
+import { asText, getIn } from "../document/json";
+import { findStep, type Step, typeOf } from "../document/pipeline";
+import { useDocument } from "../document/store";
+import { Field } from "../forms/Field";
+import { TextEditor } from "../forms/scalars";
+import type { Schema } from "../forms/schema";
+import { SchemaField, SchemaForm } from "../forms/SchemaForm";
+import { usePreview } from "../preview/store";
+import { problemsAt, useProblems } from "../problems/problems";
+import { ProblemsAt } from "../problems/ProblemsAt";
+import { IconButton, NameInput } from "../widgets/controls";
+import { Fold, Notice, Prose } from "../widgets/surfaces";
+
+const STRUCTURAL_KEYS = ["id", "type", "from"];
+
+function refuseId(id: string): string | undefined {
+  if (!/^[\p{L}\d_-]+$/u.test(id)) return "Use letters, digits, hyphens and underscores.";
+  return findStep(useDocument.getState().pipeline, id) ? "Another step has that id." : undefined;
+}
+
+/** The settings of the connection that the step uses in the chosen environment. */
+function ConnectionInUse({ name }: { name: string }): ReactNode {
+  const environment = useDocument((state) => state.environment);
+  const declared = useDocument(({ pipeline }) => getIn(pipeline, ["connections", name]));
+  const override = useDocument(({ pipeline }) => getIn(pipeline, ["environments", environment, "connections", name]));
+  const problems = useProblems().filter(({ step, setting }) => step === null && setting.includes(name));
+  const inUse = override ?? declared;
+  if (!inUse || getIn(inUse, ["type"]) === SANDBOX) return null;
+  return (
+    <div className="nested-folds attached">
+      <Fold title="Address and sign-in" remark={asText(getIn(inUse, ["base_url"]))} holdOpen={problems.length > 0}>
+        {" "}
+        <ConnectionCard name={name} environment={override ? environment : undefined} />{" "}
+      </Fold>
+    </div>
+  );
+}
+
+export function StepSettings({ id, step }: { id: string; step: Step }): ReactNode {
+  const info = stepInfo(typeOf(step));
+  const schema = (info?.schema ?? {}) as Schema;
+  const common = (catalogue().common as Schema).properties ?? {};
+  const folded = Object.keys(common).filter((key) => key !== "name" && !STRUCTURAL_KEYS.includes(key));
+  const withControls = [...Object.keys(schema.properties ?? {}), ...step.keys(), ...folded].filter(
+    (key) => key !== "type" && key !== "from" && key !== "name",
+  );
+  const remark = usePreview((state) => state.preview?.check.steps[id]?.remark);
+  const problems = problemsAt(useProblems(), id, []);
+  return (
+    <>
+      <header className="inspector-head">
+        <StepIcon info={info} />
+        <TextEditor
+          path={["name"]}
+          schema={{ default: info?.title ?? typeOf(step) }}
+          label="Name of step"
+          required={false}
+        />
+        <IconButton icon={Trash2} label="Delete this step" onClick={() => remove([id])} />
+      </header>
+      <div className="scroll padded stack">
+        {info && (
+          <p className="muted">
+            <Prose text={info.summary} />
+          </p>
+        )}
+        <ProblemsAt path={[]} except={withControls} />
+        {remark && (
+          <Notice tone="info">
+            <Prose text={remark} />
+          </Notice>
+        )}
+        <SchemaForm
+          path={[]}
+          schema={schema}
+          handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]}
+          below={{ connection: <ConnectionInUse name={asText(step.get("connection"))} /> }}
+        />
+        <Fold
+          title="Id, errors and execution"
+          holdOpen={problems.some(({ setting: [key = ""] }) => key === "id" || folded.includes(key))}
+        >
+          <Field path={["id"]} label="Id" help="Names the step in the file and in messages. Its wires follow a rename.">
+            <NameInput label="Id" value={id} refuse={refuseId} onCommit={(wanted) => renameStep(id, wanted)} />
+          </Field>
+          {folded.map((key) => (
+            <SchemaField key={key} path={[key]} schema={common[key] ?? {}} required={false} />
+          ))}
+        </Fold>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+import { createRoot } from "react-dom/client";
+import { App } from "./app/App";
+import { attachToWindow } from "./app/commands";
+import { startTheme } from "./app/theme";
+import { messageOf } from "./bridge/bridge";
+import { keepCanvasDrawn } from "./canvas/store";
+import { loadCatalogue } from "./catalogue/store";
+import { openArgument, startNew } from "./files/actions";
+import { keepPreviewFresh } from "./preview/store";
+import { keepRunCurrent } from "./run/store";
+import { keepJourneyFresh } from "./stepper/store";
+import "./styles.css";
+
+async function start(host: HTMLElement): Promise<void> {
+  startTheme();
+  await loadCatalogue();
+  keepCanvasDrawn();
+  keepPreviewFresh();
+  keepJourneyFresh();
+  keepRunCurrent();
+  await attachToWindow();
+  await startNew();
+  createRoot(host).render(<App />);
+  await openArgument();
+}
+
+const host = document.getElementById("root") ?? document.body;
+start(host).catch((error: unknown) => {
+  host.textContent = `Pipewright could not start: ${messageOf(error)}`;
+});

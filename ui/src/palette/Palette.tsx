@@ -1,0 +1,132 @@
+import { useReactFlow } from "@xyflow/react";
+import { Search } from "lucide-react";
+import { type PointerEvent, type ReactNode, useRef, useState } from "react";
+import { createPortal } from "react-dom";
+import type { StepInfo } from "../bridge/contract";
+import { useCanvas } from "../canvas/store";
+import { appendInView, dropStep, spliceTargetAt } from "../canvas/view";
+import { StepIcon } from "../catalogue/StepIcon";
+import { catalogue } from "../catalogue/store";
+import type { Point } from "../document/layout";
+import { Input } from "../widgets/controls";
+
+const DRAG_THRESHOLD = 5;
+
+const FAMILY_TITLES: Record<StepInfo["family"], string> = {
+  source: "Read",
+  transform: "Shape",
+  logic: "Decide",
+  writer: "Write",
+};
+
+const pointOf = (event: PointerEvent): Point => ({ x: event.clientX, y: event.clientY });
+
+/** Dragging is built on pointer events, because webviews differ in their support for HTML drag and drop. */
+function PaletteItem({ info }: { info: StepInfo }): ReactNode {
+  const flow = useReactFlow();
+  // Not state: a quick release can come before the render that follows a move.
+  const press = useRef<{ at: Point; dragged: boolean } | null>(null);
+  const [ghost, setGhost] = useState<Point | null>(null);
+
+  const letGo = (): void => {
+    press.current = null;
+    setGhost(null);
+    useCanvas.setState({ dropWire: null });
+  };
+  const onPointerDown = (event: PointerEvent): void => {
+    if (event.button !== 0) return;
+    press.current = { at: pointOf(event), dragged: false };
+    event.currentTarget.setPointerCapture(event.pointerId);
+  };
+  const onPointerMove = (event: PointerEvent): void => {
+    const [held, now] = [press.current, pointOf(event)];
+    if (!held) return;
+    held.dragged ||= Math.hypot(now.x - held.at.x, now.y - held.at.y) >= DRAG_THRESHOLD;
+    if (!held.dragged) return;
+    setGhost(now);
+    useCanvas.setState({ dropWire: spliceTargetAt(info, now)?.id ?? null });
+  };
+  const onPointerUp = (event: PointerEvent): void => {
+    onPointerMove(event);
+    if (press.current?.dragged) dropStep(flow, info, pointOf(event));
+    else if (press.current) appendInView(flow, info);
+    letGo();
+  };
+
+  const face = (
+    <>
+      <StepIcon info={info} />
+      <span className="clip">{info.title}</span>
+    </>
+  );
+  return (
+    <>
+      <button
+        className="palette-item"
+        data-type={info.type}
+        title={info.summary}
+        onPointerDown={onPointerDown}
+        onPointerMove={onPointerMove}
+        onPointerUp={onPointerUp}
+        onPointerCancel={letGo}
+        // A click without a count came from the keyboard; the pointer's own is handled above.
+        onClick={(event) => event.detail === 0 && appendInView(flow, info)}
+      >
+        {face}
+      </button>
+      {ghost &&
+        createPortal(
+          <div className="palette-item ghost" style={{ left: ghost.x, top: ghost.y }}>
+            {face}
+          </div>,
+          document.body,
+        )}
+    </>
+  );
+}
+
+export function Palette(): ReactNode {
+  const flow = useReactFlow();
+  const [query, setQuery] = useState("");
+  const words = query.toLowerCase().split(/\s+/);
+  const matches = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
+  const found = catalogue().steps.filter(({ title, type, summary }) => matches(`${title} ${type} ${summary}`));
+
+  const addBestMatch = (): void => {
+    const best = found.find(({ title }) => matches(title)) ?? found[0];
+    if (query === "" || !best) return;
+    appendInView(flow, best);
+    setQuery("");
+  };
+
+  return (
+    <nav className="palette" aria-label="Steps">
+      <label className="search">
+        <Search />
+        <Input
+          label="Find a step"
+          placeholder="Find a step"
+          value={query}
+          onChange={setQuery}
+          onKeyDown={({ key }) => key === "Enter" && addBestMatch()}
+        />
+      </label>
+      <div className="palette-list">
+        {Object.entries(FAMILY_TITLES).map(([family, title]) => {
+          const members = found.filter((info) => info.family === family);
+          return (
+            members.length > 0 && (
+              <section key={family}>
+                <h3>{title}</h3>
+                {members.map((info) => (
+                  <PaletteItem key={info.type} info={info} />
+                ))}
+              </section>
+            )
+          );
+        })}
+        {found.length === 0 && <p className="help">No step matches. Try a word such as “file” or “formula”.</p>}
+      </div>
+    </nav>
+  );
+}

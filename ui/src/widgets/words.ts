@@ -1,0 +1,20 @@
+export const formatCount = (count: number): string => count.toLocaleString("en-US");
+
+export const counted = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+const ACRONYMS = /\b(api|csv|http|json|sql|tsv|url|xml)\b/gi;
+
+const FULL_NAMES = new Map([
+  ["js", "JavaScript"],
+  ["jsonl", "JSON Lines"],
+]);
+
+/** A setting's key as a label: `base_url` reads "Base URL". */
+export const humanised = (key: string): string =>
+  FULL_NAMES.get(key) ?? capitalised(key.replaceAll("_", " ")).replace(ACRONYMS, (word) => word.toUpperCase());
+
+export const clipped = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length)}…` : text;
