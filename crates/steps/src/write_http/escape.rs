@@ -1,6 +1,7 @@
 //! Writes a value so that, where it stands, it is only ever a value.
 
 use percent_encoding::utf8_percent_encode;
+use pipewright_connect::MASK;
 use pipewright_connect::http::URL_COMPONENT;
 use pipewright_record::{Arena, Value, json};
 
@@ -15,7 +16,7 @@ pub fn write<'a>(value: Value<'a>, context: Context, arena: &'a Arena, out: &mut
     let text = value.to_plain(arena);
     match context {
         Context::UrlPath if text.is_empty() => return Err("is empty, which would make this another URL"),
-        Context::UrlPath | Context::UrlQuery => {
+        Context::UrlPath | Context::UrlQuery if text != MASK => {
             utf8_percent_encode(text, URL_COMPONENT).for_each(|part| out.extend_from_slice(part.as_bytes()));
         }
         Context::Header if text.bytes().any(|byte| byte.is_ascii_control() && byte != b'\t') => {
