@@ -1,1 +1,24 @@
-//! Formulas and the function library.
+//! Formulas, and the one function library that formulas, rules and scripts share.
+//!
+//! Text is parsed once into a [`Formula`], checked against what is known of the records, and compiled by each worker
+//! into an [`Evaluator`].
+
+mod arithmetic;
+mod check;
+pub mod compare;
+mod compile;
+mod formula;
+pub mod library;
+mod operator;
+mod syntax;
+mod trouble;
+
+pub use check::Checked;
+pub use formula::{Evaluator, Formula};
+pub use library::{FunctionInfo, functions};
+pub use operator::Operator;
+pub use syntax::{MOST_BYTES, MOST_LEVELS, byte_offset, spell_field};
+pub use trouble::Trouble;
+
+/// The parameters of a pipeline, by name.
+pub type Params = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,68 @@
+//! A formula from its text to its value.
+
+use std::sync::Arc;
+
+use pipewright_record::{Arena, Diagnostic, Fault, Fields, Path, Row, Value};
+
+use crate::Params;
+use crate::check::{Checked, Checker};
+use crate::compile::{self, Condition, Node};
+use crate::syntax::{self, Expr, Form};
+
+/// A parsed formula. It is cheap to clone, and workers share it.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    root: Arc<Expr>,
+}
+
+impl Formula {
+    pub fn parse(text: &str) -> Result<Formula, Diagnostic> {
+        Ok(Formula { root: Arc::new(syntax::parse(text)?) })
+    }
+
+    /// Every problem that shows without a run, and what the formula gives.
+    pub fn check(&self, fields: &Fields, params: &Params) -> Checked {
+        Checker::new(fields, params).value(&self.root)
+    }
+
+    /// As [`Formula::check`], for a formula that must give true or false.
+    pub fn check_condition(&self, fields: &Fields, params: &Params) -> Checked {
+        Checker::new(fields, params).condition(&self.root)
+    }
+
+    /// The fields that the formula reads, or `None` if it may read any.
+    pub fn reads(&self) -> Option<Vec<&Path>> {
+        let (mut paths, mut waiting) = (Vec::new(), vec![&*self.root]);
+        while let Some(expr) = waiting.pop() {
+            match &expr.form {
+                Form::Record => return None,
+                Form::Field(path) => paths.push(path),
+                _ => waiting.extend(&expr.operands),
+            }
+        }
+        Some(paths)
+    }
+
+    pub fn evaluator(&self, params: &Params) -> Evaluator {
+        Evaluator { node: compile::node(&self.root, params), condition: Condition::of(&self.root) }
+    }
+}
+
+/// Holds caches, so each worker makes its own.
+pub struct Evaluator {
+    node: Node,
+    condition: Condition,
+}
+
+impl Evaluator {
+    #[inline]
+    pub fn eval<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<Value<'a>, Fault> {
+        self.node.eval(row, arena)
+    }
+
+    /// Whether the formula is true. Null is not; any other value than a boolean is a fault.
+    #[inline]
+    pub fn holds<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<bool, Fault> {
+        self.condition.holds(self.node.eval(row, arena)?)
+    }
+}
