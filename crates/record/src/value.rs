@@ -10,6 +10,8 @@ use crate::{Arena, Date, DateTime, Decimal, Shape, json, number};
 /// Owned values (a `String` for each cell) and maps (keys in each record) were 1.4 and 5 times slower.
 ///
 /// `==` compares spelling, so `1.0` is not `1`. Formulas compare by meaning.
+// With a whole word for the tag, a copy is three aligned words. Packed around a byte, it stalled the processor.
+#[repr(u64)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
     Null,
@@ -25,6 +27,8 @@ pub enum Value<'a> {
     List(&'a [Value<'a>]),
     Record(&'a Record<'a>),
 }
+
+const _: () = assert!(size_of::<Value>() <= 24);
 
 /// The type of a value as users know it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]

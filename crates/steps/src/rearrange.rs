@@ -100,14 +100,18 @@ impl<E: Edit> Rearranger<E> {
 }
 
 fn follow<'a>(recipes: &[Recipe], holders: &Holders<'a>, arena: &'a Arena) -> &'a [Value<'a>] {
-    arena.bump().alloc_slice_fill_iter(recipes.iter().map(|recipe| match recipe {
-        Recipe::Take { holder, slot } => holders[*holder as usize][*slot as usize],
-        Recipe::Record(shape, inner) => {
-            Record { shape: arena.hold(shape), values: follow(inner, holders, arena) }.into_value(arena)
+    let values = arena.bump().alloc_slice_fill_with(recipes.len(), |_| Value::Null);
+    for (value, recipe) in values.iter_mut().zip(recipes) {
+        match recipe {
+            Recipe::Take { holder, slot } => *value = holders[*holder as usize][*slot as usize],
+            Recipe::Record(shape, inner) => {
+                *value = Record { shape: arena.hold(shape), values: follow(inner, holders, arena) }.into_value(arena);
+            }
+            Recipe::List(inner) => *value = Value::List(follow(inner, holders, arena)),
+            Recipe::Null => {}
         }
-        Recipe::List(inner) => Value::List(follow(inner, holders, arena)),
-        Recipe::Null => Value::Null,
-    }))
+    }
+    values
 }
 
 fn recipe_of(value: Value, placed: &mut usize) -> Recipe {
