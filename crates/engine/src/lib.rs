@@ -14,7 +14,7 @@ pub use run::{
     StepCounts, StepPreview, Surroundings,
 };
 pub use step::{
-    About, Action, Cancel, Checker, Connection, ConnectionKind, Ending, Example, Family, Mode, Note, Operator, Outcome,
-    Outlet, Port, Reading, Registry, Request, RunContext, Schedule, SecretStore, Source, Step, StepKind, Worker,
-    WriteAccess,
+    About, Action, Blocks, Cancel, Checker, Connection, ConnectionKind, Ending, Example, Family, Holding, Mode, Note,
+    Operator, Outcome, Outlet, Port, Reading, Registry, Release, Released, Request, RunContext, Schedule, SecretStore,
+    Source, Spill, Step, StepKind, Worker, WriteAccess,
 };

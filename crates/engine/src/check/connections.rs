@@ -26,7 +26,7 @@ pub(super) fn check(registry: &Registry, file: &File, scope: &Scope, problems: &
         let mut written = Written { raw: merged(usual, overridden).into(), filled: Json::Null };
         let input = Fields::unknown();
         let mut findings = Findings::new(&input, &[]);
-        let mut checker = Checker { id: name, scope, input: &input, findings: &mut findings };
+        let mut checker = Checker { id: name, scope, input: &input, side_input: &input, findings: &mut findings };
         let checked = kind_of(registry, &written.raw, &mut checker)
             .and_then(|kind| check_settings(&mut written, &kind.schema, &["type"], kind.check, &mut checker));
         connections.insert(name.clone(), checked);

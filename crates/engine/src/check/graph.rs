@@ -31,6 +31,8 @@ pub(super) struct Link {
     pub step: usize,
     pub port: String,
     pub setting: Setting,
+    /// A side input comes first among a step's links.
+    pub is_side: bool,
 }
 
 /// The keys of a step that are not its own settings.
@@ -96,6 +98,11 @@ impl Drafted<'_> {
         self.findings.push(Finding::of_value(setting.into(), problem));
     }
 
+    fn side_input(&self) -> Option<(String, Setting)> {
+        let (key, _) = self.kind?.schema["properties"].as_object()?.iter().find(|(_, it)| it["x-editor"] == "step")?;
+        Some((self.raw[key].as_str()?.into(), key.as_str().into()))
+    }
+
     fn link(&mut self, place: usize, ids: &[String], places: &HashMap<String, usize>) {
         let is_source = self.kind.is_some_and(|kind| kind.about.family == Family::Source);
         let from = Setting::from("from");
@@ -112,14 +119,22 @@ impl Drafted<'_> {
             let problem = Diagnostic::error("not-connected", "no records reach this step");
             return self.report(from, problem.help("Connect a source or another step to it."));
         }
-        for (name, setting) in named {
+        let side = self.side_input();
+        let sides = usize::from(side.is_some());
+        for (place, (name, setting)) in side.into_iter().chain(named).enumerate() {
+            let is_side = place < sides;
             let (id, port) = name.split_once('.').unwrap_or((&name, "main"));
             match places.get(id) {
-                Some(&step) if self.links.iter().any(|link| link.step == step && link.port == port) => {
+                Some(&step)
+                    if self.links.iter().any(|link| !link.is_side && link.step == step && link.port == port) =>
+                {
                     let message = format!("`{name}` is listed twice, so its records would come twice");
                     self.report(setting, Diagnostic::error("repeated-input", message));
                 }
-                Some(&step) => self.links.push(Link { step, port: port.into(), setting }),
+                Some(&step) => self.links.push(Link { step, port: port.into(), setting, is_side }),
+                None if name.is_empty() => {
+                    self.report(setting, Diagnostic::error("not-connected", "no step is chosen"))
+                }
                 None => {
                     let problem = Diagnostic::unknown("unknown-step", "step", id, ids.iter().map(|id| &**id));
                     self.report(setting, problem.range(0..id.len()));

@@ -19,6 +19,8 @@ pub struct Plan {
 pub(crate) struct Node {
     pub id: String,
     pub inputs: Vec<Input>,
+    /// Whether the first input is a side input, which is loaded whole.
+    pub has_side_input: bool,
     pub ports: Vec<String>,
     pub on_error: OnError,
     /// False for an `execute_only` step and all below it.

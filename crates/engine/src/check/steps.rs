@@ -30,14 +30,16 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
     let mut seen: Vec<Option<Seen>> = steps.iter().map(|_| None).collect();
     for place in graph.order {
         let Some(mut step) = steps[place].take() else { continue };
-        let (input, inputs, execution) = gather(&mut step, &mut seen);
+        let has_side_input = step.links.first().is_some_and(|link| link.is_side);
+        let Gathered { input, side_input, inputs, execution } = gather(&mut step, &mut seen);
         let mut findings = Findings::new(&input, step.kind.map_or(&[], |kind| kind.about.ports));
         findings.problems = step.findings;
         let mut written = Written { raw: step.raw, filled: Json::Null };
 
         // Parking a step must not block the rest, whatever it lacks.
         let is_disabled = execution == Execution::Disabled;
-        let mut checker = Checker { id: &step.id, scope, input: &input, findings: &mut findings };
+        let mut checker =
+            Checker { id: &step.id, scope, input: &input, side_input: &side_input, findings: &mut findings };
         let kind = step.kind.filter(|_| !is_disabled);
         let action =
             kind.and_then(|kind| check_settings(&mut written, &kind.schema, &shared_keys, kind.check, &mut checker));
@@ -57,7 +59,15 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
         let node = action.zip(inputs).map(|(action, inputs)| {
             let in_preview = execution == Execution::ValidateAndExecute;
             plan.actions.push(action);
-            plan.nodes.push(Node { id: step.id.clone(), inputs, ports: names, on_error, in_preview, written });
+            plan.nodes.push(Node {
+                id: step.id.clone(),
+                inputs,
+                has_side_input,
+                ports: names,
+                on_error,
+                in_preview,
+                written,
+            });
             plan.nodes.len() - 1
         });
         let used_ports = Vec::new();
@@ -66,8 +76,16 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
     checked.report.problems.extend(seen.iter().flatten().filter_map(loose_errors));
 }
 
-/// The fields that reach a step, its inputs if all of them are planned, and when it runs.
-fn gather(step: &mut Drafted, seen: &mut [Option<Seen>]) -> (Fields, Option<Vec<Input>>, Execution) {
+struct Gathered {
+    input: Fields,
+    side_input: Fields,
+    /// If all of them are planned.
+    inputs: Option<Vec<Input>>,
+    execution: Execution,
+}
+
+fn gather(step: &mut Drafted, seen: &mut [Option<Seen>]) -> Gathered {
+    let mut side_input = Fields::unknown();
     let mut execution = step.common.execution;
     let (mut fields, mut inputs): (Vec<Fields>, Vec<Option<Input>>) = Default::default();
     for link in std::mem::take(&mut step.links) {
@@ -77,14 +95,24 @@ fn gather(step: &mut Drafted, seen: &mut [Option<Seen>]) -> (Fields, Option<Vec<
             above.used_ports.push(port);
             Some((&*above, port))
         });
-        fields.push(port.map_or_else(Fields::unknown, |(above, port)| above.ports[port].clone()));
+        let known = port.map_or_else(Fields::unknown, |(above, port)| above.ports[port].clone());
+        if link.is_side {
+            side_input = known;
+        } else {
+            fields.push(known);
+        }
         inputs.push(port.and_then(|(above, port)| Some(Input { node: above.node?, port })));
     }
     let merged = fields.into_iter().reduce(|mut merged, other| {
         merged.merge(&other);
         merged
     });
-    (merged.unwrap_or_else(Fields::unknown), inputs.into_iter().collect(), execution)
+    Gathered {
+        input: merged.unwrap_or_else(Fields::unknown),
+        side_input,
+        inputs: inputs.into_iter().collect(),
+        execution,
+    }
 }
 
 fn port_of(above: &Seen, name: &str) -> Result<Option<usize>, Box<Diagnostic>> {

@@ -11,11 +11,10 @@ use pipewright_record::{Arena, Chunk, Fault, Origin, Parsed, Row, codec};
 use super::feed::Work;
 use super::routes::{Route, Wire};
 use super::shared::Shared;
-use super::spill::{self, Spill};
 use super::turns::Turns;
 use super::{Failure, NoteAt};
-use crate::step::{Host, Stop, Tally};
-use crate::{Mode, Note, OnError, Operator, Outlet, Schedule, Worker};
+use crate::step::{Host, Stop, Tally, spill};
+use crate::{Mode, Note, OnError, Operator, Outlet, Released, Schedule, Spill, Worker};
 
 /// The rows at each port of one step.
 type Ports<'a> = Vec<Vec<Row<'a>>>;
@@ -24,6 +23,8 @@ pub(super) struct Pass<'r> {
     pub shared: &'r Shared<'r>,
     /// The source, or the step that spilled rows waited for.
     pub first: usize,
+    /// How many chunks earlier passes had.
+    pub chunks_before: u64,
     pub route: Route,
     pub batch: usize,
     pub spills: Mutex<HashMap<Wire, Spill>>,
@@ -48,7 +49,7 @@ impl<'r> Desk<'r> {
         Desk { arena: Arena::default(), workers: Workers { operators, made: operators.iter().map(|_| None).collect() } }
     }
 
-    pub fn run(&mut self, pass: &Pass, number: u64, work: &Work) {
+    pub fn run(&mut self, pass: &Pass, number: u64, work: Work) {
         let journey = Journey {
             pass,
             number,
@@ -59,8 +60,9 @@ impl<'r> Desk<'r> {
             is_shown: Cell::new(false),
         };
         let read = match work {
-            Work::Records(chunk, first_id) => self.read_records(&journey, &**chunk, *first_id),
-            Work::Spilled(block) => self.read_spilled(&journey, block),
+            Work::Records(chunk, first_id) => self.read_records(&journey, &*chunk, first_id),
+            Work::Spilled(block) => self.read_spilled(&journey, &block),
+            Work::Released(mut chunk) => self.read_released(&journey, &mut *chunk),
         };
         if let Err(fault) = read {
             journey.fail(pass.first, Stop { fault, record_id: None });
@@ -75,6 +77,27 @@ impl<'r> Desk<'r> {
         }
     }
 
+    pub fn end_pass(&mut self, pass: &Pass) -> Result<(), Box<Failure>> {
+        pass.route.stops.iter().try_for_each(|&(step, _)| {
+            let ended = self.workers.made[step].as_mut().map_or(Ok(()), |worker| worker.end_pass());
+            ended.map_err(|fault| Failure::at(&pass.shared.nodes[step], &fault, None))
+        })
+    }
+
+    fn read_released(&mut self, journey: &Journey, chunk: &mut dyn Released) -> Result<(), Fault> {
+        let Pass { shared, first: step, batch, .. } = *journey.pass;
+        loop {
+            self.arena.reset();
+            let mut out = Outlet::new(&self.arena, journey, step, shared.nodes[step].ports.len(), 0);
+            let has_more = chunk.give(batch, &mut out)?;
+            let ports = journey.close(step, out);
+            journey.flow(&mut self.workers, &self.arena, ports);
+            if !has_more || journey.is_over() {
+                return Ok(());
+            }
+        }
+    }
+
     fn read_records(&mut self, journey: &Journey, chunk: &dyn Chunk, first_id: u64) -> Result<(), Fault> {
         let Pass { shared, first: source, batch, .. } = *journey.pass;
         let node = &shared.nodes[source];
@@ -83,7 +106,7 @@ impl<'r> Desk<'r> {
         let miscounted = || Fault::new("Pipewright has a bug: a chunk of the input was counted wrongly");
         let mut records = chunk.records()?;
         let after_chunk = first_id + chunk.count();
-        let (mut next_id, end) = (first_id, after_chunk.min(shared.window.end));
+        let (mut next_id, end) = (first_id, after_chunk.min(shared.windows[source].end));
         loop {
             self.arena.reset();
             let ids = next_id..end.min(next_id.saturating_add(batch as u64));
@@ -95,7 +118,7 @@ impl<'r> Desk<'r> {
                     Parsed::Good(record) => (record, None),
                     Parsed::Bad(fault, record) => (record, Some(fault)),
                 };
-                if id >= shared.window.start || fault.as_ref().is_some_and(|fault| fault.fatal) {
+                if id >= shared.windows[source].start || fault.as_ref().is_some_and(|fault| fault.fatal) {
                     let row = Row { record, id, origin: &origin };
                     out.expect(1);
                     let result = fault.map_or_else(|| out.pass(row), Err);
@@ -240,6 +263,10 @@ impl Host for Journey<'_> {
     fn step(&self, step: usize) -> (&str, OnError) {
         let node = &self.pass.shared.nodes[step];
         (&node.id, node.on_error)
+    }
+
+    fn sequence(&self) -> u64 {
+        self.pass.chunks_before + self.number
     }
 
     fn is_halted(&self) -> bool {

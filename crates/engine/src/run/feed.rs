@@ -5,16 +5,18 @@ use std::sync::atomic::Ordering;
 use pipewright_record::{Chunk, ChunkReader, Fault};
 
 use super::shared::Shared;
-use super::spill::Blocks;
+use crate::{Blocks, Release, Released};
 
 pub(super) enum Work {
     /// A source's chunk, and the id of its first record.
     Records(Box<dyn Chunk>, u64),
     Spilled(Vec<u8>),
+    Released(Box<dyn Released>),
 }
 
 pub(super) enum Supply {
-    Source { chunks: Box<dyn ChunkReader>, next_id: u64 },
+    Source { step: usize, chunks: Box<dyn ChunkReader>, next_id: u64 },
+    Release(Box<dyn Release>),
     Spill(Blocks),
     Ended,
 }
@@ -42,15 +44,21 @@ impl Supply {
             if shared.around.cancel.is_cancelled() {
                 return Err(Fault::new("the run was cancelled"));
             }
-            let (chunks, next_id) = match self {
-                Supply::Source { chunks, next_id } if *next_id < shared.window.end => (chunks, next_id),
-                Supply::Spill(blocks) => return Ok(blocks.next()?.map(Work::Spilled)),
-                _ => return Ok(None),
+            let (step, chunks, next_id) = match self {
+                Supply::Source { step, chunks, next_id } => (*step, chunks, next_id),
+                Supply::Spill(blocks) => return Ok(blocks.next_block()?.map(Work::Spilled)),
+                Supply::Release(release) => return Ok(release.next_chunk()?.map(Work::Released)),
+                Supply::Ended => return Ok(None),
             };
+            let window = &shared.windows[step];
+            shared.is_cut_short[step].fetch_or(window.start > 1 || *next_id >= window.end, Ordering::Relaxed);
+            if *next_id >= window.end {
+                return Ok(None);
+            }
             let Some(chunk) = chunks.next_chunk()? else { return Ok(None) };
             let first_id = *next_id;
             *next_id += chunk.count();
-            if *next_id > shared.window.start {
+            if *next_id > window.start {
                 return Ok(Some(Work::Records(chunk, first_id)));
             }
             shared.bytes_read.fetch_add(chunk.input_bytes(), Ordering::Relaxed);

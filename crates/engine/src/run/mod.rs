@@ -7,7 +7,6 @@ mod preview;
 mod report;
 mod routes;
 mod shared;
-mod spill;
 mod turns;
 
 use std::num::NonZero;
@@ -23,7 +22,7 @@ pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts};
 
 use self::shared::Shared;
 use crate::check::Node;
-use crate::{Action, Cancel, Ending, Mode, Operator, Plan, Reading, RunContext, SecretStore};
+use crate::{Action, Cancel, Mode, Operator, Plan, Reading, RunContext, SecretStore};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -70,6 +69,8 @@ pub struct Surroundings<'s> {
 trait Tap: Sync {
     fn rows(&self, step: usize, port: usize, rows: &[Row]);
     fn failure(&self, step: usize, failure: Failure);
+    /// The step worked on all of an input of which only a part was read.
+    fn rests_on_sample(&self, step: usize);
 }
 
 impl Plan {
@@ -123,7 +124,7 @@ fn start(actions: Vec<Action>, nodes: &[Node], context: &RunContext) -> Result<S
 impl Started {
     fn complete(&mut self, shared: &Shared) -> Result<(), Box<Failure>> {
         pass::run_all(shared, &mut self.readings, &self.operators)?;
-        self.on_each(shared, |step, operator| operator.finish(&Ending { source_records: shared.read_above(step) }))?;
+        self.on_each(shared, |step, operator| operator.finish(&shared.ending(step)))?;
         if shared.around.cancel.is_cancelled() {
             return Err(Failure::of_run("the run was cancelled"));
         }

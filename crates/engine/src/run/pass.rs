@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::Builder;
 
 use parking_lot::Mutex;
+use pipewright_record::Fault;
 
 use super::Failure;
 use super::chunk::{Desk, Pass};
@@ -12,7 +13,7 @@ use super::feed::{Feed, Supply};
 use super::routes::{Entry, Routes};
 use super::shared::Shared;
 use super::turns::Turns;
-use crate::{Operator, Reading, Schedule};
+use crate::{Ending, Holding, Operator, Reading, Schedule};
 
 /// Script engines recurse, and measure their own limits against this.
 const STACK_BYTES: usize = 32 << 20;
@@ -26,26 +27,21 @@ pub(super) fn run_all(
     readings: &mut [Option<Reading>],
     operators: &[Option<Box<dyn Operator>>],
 ) -> Result<(), Box<Failure>> {
-    let mut routes = Routes::new(shared.nodes, &shared.schedules);
+    let mut routes = Routes::new(shared);
     // This thread's workers last for the whole run, which is what a step with one worker counts on.
     let mut own_desk = Desk::new(operators);
+    let mut chunks_before = 0;
     while let Some((entry, route)) = routes.next() {
-        let (first, supply) = match entry {
-            Entry::Source(step) => {
-                let chunks = readings[step].take().map(|reading| reading.chunks);
-                (step, chunks.map_or(Supply::Ended, |chunks| Supply::Source { chunks, next_id: 1 }))
-            }
-            Entry::Spilled(step, spill) => {
-                let blocks = spill.into_blocks().map_err(|fault| Failure::at(&shared.nodes[step], &fault, None))?;
-                (step, Supply::Spill(blocks))
-            }
-        };
+        let (Entry::Source(first) | Entry::Spilled(first, _) | Entry::Side(first, _) | Entry::Held(first)) = entry;
+        let supply = supply(entry, shared, readings[first].take(), operators[first].as_deref());
+        let Some(supply) = supply.map_err(|fault| Failure::at(&shared.nodes[first], &fault, None))? else { continue };
         let has = |schedule| route.stops.iter().any(|(step, _)| shared.schedules[*step] == schedule);
         let threads = if has(Schedule::OneWorker) { 1 } else { shared.limits.threads.get() };
         // A chunk has one turn at a step, so it must come there whole.
         let batch = if has(Schedule::InTurn) { usize::MAX } else { shared.limits.batch.get() };
         let spills: Mutex<HashMap<_, _>> = Mutex::new(std::mem::take(&mut routes.spills));
-        let pass = Pass { shared, first, route, batch, spills, turns: Turns::new(shared.nodes.len() + 1) };
+        let pass =
+            Pass { shared, first, chunks_before, route, batch, spills, turns: Turns::new(shared.nodes.len() + 1) };
         let feed = Mutex::new(Feed { supply, next_number: 0 });
 
         std::thread::scope(|scope| {
@@ -55,10 +51,39 @@ pub(super) fn run_all(
             }
             work(&pass, &feed, &mut own_desk);
         });
+        chunks_before += feed.into_inner().next_number;
         routes.spills = pass.spills.into_inner();
         pass.turns.into_result()?;
     }
     Ok(())
+}
+
+/// What a pass reads, if the entry needs one.
+fn supply(
+    entry: Entry,
+    shared: &Shared,
+    reading: Option<Reading>,
+    operator: Option<&dyn Operator>,
+) -> Result<Option<Supply>, Fault> {
+    let flag_sample =
+        |step, ending: &Ending| shared.tap.filter(|_| ending.is_partial).map(|tap| tap.rests_on_sample(step));
+    Ok(match (entry, operator) {
+        (Entry::Source(step), _) => reading.map(|reading| Supply::Source { step, chunks: reading.chunks, next_id: 1 }),
+        (Entry::Spilled(_, spill), _) => Some(Supply::Spill(spill.into_blocks()?)),
+        (Entry::Side(step, spill), Some(operator)) => {
+            flag_sample(step, &shared.ending(shared.nodes[step].inputs[0].node));
+            operator.load(spill.into_blocks()?)?;
+            None
+        }
+        (Entry::Held(step), Some(operator)) => {
+            let ending = shared.ending(step);
+            if shared.holdings[step] == Holding::All {
+                flag_sample(step, &ending);
+            }
+            operator.release(&ending)?.map(Supply::Release)
+        }
+        (_, None) => None,
+    })
 }
 
 fn work(pass: &Pass, feed: &Mutex<Feed>, desk: &mut Desk) {
@@ -73,7 +98,9 @@ fn work(pass: &Pass, feed: &Mutex<Feed>, desk: &mut Desk) {
             let taken = feed.take(pass.shared);
             drop(feed);
             let work = taken.map_err(|fault| Failure::at(&pass.shared.nodes[pass.first], &fault, None))?;
-            Ok(work.map(|work| desk.run(pass, number, &work)).is_none())
+            let Some(work) = work else { return desk.end_pass(pass).map(|()| true) };
+            desk.run(pass, number, work);
+            Ok(false)
         }));
         match ended.unwrap_or_else(|panic| Err(Failure::of_panic(panic))) {
             Ok(false) => {}

@@ -46,6 +46,8 @@ pub struct StepPreview {
     pub counts: StepCounts,
     /// What would end a run at this step.
     pub failure: Option<Failure>,
+    /// Whether a run would give other records here, as this step or one above needs more than the sample has.
+    pub rests_on_sample: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
@@ -78,6 +80,10 @@ impl Tap for Collector {
         port.rows.extend(rows.iter().take(self.limit - port.rows.len()).map(shown));
     }
 
+    fn rests_on_sample(&self, step: usize) {
+        self.steps.lock()[step].rests_on_sample = true;
+    }
+
     fn failure(&self, step: usize, failure: Failure) {
         self.steps.lock()[step].failure = Some(failure);
     }
@@ -92,6 +98,7 @@ impl Checked {
             ..StepPreview::default()
         };
         let steps = plan.nodes.iter().map(|node| (node.id.clone(), empty(&node.ports))).collect();
+        let inputs: Vec<_> = plan.nodes.iter().map(|node| node.inputs.clone()).collect();
         let limit = options.limit.clamp(1, PreviewOptions::HIGHEST_LIMIT);
         let collector = Collector { limit, steps: Mutex::new(steps) };
 
@@ -108,6 +115,9 @@ impl Checked {
 
         let mut steps = collector.steps.into_inner();
         steps.values_mut().zip(report.steps.into_values()).for_each(|(step, counts)| step.counts = counts);
+        for (step, inputs) in inputs.iter().enumerate() {
+            steps[step].rests_on_sample |= inputs.iter().any(|input| steps[input.node].rests_on_sample);
+        }
         if let Some(failure) = report.failure {
             let place = failure.step.as_ref().and_then(|id| steps.get_index_of(id)).unwrap_or(0);
             steps.get_index_mut(place).into_iter().for_each(|(_, step)| step.failure = Some(failure.clone()));

@@ -77,6 +77,11 @@ impl StepCounts {
             named
         };
         let mut others: Vec<_> = tally.others.iter().map(|(outcome, count)| (outcome.name(), *count)).collect();
+        others
+            .iter_mut()
+            .filter(|(name, _)| *name == Outcome::Held.name())
+            .for_each(|(_, held)| *held -= tally.resolved);
+        others.retain(|(_, count)| *count > 0);
         others.sort_unstable();
         let handled = (tally.handled > 0).then_some((Outcome::Handled.name(), tally.handled));
         StepCounts {

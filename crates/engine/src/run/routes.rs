@@ -6,9 +6,9 @@
 
 use std::collections::HashMap;
 
-use super::spill::Spill;
-use crate::Schedule;
+use super::shared::Shared;
 use crate::check::{Input, Node};
+use crate::{Holding, Schedule, Spill};
 
 /// A step, and the place of one of its inputs.
 pub(super) type Wire = (usize, usize);
@@ -17,8 +17,13 @@ pub(super) enum Entry {
     Source(usize),
     /// Rows that waited on a wire into this step.
     Spilled(usize, Spill),
+    /// The whole of this step's side input.
+    Side(usize, Spill),
+    /// What this step held until its input ended.
+    Held(usize),
 }
 
+#[derive(Default)]
 pub(super) struct Route {
     /// The steps that get rows, each after its input. `None` stands for the pass's spilled rows.
     pub stops: Vec<(usize, Option<Input>)>,
@@ -28,6 +33,9 @@ pub(super) struct Route {
 pub(super) struct Routes<'r> {
     nodes: &'r [Node],
     schedules: &'r [Schedule],
+    holdings: &'r [Holding],
+    /// For each step, whether it has yet to release what it holds.
+    is_holding: Vec<bool>,
     /// Last first.
     unread: Vec<usize>,
     /// For each step, the place of the input whose turn it is.
@@ -36,34 +44,42 @@ pub(super) struct Routes<'r> {
 }
 
 impl<'r> Routes<'r> {
-    pub fn new(nodes: &'r [Node], schedules: &'r [Schedule]) -> Self {
+    pub fn new(Shared { nodes, schedules, holdings, .. }: &'r Shared) -> Self {
+        let is_holding = holdings.iter().map(|holding| *holding != Holding::Nothing).collect();
         let mut unread = sources_as_needed(nodes);
         unread.reverse();
-        Routes { nodes, schedules, unread, current: vec![0; nodes.len()], spills: HashMap::new() }
+        Routes { nodes, schedules, holdings, is_holding, unread, current: vec![0; nodes.len()], spills: HashMap::new() }
     }
 
     pub fn next(&mut self) -> Option<(Entry, Route)> {
         self.spills.retain(|_, spill| !spill.is_empty());
-        self.advance();
-        let due = (0..self.nodes.len()).find_map(|step| Some((step, self.spills.remove(&(step, self.current[step]))?)));
-        match due {
-            Some((step, spill)) => Some((Entry::Spilled(step, spill), self.route(step, vec![(step, None)]))),
-            None => self.unread.pop().map(|source| (Entry::Source(source), self.route(source, Vec::new()))),
-        }
-    }
-
-    /// Moves each step past the inputs that will give nothing more.
-    fn advance(&mut self) {
         let mut is_done = Vec::new();
         for (step, node) in self.nodes.iter().enumerate() {
-            let current = &mut self.current[step];
-            while node.inputs.get(*current).is_some_and(|input| is_done[input.node])
-                && !self.spills.contains_key(&(step, *current))
-            {
-                *current += 1;
+            while let Some(input) = node.inputs.get(self.current[step]) {
+                let wire = (step, self.current[step]);
+                if self.is_at_side(step) && is_done[input.node] {
+                    self.current[step] += 1;
+                    return Some((Entry::Side(step, self.spills.remove(&wire).unwrap_or_default()), Route::default()));
+                } else if !self.is_at_side(step)
+                    && let Some(spill) = self.spills.remove(&wire)
+                {
+                    return Some((Entry::Spilled(step, spill), self.route(step, vec![(step, None)])));
+                } else if !is_done[input.node] {
+                    break;
+                }
+                self.current[step] += 1;
             }
-            is_done.push(*current == node.inputs.len() && !self.unread.contains(&step));
+            let has_read_all = self.current[step] == node.inputs.len() && !self.unread.contains(&step);
+            if has_read_all && std::mem::take(&mut self.is_holding[step]) {
+                return Some((Entry::Held(step), self.route(step, Vec::new())));
+            }
+            is_done.push(has_read_all);
         }
+        self.unread.pop().map(|source| (Entry::Source(source), self.route(source, Vec::new())))
+    }
+
+    fn is_at_side(&self, step: usize) -> bool {
+        self.nodes[step].has_side_input && self.current[step] == 0
     }
 
     fn route(&self, first: usize, stops: Vec<(usize, Option<Input>)>) -> Route {
@@ -73,7 +89,10 @@ impl<'r> Routes<'r> {
         for (step, node) in self.nodes.iter().enumerate().skip(first + 1) {
             for (place, input) in node.inputs.iter().enumerate() {
                 let Some(&met) = turns_met.get(&input.node) else { continue };
-                if place == self.current[step] && !self.spills.contains_key(&(step, place)) {
+                if self.is_holding[input.node] && self.holdings[input.node] == Holding::All {
+                    continue;
+                }
+                if place == self.current[step] && !self.is_at_side(step) && !self.spills.contains_key(&(step, place)) {
                     turns_met.insert(step, met + usize::from(self.schedules[step] == Schedule::InTurn));
                     route.stops.push((step, Some(*input)));
                 } else {

@@ -1,7 +1,7 @@
 //! What all threads of a run share.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -10,19 +10,24 @@ use pipewright_record::{Fault, Row};
 use super::{Failure, Limits, Progress, RunOptions, StepCounts, Surroundings, Tap};
 use crate::check::Node;
 use crate::step::Tally;
-use crate::{Environment, Mode, OnError, Operator, RunContext, Schedule};
+use crate::{Ending, Environment, Holding, Mode, OnError, Operator, RunContext, Schedule};
 
 /// For each step. The counts tell of the rest.
 const MOST_LOGGED_FAILURES: u64 = 10;
+/// How much of a side input a preview reads.
+const PREVIEWED_SIDE_RECORDS: u64 = 100_000;
 
 pub(super) struct Shared<'r> {
     pub nodes: &'r [Node],
     pub schedules: Vec<Schedule>,
+    pub holdings: Vec<Holding>,
     pub mode: Mode,
     pub environment: Environment,
     pub limits: Limits,
-    /// The record ids that each source gives.
-    pub window: Range<u64>,
+    /// For each source, the record ids that it gives.
+    pub windows: Vec<Range<u64>>,
+    /// For each source, whether it has records outside its window.
+    pub is_cut_short: Vec<AtomicBool>,
     pub around: Surroundings<'r>,
     pub tap: Option<&'r dyn Tap>,
     pub bytes_total: Option<u64>,
@@ -41,14 +46,15 @@ impl<'r> Shared<'r> {
         around: Surroundings<'r>,
         tap: Option<&'r dyn Tap>,
     ) -> Self {
-        let first = options.from_record_id.unwrap_or(1).max(1);
         Shared {
             nodes,
             schedules: Vec::new(),
             mode: context.mode,
             environment: context.environment,
             limits: options.limits,
-            window: first..first.saturating_add(options.head.unwrap_or(u64::MAX)),
+            windows: windows(nodes, options, context.mode),
+            is_cut_short: nodes.iter().map(|_| AtomicBool::new(false)).collect(),
+            holdings: Vec::new(),
             around,
             tap,
             bytes_total: None,
@@ -63,10 +69,10 @@ impl<'r> Shared<'r> {
     /// Takes in what the steps know of themselves once they have started.
     pub fn meet(&mut self, operators: &[Option<Box<dyn Operator>>]) {
         let traits = |operator: &Option<Box<dyn Operator>>| match operator {
-            Some(operator) => (operator.schedule(), operator.tallies()),
-            None => (Schedule::Parallel, Vec::new()),
+            Some(operator) => (operator.schedule(), operator.holding(), operator.tallies()),
+            None => (Schedule::Parallel, Holding::Nothing, Vec::new()),
         };
-        (self.schedules, self.counters) = operators.iter().map(traits).unzip();
+        (self.schedules, self.holdings, self.counters) = operators.iter().map(traits).collect();
     }
 
     /// Moves one thread's counts into the run's.
@@ -87,19 +93,20 @@ impl<'r> Shared<'r> {
         }
     }
 
-    /// How many records the sources above a step have given.
-    pub fn read_above(&self, step: usize) -> u64 {
+    /// How the sources above a step, or the step itself, were read.
+    pub fn ending(&self, step: usize) -> Ending {
         let tallies = self.tallies.lock();
         let mut is_above = vec![false; step + 1];
         is_above[step] = true;
-        let mut records = 0;
+        let mut ending = Ending { is_partial: false, source_records: 0 };
         for (place, node) in self.nodes[..=step].iter().enumerate().rev() {
             if is_above[place] {
-                node.inputs.iter().for_each(|input| is_above[input.node] = true);
-                records += if node.inputs.is_empty() { tallies[place].outputs.iter().sum() } else { 0 };
+                node.inputs.iter().skip(node.has_side_input.into()).for_each(|input| is_above[input.node] = true);
+                ending.is_partial |= self.is_cut_short[place].load(Ordering::Relaxed);
+                ending.source_records += if node.inputs.is_empty() { tallies[place].outputs.iter().sum() } else { 0 };
             }
         }
-        records
+        ending
     }
 
     /// Tells of a failed record that does not end this run.
@@ -119,4 +126,20 @@ impl<'r> Shared<'r> {
             _ => {}
         }
     }
+}
+
+/// A source that only feeds side inputs is read whole, or the chosen records would find nothing to join with.
+fn windows(nodes: &[Node], options: &RunOptions, mode: Mode) -> Vec<Range<u64>> {
+    let first = options.from_record_id.unwrap_or(1).max(1);
+    let chosen = first..first.saturating_add(options.head.unwrap_or(u64::MAX));
+    let whole = 1..if mode == Mode::Preview { PREVIEWED_SIDE_RECORDS + 1 } else { u64::MAX };
+    // `None` until a step below is seen to take its records.
+    let mut only_feeds_sides: Vec<Option<bool>> = vec![None; nodes.len()];
+    for (step, node) in nodes.iter().enumerate().rev() {
+        for (place, input) in node.inputs.iter().enumerate() {
+            let to_side = (place == 0 && node.has_side_input) || only_feeds_sides[step] == Some(true);
+            *only_feeds_sides[input.node].get_or_insert(true) &= to_side;
+        }
+    }
+    only_feeds_sides.into_iter().map(|only| if only == Some(true) { whole.clone() } else { chosen.clone() }).collect()
 }

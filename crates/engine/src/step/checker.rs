@@ -52,6 +52,7 @@ pub struct Checker<'c> {
     pub(crate) id: &'c str,
     pub(crate) scope: &'c Scope,
     pub(crate) input: &'c Fields,
+    pub(crate) side_input: &'c Fields,
     pub(crate) findings: &'c mut Findings,
 }
 
@@ -59,6 +60,11 @@ impl<'c> Checker<'c> {
     /// The fields of the records that come in.
     pub fn input(&self) -> &'c Fields {
         self.input
+    }
+
+    /// The fields of the step that a setting with `x-editor: step` names. Its records go to [`crate::Operator::load`].
+    pub fn side_input(&self) -> &'c Fields {
+        self.side_input
     }
 
     /// Says which fields leave by the main port. Unless it is called, they are those that came in.

@@ -5,6 +5,7 @@ mod context;
 mod operator;
 mod outlet;
 mod registry;
+pub(crate) mod spill;
 mod tally;
 
 use schemars::JsonSchema;
@@ -15,10 +16,11 @@ use ts_rs::TS;
 pub use checker::Checker;
 pub(crate) use checker::{Connections, Findings, Scope};
 pub use context::{Cancel, Mode, RunContext, SecretStore, WriteAccess};
-pub use operator::{Action, Ending, Operator, Reading, Schedule, Source, Worker};
+pub use operator::{Action, Ending, Holding, Operator, Reading, Release, Released, Schedule, Source, Worker};
 pub(crate) use outlet::{Host, Stop};
 pub use outlet::{Note, Outlet, Port, Request};
 pub use registry::{ConnectionKind, Registry, StepKind};
+pub use spill::{Blocks, Spill};
 pub use tally::Outcome;
 pub(crate) use tally::Tally;
 

@@ -2,7 +2,7 @@
 
 use pipewright_record::{ChunkReader, Fault, Row};
 
-use super::{Outlet, RunContext};
+use super::{Blocks, Outlet, RunContext};
 
 pub enum Action {
     Source(Box<dyn Source>),
@@ -49,6 +49,21 @@ pub trait Operator: Send + Sync {
         Vec::new()
     }
 
+    /// Takes the whole of the step's side input, before any other record comes. Each block is one or more calls'
+    /// worth of [`pipewright_record::codec::decode`].
+    fn load(&self, _rows: Blocks) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    fn holding(&self) -> Holding {
+        Holding::Nothing
+    }
+
+    /// Called once the input has ended, if the step holds anything. `None` if nothing is left to give.
+    fn release(&self, _ending: &Ending) -> Result<Option<Box<dyn Release>>, Fault> {
+        Ok(None)
+    }
+
     /// Every record has passed. Whatever can still fail belongs here rather than in `publish`.
     fn finish(&mut self, _ending: &Ending) -> Result<(), Fault> {
         Ok(())
@@ -70,7 +85,28 @@ pub enum Schedule {
     OneWorker,
 }
 
+/// What a step gives only after its input has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holding {
+    Nothing,
+    Some,
+    /// As a sort does. Such a step's result in a preview rests on the sample.
+    All,
+}
+
+/// Cuts what a step held into chunks, on one thread at a time.
+pub trait Release: Send {
+    fn next_chunk(&mut self) -> Result<Option<Box<dyn Released>>, Fault>;
+}
+
+pub trait Released: Send {
+    /// Sends out about `most` more records, on any worker. False once the chunk has none left.
+    fn give<'a>(&'a mut self, most: usize, out: &mut Outlet<'a>) -> Result<bool, Fault>;
+}
+
 pub struct Ending {
+    /// Whether a source above this step was read only in part.
+    pub is_partial: bool,
     /// How many records the sources above this step gave.
     pub source_records: u64,
 }
@@ -82,6 +118,11 @@ pub trait Worker {
 
     /// Called after each chunk's batches, in input order and on one thread at a time: the moment to write a buffer.
     fn commit(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// This worker may get no more records: the moment to hand what it has gathered to its operator.
+    fn end_pass(&mut self) -> Result<(), Fault> {
         Ok(())
     }
 }

@@ -57,6 +57,7 @@ impl fmt::Display for Request {
 pub(crate) trait Host {
     fn mode(&self) -> Mode;
     fn step(&self, step: usize) -> (&str, OnError);
+    fn sequence(&self) -> u64;
     fn is_halted(&self) -> bool;
     fn end_turn(&self, step: usize);
     fn count(&self, step: usize, tally: &Tally);
@@ -114,6 +115,18 @@ impl<'a> Outlet<'a> {
             Ok(outcome) => self.tally.count(outcome, 1),
             Err(fault) => self.fail(row, fault),
         }
+    }
+
+    /// Gives a row that was [`Outcome::Held`] its real outcome.
+    pub fn resolve(&mut self, row: Row<'a>, result: Result<Outcome, Fault>) {
+        self.tally.resolved += 1;
+        self.unsettled += 1;
+        self.settle(row, result);
+    }
+
+    /// The place of the batch's chunk in the run. It rises with input order, over all of a step's inputs.
+    pub fn sequence(&self) -> u64 {
+        self.host.sequence()
     }
 
     /// Sends a row out of the main port: the whole of most steps' success.

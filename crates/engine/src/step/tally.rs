@@ -9,6 +9,8 @@ pub enum Outcome {
     Failed,
     /// The run ended before the step got to it.
     Stopped,
+    /// Not known until the step releases it, and then told with [`crate::Outlet::resolve`].
+    Held,
     /// One that the step names, such as `sent`.
     Named(&'static str),
 }
@@ -21,6 +23,7 @@ impl Outcome {
             Outcome::Rejected => "rejected",
             Outcome::Failed => "failed",
             Outcome::Stopped => "stopped",
+            Outcome::Held => "held",
             Outcome::Named(name) => name,
         }
     }
@@ -32,6 +35,8 @@ pub(crate) struct Tally {
     /// Apart from the rest, as it is counted for nearly every record.
     pub handled: u64,
     pub others: Vec<(Outcome, u64)>,
+    /// How many of those counted as held have had their outcome since.
+    pub resolved: u64,
     /// By port.
     pub outputs: Vec<u64>,
     pub counters: Vec<u64>,
@@ -52,6 +57,7 @@ impl Tally {
     pub fn add(&mut self, other: &Tally) {
         self.input += other.input;
         self.handled += other.handled;
+        self.resolved += other.resolved;
         other.others.iter().for_each(|(outcome, records)| self.count(*outcome, *records));
         for (own, theirs) in [(&mut self.outputs, &other.outputs), (&mut self.counters, &other.counters)] {
             theirs.iter().enumerate().for_each(|(place, amount)| add_at(own, place, *amount));

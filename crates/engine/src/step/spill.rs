@@ -1,4 +1,4 @@
-//! Rows that wait for their turn at a merge, on disk once there are many.
+//! Rows that have to wait, on disk once there are many.
 
 use std::io::{self, Read, Seek, Write};
 
@@ -7,8 +7,8 @@ use tempfile::SpooledTempFile;
 
 const KEPT_IN_MEMORY: usize = 1 << 20;
 
-/// Blocks of encoded rows. The file has no name, so it is gone however the process ends.
-pub(super) struct Spill {
+/// Blocks of bytes, usually rows from [`pipewright_record::codec`]. The file has no name, so it is gone however the process ends.
+pub struct Spill {
     file: SpooledTempFile,
     blocks: u64,
 }
@@ -35,10 +35,11 @@ impl Spill {
     }
 }
 
-pub(super) struct Blocks(Spill);
+/// A spill's blocks, in the order in which they were pushed.
+pub struct Blocks(Spill);
 
 impl Blocks {
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+    pub fn next_block(&mut self) -> Result<Option<Vec<u8>>, Fault> {
         let Blocks(Spill { file, blocks: left @ 1.. }) = self else { return Ok(None) };
         *left -= 1;
         let mut length = [0; size_of::<usize>()];
@@ -49,10 +50,7 @@ impl Blocks {
     }
 }
 
-pub(super) fn trouble(error: io::Error) -> Fault {
-    Fault::new(format!(
-        "records that wait for this merge cannot be kept in {}: {error}",
-        std::env::temp_dir().display()
-    ))
-    .resolution("Free some space there, or set TMPDIR to another folder.")
+pub(crate) fn trouble(error: io::Error) -> Fault {
+    Fault::new(format!("records that wait at this step cannot be kept in {}: {error}", std::env::temp_dir().display()))
+        .resolution("Free some space there, or set TMPDIR to another folder.")
 }
