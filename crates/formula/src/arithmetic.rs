@@ -61,7 +61,7 @@ impl Short {
     fn value(mantissa: i64, scale: u32) -> Option<Value<'static>> {
         match scale {
             0 => Some(Value::Int(mantissa)),
-            ..=MOST_PLACES => Some(Value::Decimal(Decimal::new(mantissa, scale))),
+            1..=MOST_PLACES => Some(Value::Decimal(Decimal::new(mantissa, scale))),
             _ => None,
         }
     }

@@ -1,0 +1,55 @@
+//! What a script finds around it: the function library, `params` and `console`.
+
+use std::sync::Arc;
+
+use pipewright_formula::library;
+use pipewright_record::{Arena, json};
+use rquickjs::function::Rest;
+use rquickjs::{Ctx, Error, Exception, Function, Object, Result, String as JsString, Value as Js};
+
+use super::bridge::{Bridge, Stop};
+use super::errors::OUT_OF_MEMORY;
+use crate::watch::Watch;
+use crate::{Limits, Source};
+
+/// Gives the helpers that the prelude returns.
+pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) -> Result<Object<'js>> {
+    let (globals, limits) = (ctx.globals(), source.limits);
+    // The global object inherits the library, so that a script's own `var last` starts out undefined.
+    let functions = Object::new(ctx.clone())?;
+    globals.set_prototype(Some(&functions))?;
+    for function in library::all() {
+        let watch = watch.clone();
+        let call = move |ctx: Ctx<'js>, arguments: Rest<Js<'js>>| call(&ctx, function, &arguments, &watch, limits);
+        functions.set(function.name, Function::new(ctx.clone(), call)?.with_name(function.name)?)?;
+    }
+    let arena = Arena::default();
+    let params = json::record_from_config(&source.params, &arena);
+    globals.set("params", Bridge::new(ctx, &arena, None, limits).lend_record(params)?.js)?;
+
+    let (logger, noter) = (watch.clone(), watch.clone());
+    let write =
+        Function::new(ctx.clone(), move |text: JsString<'js>| text.to_string_lossy().map(|it| logger.log(&it)))?;
+    let note_variation = Function::new(ctx.clone(), move || noter.note_variation())?;
+    ctx.eval::<Function, _>(include_str!("prelude.js"))?.call((write, note_variation))
+}
+
+fn call<'js>(
+    ctx: &Ctx<'js>,
+    function: &library::Function,
+    arguments: &[Js<'js>],
+    watch: &Watch,
+    limits: Limits,
+) -> Result<Js<'js>> {
+    let arena = Arena::default();
+    let mut bridge = Bridge::new(ctx, &arena, None, limits);
+    let arguments = arguments.iter().map(|argument| {
+        bridge.take_back(argument, None).map_err(|stop| match stop {
+            Stop::Thrown(Error::Unknown) => Exception::throw_internal(ctx, OUT_OF_MEMORY),
+            Stop::Thrown(error) => error,
+            Stop::Refused(refusal) => Exception::throw_type(ctx, &refusal.into_message(function.name)),
+        })
+    });
+    let result = watch.call(function, &arguments.collect::<Result<Vec<_>>>()?, &arena);
+    Ok(bridge.lend(result.map_err(|message| Exception::throw_message(ctx, &message))?)?.js)
+}

@@ -1,0 +1,87 @@
+use pipewright_script::Language::Js;
+
+use crate::{bodies_give, run, states_are};
+
+#[test]
+fn results_are_data_or_fail_by_name() {
+    let input = r#"{"n":2,"id":9007199254740993,"a":0.10000000000000000001,"b":0.10000000000000000002}"#;
+    let cases = [
+        ("return {total: [1, r.absent * 2]}", "`total[1]` in what the script returned is NaN"),
+        ("return {share: 1 / 0}", "`share` in what the script returned is Infinity"),
+        ("r.inner = {me: r}; return r", "`inner.me` in what the script returned holds what it is part of"),
+        ("return {f() {}}", "`f` in what the script returned is a function"),
+        ("return Promise.resolve(r)", "promise"),
+        ("return {p: new Proxy({}, {})}", "not data"),
+        ("return {t: '🙂'[0]}", "half of a character"),
+        ("return {c: r.a}", "cannot tell apart"),
+        ("return {l: new Array(4e9)}", "memory limit"),
+        ("let o = {}; for (let i = 0; i < 500; i++) o = {o}; return o", "limit of 128 levels"),
+        ("return {id: r.id + 1}", "`id + 1n`"),
+        (
+            "return {id: r.id + 1n, json: JSON.stringify([r.id])}",
+            r#"{"id":9007199254740994,"json":"[9007199254740993]"}"#,
+        ),
+        ("return {u: undefined, f: 0.1 + 0.2, big: 1e21}", r#"{"u":null,"f":0.30000000000000004,"big":1e21}"#),
+        (
+            "return {s: new Set([1]), m: new Map([['k', 2]]), d: new Date(0)}",
+            r#"{"s":[1],"m":{"k":2},"d":"1970-01-01T00:00:00.000Z"}"#,
+        ),
+        ("return new (class { kg = 3 })()", r#"{"kg":3}"#),
+        ("return {y: year(new Date(0))}", r#"{"y":1970}"#),
+        ("console.log('got', {n: r.n}, r.id); return {}", r#"got {"n":2} 9007199254740993 | {}"#),
+        ("return {k: Object.keys(r).length, id: r.$recordId}", r#"{"k":4,"id":1}"#),
+        ("throw {code: 7}", r#"{"code":7}"#),
+    ];
+    bodies_give(Js, input, &cases);
+}
+
+#[test]
+fn a_spread_keeps_keys_that_look_like_numbers_in_place() {
+    bodies_give(
+        Js,
+        r#"{"sku":"K","2026":1,"2025":2}"#,
+        &[("return {...r, x: 1}", r#"{"sku":"K","2026":1,"2025":2,"x":1}"#)],
+    );
+}
+
+#[test]
+fn nothing_outside_can_be_reached() {
+    let names = "['require', 'process', 'fetch', 'std', 'os', 'setTimeout', 'XMLHttpRequest', 'scriptArgs']";
+    bodies_give(Js, "{}", &[(&format!("return {{found: {names}.filter(n => n in globalThis)}}"), r#"{"found":[]}"#)]);
+}
+
+#[test]
+fn only_functions_and_constants_may_use_all_cores() {
+    states_are(
+        Js,
+        &[
+            ("", None),
+            ("const RATE = 2, NAMES = {a: ['x']}, WORD = /\\w+/g; const twice = (n) => n * 2; // let n", None),
+            ("function sum(list) { let n = 0; return n }", None),
+            ("let count = 0", Some("`count`")),
+            ("let sum = 0", Some("`sum`")),
+            ("var last", Some("`last`")),
+            ("var total", Some("`total`")),
+            ("globalThis['a' + 'b'] = 0", Some("`ab`")),
+            ("const seen = new Set()", Some("`seen`")),
+            ("const cache = {}", Some("`cache`")),
+            ("const next = (() => { let n = 0; const next = () => ++n; return next })()", Some("`next`")),
+            ("const make = (n) => () => ++n; const next = make(0)", Some("`next`")),
+            ("class Tally { static #n = 0 }", Some("`Tally`")),
+            ("const started = Date.now()", Some("clock")),
+            ("const batch = uuid()", Some("chance")),
+            ("Math.calls = 0", Some("built-in")),
+        ],
+    );
+}
+
+#[test]
+fn a_script_on_all_cores_cannot_remember() {
+    for body in ["TALLY.n++", "xform.n = 1", "globalThis.n = 1", "Math.n = 1", "params.rate = 1", "xform = null"] {
+        let got = run(Js, &format!("const TALLY = {{n: 0}}; function xform(r) {{ {body}; return r }}"), "{}");
+        assert!(got[0].contains("declare it with `let`"), "{body}: {got:?}");
+    }
+    let code =
+        "const A = /a/g; const xform = (r) => ({found: A.test('a'), rest: 'ab'.replace(A, ''), again: A.test('a')})";
+    assert_eq!(run(Js, code, "{}\n{}"), [r#"{"found":true,"rest":"b","again":true}"#; 2]);
+}

@@ -1,0 +1,55 @@
+//! The text of a tag or a rejection, with `{{field}}` markers.
+
+use pipewright_engine::Checker;
+use pipewright_record::{Accessor, Arena, Diagnostic, Fields, Lookup, Path, Row, Setting};
+
+/// `Field` is a path once checked, and an accessor in a worker.
+pub struct Message<Field = Path> {
+    /// Each marker, with the text before it.
+    markers: Vec<(String, Field)>,
+    end: String,
+}
+
+impl Message {
+    pub fn check(text: &str, setting: &Setting, fields: &Fields, checker: &mut Checker) -> Self {
+        if text.trim().is_empty() {
+            checker
+                .report(setting, Diagnostic::error("empty-message", "the message is empty").help("Say what is wrong."));
+        }
+        let (mut markers, mut rest) = (Vec::new(), text);
+        while let Some((before, marked)) = rest.split_once("{{") {
+            let inside = text.len() - marked.len();
+            let Some((name, after)) = marked.split_once("}}") else {
+                let problem = Diagnostic::error("bad-marker", "this `{{` is never closed").help("Close it with `}}`.");
+                checker.report(setting, problem.range(inside - 2..inside));
+                break;
+            };
+            let path = Path::parse(name.trim());
+            if let Lookup::Missing(problem) = fields.lookup(&path) {
+                checker.report(setting, problem.range(inside..inside + name.len()));
+            }
+            markers.push((before.into(), path));
+            rest = after;
+        }
+        Message { markers, end: rest.into() }
+    }
+
+    pub fn compile(&self) -> Message<Accessor> {
+        let markers = self.markers.iter().map(|(before, path)| (before.clone(), Accessor::new(path.clone())));
+        Message { markers: markers.collect(), end: self.end.clone() }
+    }
+}
+
+impl Message<Accessor> {
+    /// A field that is null or missing leaves a gap.
+    pub fn fill<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> &'a str {
+        if self.markers.is_empty() {
+            return &self.end;
+        }
+        let mut filled = String::new();
+        for (before, field) in &self.markers {
+            filled.extend([before.as_str(), field.read(row).map_or("", |value| value.to_plain(arena))]);
+        }
+        arena.text(&(filled + self.end.as_str()))
+    }
+}
