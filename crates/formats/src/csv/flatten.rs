@@ -1,0 +1,116 @@
+//! Turns nested records into rows, with a column for each path that has held a value.
+
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use pipewright_record::{Fault, Record, ShapeCache, Value};
+
+use super::style::Style;
+
+/// As many as a spreadsheet has. More means that the keys are data, and the file would be nearly all delimiters.
+const MOST_COLUMNS: usize = 16_384;
+
+/// Paths of keys, in the order in which they first came.
+pub(crate) type Columns = IndexSet<Vec<String>>;
+
+pub(super) fn place_among(columns: &mut Columns, path: &[String]) -> Result<usize, Fault> {
+    match columns.get_index_of(path) {
+        Some(place) => Ok(place),
+        None if columns.len() < MOST_COLUMNS => Ok(columns.insert_full(path.to_vec()).0),
+        None => Err(Fault::new(format!(
+            "the records have over {MOST_COLUMNS} different fields, which is the limit for a table"
+        ))
+        .error("Too many columns")
+        .resolution("Choose the fields with `select_fields`, or write JSON Lines.")
+        .fatal()),
+    }
+}
+
+/// A path that records have had.
+#[derive(Default)]
+struct Field {
+    path: Vec<String>,
+    column: Option<usize>,
+    members: hashbrown::HashMap<String, usize>,
+    /// The field for each key of a shape.
+    members_by_shape: ShapeCache<Rc<[usize]>>,
+}
+
+pub(crate) struct RowEncoder {
+    pub style: Style,
+    columns: Columns,
+    /// The first is the record itself.
+    fields: Vec<Field>,
+    /// The width of the first row since the last commit, which later rows may exceed.
+    first_width: Option<usize>,
+    /// Lent to each record in turn, and empty in between.
+    spare_cells: Vec<Value<'static>>,
+}
+
+impl RowEncoder {
+    pub fn new(delimiter: u8) -> RowEncoder {
+        let (style, fields) = (Style::new(delimiter), vec![Field::default()]);
+        RowEncoder { style, columns: Columns::new(), fields, first_width: None, spare_cells: Vec::new() }
+    }
+
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
+    /// Whether the rows since the last commit all have a cell for each column.
+    pub fn is_even(&self) -> bool {
+        self.first_width == Some(self.columns.len())
+    }
+
+    /// Goes on with the file's columns, so that later rows need no rearranging.
+    pub fn follow(&mut self, columns: &Columns) {
+        self.first_width = None;
+        if !self.columns.iter().eq(columns) {
+            self.columns = columns.clone();
+            self.fields.iter_mut().for_each(|field| field.column = None);
+        }
+    }
+
+    pub fn push(&mut self, record: Record, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let mut cells: Vec<Value> = std::mem::take(&mut self.spare_cells);
+        cells.resize(self.columns.len(), Value::Null);
+        self.spread(record, 0, &mut cells)?;
+        self.first_width.get_or_insert(cells.len());
+        self.style.write_row(cells.len(), out, |place, out| self.style.write_cell(cells[place], out));
+        cells.clear();
+        // Collecting reuses the memory, and ends the borrow of the record.
+        self.spare_cells = cells.into_iter().map(|_| Value::Null).collect();
+        Ok(())
+    }
+
+    fn spread<'a>(&mut self, record: Record<'a>, holder: usize, cells: &mut Vec<Value<'a>>) -> Result<(), Fault> {
+        for (&field, value) in self.members(record, holder).iter().zip(record.values) {
+            match (*value, self.fields[field].column) {
+                (Value::Record(inner), _) if !inner.values.is_empty() => self.spread(*inner, field, cells)?,
+                (value, Some(column)) => cells[column] = value,
+                (value, None) => {
+                    let column = place_among(&mut self.columns, &self.fields[field].path)?;
+                    self.fields[field].column = Some(column);
+                    cells.resize(self.columns.len(), Value::Null);
+                    cells[column] = value;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn members(&mut self, record: Record, holder: usize) -> Rc<[usize]> {
+        let (known, mut added) = (self.fields.len(), Vec::new());
+        let Field { path, members, members_by_shape, .. } = &mut self.fields[holder];
+        let member = |key: &str| {
+            *members.entry_ref(key).or_insert_with(|| {
+                added.push(Field { path: [path, &[key.to_string()][..]].concat(), ..Field::default() });
+                known + added.len() - 1
+            })
+        };
+        let found = members_by_shape.get(record.shape, || record.shape.keys().map(member).collect()).clone();
+        self.fields.append(&mut added);
+        found
+    }
+}

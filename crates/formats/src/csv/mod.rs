@@ -1,0 +1,10 @@
+//! Tables with a delimiter between their cells.
+
+mod dialect;
+pub(crate) mod flatten;
+mod layout;
+mod read;
+mod style;
+pub(crate) mod write;
+
+pub(crate) use read::open;

@@ -1,0 +1,68 @@
+//! JSON documents and JSON Lines.
+
+mod document;
+mod lines;
+
+use std::sync::{Arc, LazyLock};
+
+use pipewright_record::json::Parser;
+use pipewright_record::{Arena, Fault, Record, Shape, Value};
+
+use crate::ReadOptions;
+use crate::text::{Flaw, Input, Opened, RecordParser, RecordText, Refusal, Syntax};
+use crate::typed::{Column, retype};
+
+pub(crate) fn open_document(options: &ReadOptions) -> Opened {
+    Opened::tree(document::DocumentCutter::new(options.select.as_deref()), Json { records_are_lines: false })
+}
+
+/// A document is any number of values, so it also serves for lines with a `select`, and for an array misnamed as lines.
+pub(crate) fn open_lines(input: &mut Input, options: &ReadOptions) -> Result<Opened, Fault> {
+    if options.select.is_some() || lines::is_one_array(input.peek(64 << 10)?.0) {
+        return Ok(open_document(options));
+    }
+    Ok(Opened::tree(lines::LineCutter, Json { records_are_lines: true }))
+}
+
+/// A value as a record: one that is not a record already becomes `{"value": …}`.
+#[inline]
+pub(crate) fn as_record<'a>(value: Value<'a>, arena: &'a Arena) -> Record<'a> {
+    static WRAPPER: LazyLock<Arc<Shape>> = LazyLock::new(|| Shape::new(["value"]));
+    match value {
+        Value::Record(record) => *record,
+        other => Record { shape: &WRAPPER, values: arena.values(&[other]) },
+    }
+}
+
+fn bad_json(bytes: &[u8], offset: usize, cause: &str) -> Flaw {
+    Flaw::not_valid("JSON", bytes, offset, cause)
+}
+
+#[derive(Clone, Copy)]
+struct Json {
+    /// Only then is the next record sure to start in the right place after a bad one.
+    records_are_lines: bool,
+}
+
+impl Syntax for Json {
+    fn parser<'s>(&'s self, columns: &'s [Column]) -> Box<dyn RecordParser + 's> {
+        Box::new(JsonParser { syntax: *self, parser: Parser::default(), columns })
+    }
+}
+
+struct JsonParser<'s> {
+    syntax: Json,
+    parser: Parser,
+    columns: &'s [Column],
+}
+
+impl RecordParser for JsonParser<'_> {
+    fn parse<'a>(&mut self, source: RecordText<'a>, arena: &'a Arena) -> Result<Record<'a>, Refusal<'a>> {
+        let value = self.parser.parse(source.text, arena).map_err(|error| {
+            let mut flaw = bad_json(source.text.as_bytes(), error.offset, &error.cause);
+            flaw.fault.fatal = !self.syntax.records_are_lines;
+            (flaw, source.unparsed(arena))
+        })?;
+        retype(as_record(value, arena), self.columns, arena)
+    }
+}

@@ -1,0 +1,100 @@
+//! Faults that know their place in the bytes, and learn their file and line only when they are reported.
+
+use memchr::{memchr_iter, memrchr2};
+use pipewright_record::{Fault, excerpt};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Position {
+    pub line: u64,
+    column: u64,
+    after_return: bool,
+}
+
+impl Position {
+    pub const START: Position = Position { line: 1, column: 1, after_return: false };
+
+    /// The position after these bytes. A line ends with LF, CR or both.
+    pub fn after(self, bytes: &[u8]) -> Position {
+        let Some(&last) = bytes.last() else { return self };
+        let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n')).count();
+        let counted_before = usize::from(self.after_return && bytes[0] == b'\n');
+        let line = self.line + (memchr_iter(b'\n', bytes).count() + lone_returns - counted_before) as u64;
+        let (column, tail) = memrchr2(b'\n', b'\r', bytes).map_or((self.column, bytes), |at| (1, &bytes[at + 1..]));
+        // Summing in bytes lets the compiler use vectors, which matters for a file that is one long line.
+        let characters = |part: &[u8]| part.iter().map(|byte| u8::from(byte & 0xc0 != 0x80)).fold(0, u8::wrapping_add);
+        let column = column + tail.chunks(128).map(|part| u64::from(characters(part))).sum::<u64>();
+        Position { line, column, after_return: last == b'\r' }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Flaw {
+    /// In the bytes that were being cut or parsed.
+    pub offset: usize,
+    column: Column,
+    pub fault: Fault,
+}
+
+#[derive(Debug)]
+enum Column {
+    Unsaid,
+    Counted,
+    Named(Box<str>),
+}
+
+impl Flaw {
+    /// About the character at an offset.
+    pub fn at(offset: usize, fault: Fault) -> Flaw {
+        Flaw { offset, column: Column::Counted, fault }
+    }
+
+    /// About the whole line that has an offset.
+    pub fn on_line(offset: usize, fault: Fault) -> Flaw {
+        Flaw { offset, column: Column::Unsaid, fault }
+    }
+
+    /// About one field of the record that is being parsed.
+    pub fn in_column(name: &str, fault: Fault) -> Flaw {
+        Flaw { offset: 0, column: Column::Named(name.into()), fault }
+    }
+
+    pub fn not_in_encoding(bytes: &[u8], offset: usize, encoding: &str) -> Flaw {
+        let line_start = memrchr2(b'\n', b'\r', &bytes[..offset]).map_or(0, |at| at + 1);
+        let around = &bytes[line_start.max(offset.saturating_sub(20))..bytes.len().min(offset + 20)];
+        let fault = Fault::new(format!("`{}` has bytes that are not {encoding}", shown(around)))
+            .error("Wrong encoding")
+            .resolution("Set `encoding` to the one that the file was saved in, such as `windows-1252`.");
+        Flaw::at(offset, fault.setting("encoding").fatal())
+    }
+
+    /// About text that breaks the rules of a language, such as JSON.
+    #[cold]
+    pub fn not_valid(language: &str, bytes: &[u8], offset: usize, cause: &str) -> Flaw {
+        let near = Some(shown(&bytes[offset..])).filter(|near| !near.is_empty());
+        let near = near.map(|near| format!(" at `{near}`")).unwrap_or_default();
+        let fault = Fault::new(format!("the {language} is not valid{near}: {cause}")).error(format!("Bad {language}"));
+        Flaw::at(offset, fault.resolution("Correct the file there, or export it again.").fatal())
+    }
+
+    pub fn moved_by(self, distance: usize) -> Flaw {
+        Flaw { offset: self.offset + distance, ..self }
+    }
+
+    /// The fault with its place in front, where `position` is that of the offset.
+    pub fn placed(self, file: &str, position: Position) -> Fault {
+        let column = match self.column {
+            Column::Unsaid => String::new(),
+            Column::Counted => format!(", column {}", position.column),
+            Column::Named(name) => format!(", column `{}`", excerpt(&name)),
+        };
+        let mut fault = self.fault;
+        fault.reason = format!("{file}, line {}{column}: {}", position.line, fault.reason);
+        fault
+    }
+}
+
+/// The start of some bytes, up to the end of their line, fit for a message.
+pub(crate) fn shown(bytes: &[u8]) -> String {
+    let start = &bytes[..bytes.len().min(400)];
+    excerpt(String::from_utf8_lossy(start).lines().next().unwrap_or_default().trim_end())
+}
