@@ -155,7 +155,9 @@ pub(crate) fn power(left: Value, right: Value) -> Number {
         None if base < Decimal::ZERO => return Err(Trouble::NoRealResult),
         None => base.checked_powd(exponent).and_then(approximate),
     };
-    settle(result.map(|result| result.normalize()))
+    // A result too small to hold overflows on the way, as the reciprocal of one too large.
+    let shrinks = (base.abs() > Decimal::ONE) == (exponent < Decimal::ZERO);
+    settle(result.map(|result| result.normalize()).or(shrinks.then_some(Decimal::ZERO)))
 }
 
 /// Drops the last digits of a result that a series gave, as they are noise.

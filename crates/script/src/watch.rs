@@ -21,6 +21,7 @@ pub(crate) struct Watch {
     /// When the record began, in microseconds after `created`.
     began: AtomicU64,
     overran: AtomicBool,
+    exhausted: AtomicBool,
     varied: AtomicBool,
     logs: Mutex<Vec<String>>,
     patterns: Mutex<Patterns>,
@@ -34,6 +35,7 @@ impl Watch {
             created: Instant::now(),
             began: AtomicU64::new(0),
             overran: AtomicBool::new(false),
+            exhausted: AtomicBool::new(false),
             varied: AtomicBool::new(false),
             logs: Mutex::default(),
             patterns: Mutex::default(),
@@ -48,21 +50,30 @@ impl Watch {
     pub fn begin(&self) {
         self.began.store(self.now(), Relaxed);
         self.overran.store(false, Relaxed);
+        self.exhausted.store(false, Relaxed);
         self.logs.lock().clear();
     }
 
     pub fn must_stop(&self) -> bool {
         let overran = u128::from(self.now() - self.began.load(Relaxed)) > self.limits.time.as_micros();
         self.overran.store(overran, Relaxed);
-        overran || self.cancel.load(Relaxed)
+        overran || self.exhausted.load(Relaxed) || self.cancel.load(Relaxed)
     }
 
     /// Why the script was interrupted, if it was.
     pub fn interruption(&self) -> Option<Fault> {
-        match self.cancel.load(Relaxed) {
-            true => Some(Fault::new("the run was cancelled").fatal()),
-            false => self.overran.load(Relaxed).then(|| faults::time(self.limits)),
+        if self.cancel.load(Relaxed) {
+            Some(Fault::new("the run was cancelled").fatal())
+        } else if self.exhausted.load(Relaxed) {
+            Some(faults::memory(self.limits))
+        } else {
+            self.overran.load(Relaxed).then(|| faults::time(self.limits))
         }
+    }
+
+    /// Notes that the script was refused memory. It is stopped then, whether or not it catches the error.
+    pub fn note_exhaustion(&self) {
+        self.exhausted.store(true, Relaxed);
     }
 
     pub fn log(&self, text: &str) {

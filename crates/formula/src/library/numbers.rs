@@ -53,8 +53,12 @@ pub(super) static FUNCTIONS: &[Function] = &[
         "sqrt(2)",
         "1.4142135623730950488",
     ),
-    Function::new("exp", &[NUMBER], Kind::Number, |call| apply(call, |it| arithmetic::approximate(it.checked_exp()?)))
-        .help("e raised to the number, to 20 digits.", "exp(1)", "2.7182818284590452354"),
+    Function::new("exp", &[NUMBER], Kind::Number, |call| {
+        apply(call, |it| {
+            it.checked_exp().map_or((it < Decimal::ZERO).then_some(Decimal::ZERO), arithmetic::approximate)
+        })
+    })
+    .help("e raised to the number, to 20 digits.", "exp(1)", "2.7182818284590452354"),
     Function::new("ln", &[NUMBER], Kind::Number, |call| apply(call, |it| arithmetic::approximate(it.checked_ln()?)))
         .help("The natural logarithm, to 20 digits.", "ln(10)", "2.302585092994045684"),
     Function::new("log10", &[NUMBER], Kind::Number, |call| {

@@ -65,6 +65,7 @@ pub(super) fn explain(error: &ParseError, tokens: &Tokens) -> Diagnostic {
         (.., "and") => problem.suggest("&&"),
         (.., "or") => problem.suggest("||"),
         (_, Some(Token::GreaterThan), _) => problem.help("For \"is not equal to\", write `!=`."),
+        (_, _, word) if word.starts_with("<-") => problem.help("Put a space between `<` and `-`."),
         (_, _, word) if word.starts_with('?') => problem.help("Write `if condition { one } else { other }`."),
         (_, _, word) if word.starts_with(['$', '@']) => {
             problem.help("Write such a field as `record[\"$recordId\"]`, and a parameter as `params.name`.")

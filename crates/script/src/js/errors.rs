@@ -7,24 +7,18 @@ use super::FILE_NAME;
 use crate::watch::Watch;
 use crate::{Source, faults};
 
-/// How QuickJS says it.
-pub(super) const OUT_OF_MEMORY: &str = "out of memory";
-
 pub(super) fn explain(ctx: &Ctx, error: Error, source: &Source, watch: &Watch) -> Fault {
-    let (fault, stack) = match error {
-        Error::Exception => {
-            let thrown = ctx.catch();
-            let stack = thrown.as_exception().and_then(|exception| exception.stack());
-            (watch.interruption().unwrap_or_else(|| of_thrown(&thrown, source)), stack)
-        }
-        // A string that cannot be copied for want of memory is reported as unknown.
-        Error::Allocation | Error::Unknown => (faults::memory(source.limits), None),
-        other => (faults::thrown(&other.to_string()), None),
-    };
-    match stack.as_deref().and_then(place) {
-        Some((line, column)) => faults::at(fault, &source.code, line, column),
-        None => fault,
-    }
+    let thrown = ctx.has_exception().then(|| ctx.catch());
+    // Cycles that a stopped script left behind must not count against the next record.
+    let fault = watch.interruption().inspect(|_| ctx.run_gc()).unwrap_or_else(|| match (&thrown, error) {
+        (Some(thrown), Error::Exception) => of_thrown(thrown, source),
+        (_, other) => faults::thrown(&other.to_string()),
+    });
+    let stack = thrown.and_then(|thrown| thrown.as_exception()?.stack());
+    let Some((line, byte_column)) = stack.as_deref().and_then(place) else { return fault };
+    let text = source.code.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+    let column = text[..text.floor_char_boundary(byte_column.saturating_sub(1))].chars().count() + 1;
+    faults::at(fault, &source.code, line, column)
 }
 
 fn of_thrown(thrown: &Js, source: &Source) -> Fault {
@@ -33,8 +27,7 @@ fn of_thrown(thrown: &Js, source: &Source) -> Fault {
     let message = if thrown.is_object() && !thrown.is_error() { as_json().or_else(as_text) } else { as_text() };
     let message = message.unwrap_or_else(|| "the script threw something that cannot be shown".into());
     let says = |parts: &[&str]| thrown.is_error() && parts.iter().any(|part| message.contains(part));
-    // With no memory left for an error, QuickJS throws null.
-    if thrown.is_null() || says(&[OUT_OF_MEMORY, "string too long", "invalid string length"]) {
+    if says(&["string too long", "invalid string length"]) {
         faults::memory(source.limits)
     } else if says(&["Maximum call stack size exceeded", "stack overflow"]) {
         faults::depth()

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use pipewright_formula::library;
 use pipewright_record::{Arena, json};
 use rquickjs::function::Rest;
-use rquickjs::{Ctx, Error, Exception, Function, Object, Result, String as JsString, Value as Js};
+use rquickjs::{Ctx, Exception, Function, Object, Result, String as JsString, Value as Js};
 
 use super::bridge::{Bridge, Stop};
-use super::errors::OUT_OF_MEMORY;
 use crate::watch::Watch;
 use crate::{Limits, Source};
 
@@ -45,7 +44,6 @@ fn call<'js>(
     let mut bridge = Bridge::new(ctx, &arena, None, limits);
     let arguments = arguments.iter().map(|argument| {
         bridge.take_back(argument, None).map_err(|stop| match stop {
-            Stop::Thrown(Error::Unknown) => Exception::throw_internal(ctx, OUT_OF_MEMORY),
             Stop::Thrown(error) => error,
             Stop::Refused(refusal) => Exception::throw_type(ctx, &refusal.into_message(function.name)),
         })

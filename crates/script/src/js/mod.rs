@@ -1,5 +1,6 @@
 //! JavaScript on QuickJS, with a runtime for each worker.
 
+mod allocator;
 mod bridge;
 mod errors;
 mod globals;
@@ -14,6 +15,7 @@ use rquickjs::{Context, Ctx, Function, Object, Persistent, Runtime, Value as Js}
 
 use crate::watch::Watch;
 use crate::{Outcome, Runner, Source, faults, output};
+use allocator::Budget;
 use bridge::{Bridge, Stop};
 
 const MOST_STACK_BYTES: usize = 8 << 20;
@@ -34,9 +36,9 @@ struct JsRunner<'s> {
 
 pub(crate) fn start(source: &Source, watch: Arc<Watch>) -> Result<(Box<dyn Runner + '_>, Option<String>), Fault> {
     let unavailable = |error| Fault::new(format!("JavaScript could not be started: {error}")).fatal();
-    let runtime = Runtime::new().map_err(unavailable)?;
+    let runtime =
+        Runtime::new_with_alloc(Budget::new(source.limits.memory_bytes, watch.clone())).map_err(unavailable)?;
     let context = Context::full(&runtime).map_err(unavailable)?;
-    runtime.set_memory_limit(source.limits.memory_bytes);
     runtime.set_max_stack_size(MOST_STACK_BYTES);
 
     let explain = |ctx: &Ctx, error| errors::explain(ctx, error, source, &watch);
@@ -100,6 +102,8 @@ impl Runner for JsRunner<'_> {
                     Stop::Thrown(error) => errors::explain(&ctx, error, self.source, &self.watch),
                     Stop::Refused(refusal) => refusal.into_fault(self.source.limits),
                 });
+                // A script can catch the error of a refused allocation, but what it returns then is not to be trusted.
+                let returned = returned.and_then(|value| self.watch.interruption().map_or(Ok(value), Err));
                 let records = returned.and_then(|value| output::collect(value, &self.source.function, &mut records));
                 if !report(Outcome { row: *row, records, logs: self.watch.take_logs() }) {
                     break;

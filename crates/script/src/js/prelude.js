@@ -1,4 +1,5 @@
 // Runs before each script. It gives the script `console`, and gives the runner what is simpler to do from inside.
+// oxlint-disable-next-line no-unused-expressions -- the runner calls the value of this file
 (function prelude(write, noteVariation) {
   const { defineProperty, freeze, getOwnPropertyDescriptor, getPrototypeOf, preventExtensions } = Object;
   const { ownKeys } = Reflect;

@@ -1,5 +1,6 @@
 //! Rhai, with the operators and the functions of formulas.
 
+mod audit;
 mod bridge;
 mod engine;
 mod survey;
@@ -12,6 +13,7 @@ use rhai::{AST, ASTFlags, CallFnOptions, Dynamic, Engine, EvalAltResult, ParseEr
 
 use crate::watch::Watch;
 use crate::{Outcome, Runner, Source, faults, output};
+use audit::Audit;
 use bridge::Bridge;
 use survey::Survey;
 
@@ -54,10 +56,11 @@ fn run_top_level(engine: &mut Engine, ast: &AST, source: &Source) -> Result<Scop
     scope.push_constant("params", params.clone());
 
     let top_level = Arc::new(OnceLock::<HashMap<String, Dynamic>>::new());
-    let visible = top_level.clone();
+    let (visible, audit) = (top_level.clone(), Audit::new());
     // Rhai marks this hook as deprecated only to say that it may change.
     #[allow(deprecated)]
     engine.on_var(move |name, index, context| {
+        audit.tick(&context)?;
         Ok(match visible.get() {
             _ if index > 0 || context.scope().contains(name) => None,
             Some(values) => values.get(name).cloned(),

@@ -106,6 +106,12 @@ fn limits_stop_a_script_that_cannot_catch_them() {
                 small,
                 "memory limit of 8 MB",
             ),
+            (
+                "let m = r; let i = 0; while (true) { m[`k${i}`] = repeat(\"x\", 1000) + i; i += 1 }",
+                small,
+                "memory limit",
+            ),
+            ("let t = repeat(\"x\", 5000000); while (true) { t = to_upper(t + \"\") }", short, "time limit"),
             ("return [xform(r)]", small, "limit on how deeply calls may nest"),
         ] {
             let code = entry(language, &format!("if (r.n == 2) {{ return r }} {body}"));

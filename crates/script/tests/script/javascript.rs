@@ -30,6 +30,9 @@ fn results_are_data_or_fail_by_name() {
         ("return {y: year(new Date(0))}", r#"{"y":1970}"#),
         ("console.log('got', {n: r.n}, r.id); return {}", r#"got {"n":2} 9007199254740993 | {}"#),
         ("return {k: Object.keys(r).length, id: r.$recordId}", r#"{"k":4,"id":1}"#),
+        ("throw null", "null Correct the script"),
+        ("'é🙂'; r.x.y", "line 1, column 27: TypeError"),
+        ("try { 'x'.repeat(5e8) } catch {} return r", "memory limit"),
         ("throw {code: 7}", r#"{"code":7}"#),
     ];
     bodies_give(Js, input, &cases);
