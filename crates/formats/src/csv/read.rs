@@ -170,6 +170,9 @@ impl RecordParser for RowParser<'_> {
         if let Err(flaw) = split {
             return Err((flaw, row.unparsed(arena)));
         }
+        if slots.len() > 0 && row.onward.len() == row.text.len() {
+            return Err((cut_off(row), self.as_it_came(row, arena)));
+        }
         if overflows {
             return Err(self.too_many_cells(row, arena));
         }
@@ -183,6 +186,14 @@ impl RecordParser for RowParser<'_> {
         }
         Ok(Record { shape, values })
     }
+}
+
+/// Spreadsheets leave out empty cells at the end of a row, but then they end the line.
+#[cold]
+fn cut_off(row: RecordText) -> Flaw {
+    let reason = format!("the file ends in the middle of the row `{}`, so it may be cut off", excerpt(row.text));
+    let resolution = "Export the file again. If the row is whole, end its line; if it is a note, set `skip_last`.";
+    Flaw::on_line(0, Fault::new(reason).error("Cut-off file").resolution(resolution))
 }
 
 impl RowParser<'_> {

@@ -55,7 +55,6 @@ impl Cutter for DocumentCutter {
         if at_end && (at < bytes.len() || !self.open.is_empty()) {
             let cause = "the file is cut off before this is closed";
             return Err(bad_json(
-                bytes,
                 at,
                 if at < bytes.len() { cause } else { "the file is cut off before its last bracket" },
             ));
@@ -96,10 +95,10 @@ impl DocumentCutter {
                 self.expected = Expected::Value;
             }
             (CommaOrEnd, b',', _) => self.expected = Key,
-            (CommaOrEnd, _, Some(Place::Index(_))) => return Err(bad_json(bytes, at, "expected `,` or `]`")),
-            (CommaOrEnd, ..) => return Err(bad_json(bytes, at, "expected `,` or `}`")),
+            (CommaOrEnd, _, Some(Place::Index(_))) => return Err(bad_json(at, "expected `,` or `]`")),
+            (CommaOrEnd, ..) => return Err(bad_json(at, "expected `,` or `}`")),
             (Colon, b':', _) => self.expected = Expected::Value,
-            (Colon, ..) => return Err(bad_json(bytes, at, "expected `:`")),
+            (Colon, ..) => return Err(bad_json(at, "expected `:`")),
             (First | Key, b'"', Some(Place::Key(key))) => {
                 let Some(end) = value_end(bytes, at, at_end) else { return Ok(None) };
                 if let Value::Text(text) = scalar(bytes, at..end, arena)? {
@@ -108,8 +107,8 @@ impl DocumentCutter {
                 self.expected = Colon;
                 return Ok(Some(end));
             }
-            (First | Key, _, Some(Place::Key(_))) => return Err(bad_json(bytes, at, "expected a key in quotes")),
-            (_, b',' | b':' | b']' | b'}', _) => return Err(bad_json(bytes, at, "expected a value")),
+            (First | Key, _, Some(Place::Key(_))) => return Err(bad_json(at, "expected a key in quotes")),
+            (_, b',' | b':' | b']' | b'}', _) => return Err(bad_json(at, "expected a value")),
             _ => return self.value(bytes, at, at_end, records, arena),
         }
         Ok(Some(at + 1))
@@ -175,7 +174,7 @@ impl DocumentCutter {
 fn scalar<'a>(bytes: &[u8], span: Range<usize>, arena: &'a mut Arena) -> Result<Value<'a>, Flaw> {
     arena.reset();
     let text = arena.text(&String::from_utf8_lossy(&bytes[span.clone()]));
-    Parser::default().parse(text, arena).map_err(|error| bad_json(bytes, span.start, &error.cause))
+    Parser::default().parse(text, arena).map_err(|error| bad_json(span.start, &error.cause))
 }
 
 /// Where the value that starts at `start` ends, if it is valid and all there.

@@ -34,8 +34,8 @@ pub(crate) fn as_record<'a>(value: Value<'a>, arena: &'a Arena) -> Record<'a> {
     }
 }
 
-fn bad_json(bytes: &[u8], offset: usize, cause: &str) -> Flaw {
-    Flaw::not_valid("JSON", bytes, offset, cause)
+fn bad_json(offset: usize, cause: &str) -> Flaw {
+    Flaw::not_valid("JSON", offset, cause)
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +59,7 @@ struct JsonParser<'s> {
 impl RecordParser for JsonParser<'_> {
     fn parse<'a>(&mut self, source: RecordText<'a>, arena: &'a Arena) -> Result<Record<'a>, Refusal<'a>> {
         let value = self.parser.parse(source.text, arena).map_err(|error| {
-            let mut flaw = bad_json(source.text.as_bytes(), error.offset, &error.cause);
+            let mut flaw = bad_json(error.offset, &error.cause);
             flaw.fault.fatal = !self.syntax.records_are_lines;
             (flaw, source.unparsed(arena))
         })?;

@@ -81,16 +81,17 @@ impl<'c> Records<'c> for PieceRecords<'c> {
         };
         Some(match parsed {
             Ok(record) => Parsed::Good(record),
-            Err((flaw, record)) => Parsed::Bad(self.placed(flaw.moved_by(span.start)), record),
+            Err((flaw, record)) => Parsed::Bad(self.placed(flaw.moved_by(span.start), span.end), record),
         })
     }
 }
 
 impl PieceRecords<'_> {
     #[cold]
-    fn placed(&mut self, flaw: Flaw) -> Fault {
+    fn placed(&mut self, flaw: Flaw, record_end: usize) -> Fault {
         let (offset, position) = self.counted;
         self.counted = (flaw.offset, position.after(&self.bytes[offset..flaw.offset]));
-        flaw.placed(&self.grammar.file, self.counted.1)
+        let onward = &self.bytes[flaw.offset..record_end];
+        flaw.placed(&self.grammar.file, self.counted.1, onward)
     }
 }

@@ -3,6 +3,9 @@
 use memchr::{memchr_iter, memrchr2};
 use pipewright_record::{Fault, excerpt};
 
+/// More than any message quotes.
+pub(super) const SHOWN_BYTES: usize = 400;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Position {
     pub line: u64,
@@ -40,6 +43,8 @@ enum Column {
     Unsaid,
     Counted,
     Named(Box<str>),
+    /// Counted, in text that breaks the rules of this language. The message quotes what stands there.
+    Quoted(&'static str),
 }
 
 impl Flaw {
@@ -69,23 +74,27 @@ impl Flaw {
 
     /// About text that breaks the rules of a language, such as JSON.
     #[cold]
-    pub fn not_valid(language: &str, bytes: &[u8], offset: usize, cause: &str) -> Flaw {
-        let near = Some(shown(&bytes[offset..])).filter(|near| !near.is_empty());
-        let near = near.map(|near| format!(" at `{near}`")).unwrap_or_default();
-        let fault = Fault::new(format!("the {language} is not valid{near}: {cause}")).error(format!("Bad {language}"));
-        Flaw::at(offset, fault.resolution("Correct the file there, or export it again.").fatal())
+    pub fn not_valid(language: &'static str, offset: usize, cause: &str) -> Flaw {
+        let fault = Fault::new(cause).error(format!("Bad {language}")).fatal();
+        let fault = fault.resolution("Correct the file there, or export it again.");
+        Flaw { offset, column: Column::Quoted(language), fault }
     }
 
     pub fn moved_by(self, distance: usize) -> Flaw {
         Flaw { offset: self.offset + distance, ..self }
     }
 
-    /// The fault with its place in front, where `position` is that of the offset.
-    pub fn placed(self, file: &str, position: Position) -> Fault {
+    /// The fault with its place in front. `position` and `onward` are those of the offset.
+    pub fn placed(self, file: &str, position: Position, onward: &[u8]) -> Fault {
         let column = match self.column {
             Column::Unsaid => String::new(),
             Column::Counted => format!(", column {}", position.column),
             Column::Named(name) => format!(", column `{}`", excerpt(&name)),
+            Column::Quoted(language) => {
+                let near = Some(shown(onward)).filter(|near| !near.is_empty());
+                let near = near.map(|near| format!(" at `{near}`")).unwrap_or_default();
+                format!(", column {}: the {language} is not valid{near}", position.column)
+            }
         };
         let mut fault = self.fault;
         fault.reason = format!("{file}, line {}{column}: {}", position.line, fault.reason);
@@ -95,6 +104,6 @@ impl Flaw {
 
 /// The start of some bytes, up to the end of their line, fit for a message.
 pub(crate) fn shown(bytes: &[u8]) -> String {
-    let start = &bytes[..bytes.len().min(400)];
+    let start = &bytes[..bytes.len().min(SHOWN_BYTES)];
     excerpt(String::from_utf8_lossy(start).lines().next().unwrap_or_default().trim_end())
 }

@@ -56,6 +56,10 @@ impl Input {
         Ok((&self.buffer[..wanted.min(self.buffer.len())], self.at_end && self.buffer.len() <= wanted))
     }
 
+    pub fn buffered(&self) -> usize {
+        self.buffer.len()
+    }
+
     pub fn position(&self) -> Position {
         self.position
     }
@@ -78,8 +82,9 @@ impl Input {
 
     /// A flaw in the next bytes as a fault that ends the run.
     pub fn fault(&self, flaw: Flaw) -> Fault {
-        let position = self.position.after(&self.buffer[..flaw.offset]);
-        flaw.placed(&self.file, position).fatal()
+        let (before, onward) = self.buffer.split_at(flaw.offset);
+        let position = self.position.after(before);
+        flaw.placed(&self.file, position, onward).fatal()
     }
 
     fn fill(&mut self, wanted: usize) -> Result<(), Fault> {

@@ -42,7 +42,8 @@ pub(crate) trait RecordParser {
 #[derive(Clone, Copy)]
 pub(crate) struct RecordText<'a> {
     pub text: &'a str,
-    /// The text and whatever follows it in the chunk, so that a scan can load whole blocks.
+    /// The text and whatever follows it in the chunk, so that a scan can load whole blocks. Only at the end of the
+    /// file does no byte follow a row.
     pub onward: &'a [u8],
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pipewright_record::Fault;
 
+use super::flaw::SHOWN_BYTES;
 use super::{Cutter, Flaw, Input, Position, shown};
 use crate::MAX_RECORD_BYTES;
 
@@ -60,6 +61,7 @@ impl Pieces {
                 Ok(length) => return Ok(length),
                 Err(flaw) => flaw,
             };
+            self.input.peek(flaw.offset + SHOWN_BYTES)?;
             return Err(self.input.fault(flaw));
         }
     }
@@ -75,7 +77,7 @@ impl Iterator for Pieces {
         let mut records = Vec::new();
         let length = self.cut(&mut records).unwrap_or_else(|fault| {
             self.ending = Some(Err(fault));
-            records.last().map_or(0, |record| record.end)
+            records.last().map_or(0, |record| self.input.buffered().min(record.end + 1))
         });
         Some(self.input.take(length, records))
     }

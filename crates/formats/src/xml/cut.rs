@@ -47,7 +47,7 @@ impl Cutter for ElementCutter {
                         continue;
                     }
                     if self.open.len() == MAX_DEPTH {
-                        return Err(too_deep(bytes, tag.start));
+                        return Err(too_deep(tag.start));
                     }
                     self.count_child(is_match);
                     self.open.push(Element { name: name.into_owned(), level, has_children: false, matches: 0 });
@@ -57,11 +57,11 @@ impl Cutter for ElementCutter {
                 }
                 Markup::End => match self.open.last() {
                     Some(element) if element.name == name_of(bytes, tag) => self.leave(),
-                    Some(element) => return Err(mismatched(bytes, tag.start, &element.name)),
-                    None => return Err(bad_xml(bytes, tag.start, "no element is open")),
+                    Some(element) => return Err(mismatched(tag.start, &element.name)),
+                    None => return Err(bad_xml(tag.start, "no element is open")),
                 },
                 Markup::Doctype => self.entities.declare(&String::from_utf8_lossy(&bytes[tag.start..tag.end])),
-                Markup::Broken => return Err(bad_xml(bytes, tag.start, BROKEN_TAG)),
+                Markup::Broken => return Err(bad_xml(tag.start, BROKEN_TAG)),
                 Markup::CharacterData | Markup::Aside => {}
             }
             done = tag.end;
@@ -118,15 +118,15 @@ impl ElementCutter {
 
     fn pass_text(&self, bytes: &[u8], text: Range<usize>) -> Result<(), Flaw> {
         match bytes[text.clone()].iter().position(|byte| self.open.is_empty() && !byte.is_ascii_whitespace()) {
-            Some(at) => Err(bad_xml(bytes, text.start + at, "there is text outside the root element")),
+            Some(at) => Err(bad_xml(text.start + at, "there is text outside the root element")),
             None => Ok(()),
         }
     }
 
     fn end(&self, bytes: &[u8], at: usize) -> Result<(), Flaw> {
         match (self.open.last(), self.selection.unmatched()) {
-            _ if at < bytes.len() => Err(bad_xml(bytes, at, "the file is cut off before this is closed")),
-            (Some(element), _) => Err(bad_xml(bytes, at, &format!("the file is cut off before `</{}>`", element.name))),
+            _ if at < bytes.len() => Err(bad_xml(at, "the file is cut off before this is closed")),
+            (Some(element), _) => Err(bad_xml(at, &format!("the file is cut off before `</{}>`", element.name))),
             (None, Some(fault)) if self.has_root => Err(Flaw::on_line(at, fault)),
             (None, _) => Ok(()),
         }
@@ -146,7 +146,7 @@ fn element_end(bytes: &[u8], first: Tag, tags: &mut Tags) -> Result<Option<usize
     let (mut depth, mut tag) = (0, first);
     loop {
         match tag.markup {
-            Markup::Start if depth == MAX_DEPTH => return Err(too_deep(bytes, tag.start)),
+            Markup::Start if depth == MAX_DEPTH => return Err(too_deep(tag.start)),
             Markup::Start => {
                 starts[depth] = tag.start as u32;
                 depth += 1;
@@ -156,10 +156,10 @@ fn element_end(bytes: &[u8], first: Tag, tags: &mut Tags) -> Result<Option<usize
                 let (start, name) = (&bytes[starts[depth] as usize + 1..], bytes[tag.inside()].trim_ascii_end());
                 if !matches!(start.strip_prefix(name), Some([..=b' ' | b'>', ..])) {
                     let length = start.iter().take_while(|byte| **byte > b' ' && **byte != b'>').count();
-                    return Err(mismatched(bytes, tag.start, &String::from_utf8_lossy(&start[..length])));
+                    return Err(mismatched(tag.start, &String::from_utf8_lossy(&start[..length])));
                 }
             }
-            Markup::Broken | Markup::Doctype => return Err(bad_xml(bytes, tag.start, BROKEN_TAG)),
+            Markup::Broken | Markup::Doctype => return Err(bad_xml(tag.start, BROKEN_TAG)),
             Markup::Empty | Markup::CharacterData | Markup::Aside => {}
         }
         if depth == 0 {
@@ -170,10 +170,10 @@ fn element_end(bytes: &[u8], first: Tag, tags: &mut Tags) -> Result<Option<usize
     }
 }
 
-fn mismatched(bytes: &[u8], at: usize, open: &str) -> Flaw {
-    bad_xml(bytes, at, &format!("expected `</{}>`", excerpt(open)))
+fn mismatched(at: usize, open: &str) -> Flaw {
+    bad_xml(at, &format!("expected `</{}>`", excerpt(open)))
 }
 
-fn too_deep(bytes: &[u8], at: usize) -> Flaw {
-    bad_xml(bytes, at, &format!("it is nested more than {MAX_DEPTH} levels deep, which is the limit"))
+fn too_deep(at: usize) -> Flaw {
+    bad_xml(at, &format!("it is nested more than {MAX_DEPTH} levels deep, which is the limit"))
 }

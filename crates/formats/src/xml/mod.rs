@@ -32,6 +32,6 @@ pub(crate) fn declared_encoding(head: &[u8]) -> Result<Option<&'static Encoding>
     }
 }
 
-fn bad_xml(bytes: &[u8], offset: usize, cause: &str) -> Flaw {
-    Flaw::not_valid("XML", bytes, offset, cause)
+fn bad_xml(offset: usize, cause: &str) -> Flaw {
+    Flaw::not_valid("XML", offset, cause)
 }

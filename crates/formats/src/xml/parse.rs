@@ -93,11 +93,7 @@ struct Walk<'w, 'a> {
 impl<'a> Walk<'_, 'a> {
     #[inline(always)]
     fn tag(&mut self) -> Result<Tag, Flaw> {
-        self.tags.next().ok_or_else(|| self.flaw(0, "the element is not closed"))
-    }
-
-    fn flaw(&self, offset: usize, cause: &str) -> Flaw {
-        bad_xml(self.text.as_bytes(), offset, cause)
+        self.tags.next().ok_or_else(|| bad_xml(0, "the element is not closed"))
     }
 
     /// The element that starts with a tag, and where it ends.
@@ -169,9 +165,9 @@ impl<'a> Walk<'_, 'a> {
         }
         for attribute in Attributes::new(inside, name_length) {
             let attribute =
-                attribute.map_err(|error| self.flaw(tag.start, &format!("an attribute is wrong ({error})")))?;
+                attribute.map_err(|error| bad_xml(tag.start, &format!("an attribute is wrong ({error})")))?;
             let text = self.xml.entities.in_attribute(&attribute, &mut self.added);
-            let text = self.kept(text.map_err(|cause| self.flaw(tag.start, &cause))?);
+            let text = self.kept(text.map_err(|cause| bad_xml(tag.start, &cause))?);
             let key = ArenaString::from_iter_in("@".chars().chain(attribute.key.0.chars()), self.arena.bump());
             members.push(Member { key: key.into_bump_str(), value: Value::Text(text), is_list: false });
         }
@@ -186,7 +182,7 @@ impl<'a> Walk<'_, 'a> {
 
     fn decoded(&mut self, raw: &'a str, offset: usize) -> Result<&'a str, Flaw> {
         let text = self.xml.entities.in_text(self.kept(with_plain_line_ends(raw)), &mut self.added);
-        text.map(|text| self.kept(text)).map_err(|cause| self.flaw(offset, &cause))
+        text.map(|text| self.kept(text)).map_err(|cause| bad_xml(offset, &cause))
     }
 
     fn kept(&self, text: Cow<'a, str>) -> &'a str {
