@@ -43,7 +43,11 @@ impl Dialect {
 
     #[inline]
     fn trimmed(self, cell: &str) -> &str {
-        if self.trim { cell.trim_ascii() } else { cell }
+        match cell.as_bytes() {
+            [first, .., last] if *first.min(last) > b' ' => cell,
+            _ if self.trim => cell.trim_ascii(),
+            _ => cell,
+        }
     }
 
     /// Whether a quote that comes after this much of a row is the start of a quoted cell. Any other is a character.
@@ -53,6 +57,7 @@ impl Dialect {
         before.iter().rfind(|byte| !is_padding(**byte)).is_none_or(|byte| *byte == self.delimiter)
     }
 
+    #[inline(never)]
     fn unquoted<'a>(
         self,
         row: &'a str,

@@ -94,8 +94,8 @@ impl<'a> Layout<'a> {
         let mut layout = Layout { dialect, rows: spans.into_iter().map(row).collect(), header: Header::At(0) };
         if options.header_row.is_none() {
             layout.header = layout.header_by_form();
-            if !matches!(layout.header, Header::At(row) if layout.rows.get(row).is_some_and(|row| names_all(row, options)))
-            {
+            let is_named = |row: usize| layout.rows.get(row).is_some_and(|row| names_all(row, options));
+            if !matches!(layout.header, Header::At(row) if is_named(row)) {
                 layout.header = layout.row_naming(options).map_or(layout.header, Header::At);
             }
         }

@@ -177,12 +177,7 @@ impl RecordParser for RowParser<'_> {
             return Err(self.too_many_cells(row, arena));
         }
         for (column, &slot) in self.columns.iter().zip(&self.table.declared_slots) {
-            if let Value::Text(text) = values[slot] {
-                match column.read_text(text, arena) {
-                    Ok(value) => values[slot] = value,
-                    Err(flaw) => return Err((flaw, self.as_it_came(row, arena))),
-                }
-            }
+            column.convert(&mut values[slot], arena).map_err(|flaw| (flaw, self.as_it_came(row, arena)))?;
         }
         Ok(Record { shape, values })
     }

@@ -39,15 +39,23 @@ enum Expected {
     CommaOrEnd,
 }
 
+/// What one call of the cutter works on.
+struct Cut<'c> {
+    bytes: &'c [u8],
+    at_end: bool,
+    records: &'c mut Vec<Range<usize>>,
+    arena: Arena,
+}
+
 impl Cutter for DocumentCutter {
     fn cut(&mut self, bytes: &[u8], at_end: bool, records: &mut Vec<Range<usize>>) -> Result<usize, Flaw> {
-        let (mut at, mut arena) = (0, Arena::default());
+        let (mut at, mut cut) = (0, Cut { bytes, at_end, records, arena: Arena::default() });
         loop {
             at = bytes.len() - bytes[at..].trim_ascii_start().len();
             if at == bytes.len() {
                 break;
             }
-            match self.token(bytes, at, at_end, records, &mut arena)? {
+            match self.token(at, &mut cut)? {
                 Some(end) => at = end,
                 None => break,
             }
@@ -76,16 +84,9 @@ impl DocumentCutter {
     }
 
     /// Passes one token or one whole record, and says where it ends. `None` if more bytes are needed.
-    fn token(
-        &mut self,
-        bytes: &[u8],
-        at: usize,
-        at_end: bool,
-        records: &mut Vec<Range<usize>>,
-        arena: &mut Arena,
-    ) -> Result<Option<usize>, Flaw> {
+    fn token(&mut self, at: usize, cut: &mut Cut) -> Result<Option<usize>, Flaw> {
         use Expected::{Colon, CommaOrEnd, First, Key};
-        match (self.expected, bytes[at], self.open.last_mut().map(|container| &mut container.place)) {
+        match (self.expected, cut.bytes[at], self.open.last_mut().map(|container| &mut container.place)) {
             (First | CommaOrEnd, b']', Some(Place::Index(_))) | (First | CommaOrEnd, b'}', Some(Place::Key(_))) => {
                 self.open.pop();
                 self.end_value();
@@ -100,8 +101,8 @@ impl DocumentCutter {
             (Colon, b':', _) => self.expected = Expected::Value,
             (Colon, ..) => return Err(bad_json(at, "expected `:`")),
             (First | Key, b'"', Some(Place::Key(key))) => {
-                let Some(end) = value_end(bytes, at, at_end) else { return Ok(None) };
-                if let Value::Text(text) = scalar(bytes, at..end, arena)? {
+                let Some(end) = value_end(cut.bytes, at, cut.at_end) else { return Ok(None) };
+                if let Value::Text(text) = scalar(cut.bytes, at..end, &mut cut.arena)? {
                     text.clone_into(key);
                 }
                 self.expected = Colon;
@@ -109,19 +110,12 @@ impl DocumentCutter {
             }
             (First | Key, _, Some(Place::Key(_))) => return Err(bad_json(at, "expected a key in quotes")),
             (_, b',' | b':' | b']' | b'}', _) => return Err(bad_json(at, "expected a value")),
-            _ => return self.value(bytes, at, at_end, records, arena),
+            _ => return self.value(at, cut),
         }
         Ok(Some(at + 1))
     }
 
-    fn value(
-        &mut self,
-        bytes: &[u8],
-        at: usize,
-        at_end: bool,
-        records: &mut Vec<Range<usize>>,
-        arena: &mut Arena,
-    ) -> Result<Option<usize>, Flaw> {
+    fn value(&mut self, at: usize, cut: &mut Cut) -> Result<Option<usize>, Flaw> {
         let (level, is_member) = match self.open.last() {
             None => (Some(0), false),
             Some(Container { level, place: Place::Key(key) }) => (self.selection.under_key(*level, key), false),
@@ -131,18 +125,18 @@ impl DocumentCutter {
         };
         let is_selected = self.selection.is_complete(level);
         // Where a selected list would be, null is a list with nothing in it.
-        let is_absent = bytes[at] == b'n' && !self.open.is_empty();
-        let is_record = is_member || is_selected && bytes[at] != b'[' && !is_absent;
+        let is_absent = cut.bytes[at] == b'n' && !self.open.is_empty();
+        let is_record = is_member || is_selected && cut.bytes[at] != b'[' && !is_absent;
         self.selection.has_matched |= is_selected;
-        if !is_record && matches!(bytes[at], b'[' | b'{') {
-            self.enter(bytes, at, level)?;
+        if !is_record && matches!(cut.bytes[at], b'[' | b'{') {
+            self.enter(cut.bytes, at, level)?;
             return Ok(Some(at + 1));
         }
-        let Some(end) = value_end(bytes, at, at_end) else { return Ok(None) };
+        let Some(end) = value_end(cut.bytes, at, cut.at_end) else { return Ok(None) };
         if is_record {
-            records.push(at..end);
+            cut.records.push(at..end);
         } else {
-            scalar(bytes, at..end, arena)?;
+            scalar(cut.bytes, at..end, &mut cut.arena)?;
         }
         self.end_value();
         Ok(Some(end))

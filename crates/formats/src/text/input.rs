@@ -10,7 +10,7 @@ use super::{Flaw, Piece, Position};
 
 /// Enough to hold a byte-order mark or an XML declaration.
 const HEAD_BYTES: usize = 256;
-/// Stands for bytes that are not in the encoding. As it is not UTF-8, it is reported like any such byte, with its place.
+/// Stands for bytes that are not in the encoding. Not being UTF-8, it is reported with its place.
 const MALFORMED: u8 = 0xff;
 
 pub(crate) struct Input {

@@ -36,35 +36,35 @@ impl<'b, const N: usize> Marks<'b, N> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn load(&mut self) {
         let rest = &self.bytes[self.base..];
         self.found = match rest.first_chunk() {
-            Some(block) => self.compare(block),
-            None => self.compare_short(rest),
+            Some(block) => compare(self.wanted, block),
+            None => compare_short(self.wanted, rest),
         };
         if self.end - self.base < BLOCK {
             self.found &= !(u64::MAX << (self.end - self.base));
         }
     }
+}
 
-    #[inline(always)]
-    fn compare(&self, block: &[u8; BLOCK]) -> u64 {
-        let mut found = 0;
-        for (number, lane) in block.as_chunks().0.iter().enumerate() {
-            let lane = u8x16::from_array(*lane);
-            let hits = self.wanted.iter().fold(u8x16::splat(0), |hits, byte| hits | lane.simd_eq(u8x16::splat(*byte)));
-            found |= u64::from(hits.to_bitmask()) << (number * 16);
-        }
-        found
+#[inline(always)]
+fn compare<const N: usize>(wanted: [u8; N], block: &[u8; BLOCK]) -> u64 {
+    let mut found = 0;
+    for (number, lane) in block.as_chunks().0.iter().enumerate() {
+        let lane = u8x16::from_array(*lane);
+        let hits = wanted.iter().fold(u8x16::splat(0), |hits, byte| hits | lane.simd_eq(u8x16::splat(*byte)));
+        found |= u64::from(hits.to_bitmask()) << (number * 16);
     }
+    found
+}
 
-    #[cold]
-    fn compare_short(&self, rest: &[u8]) -> u64 {
-        let mut block = [0; BLOCK];
-        block[..rest.len()].copy_from_slice(rest);
-        self.compare(&block)
-    }
+#[cold]
+fn compare_short<const N: usize>(wanted: [u8; N], rest: &[u8]) -> u64 {
+    let mut block = [0; BLOCK];
+    block[..rest.len()].copy_from_slice(rest);
+    compare(wanted, &block)
 }
 
 impl<const N: usize> Iterator for Marks<'_, N> {

@@ -83,33 +83,39 @@ impl Column {
         Column { spelling: self.spelling.or((one + other > 0).then_some(usize::from(other > one))), ..self.clone() }
     }
 
+    /// Gives text its type. It works in place, as a value returned in a `Result` stalls the processor on its way out.
     #[inline]
-    pub fn read_text<'a>(&self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
-        let plain = match self.kind {
-            ColumnType::Text => Some(Value::Text(text)),
-            ColumnType::Integer => number::plain_integer(text),
+    pub fn convert<'a>(&self, cell: &mut Value<'a>, arena: &'a Arena) -> Result<(), Flaw> {
+        let Value::Text(text) = *cell else { return Ok(()) };
+        match self.kind {
+            ColumnType::Text => {}
             ColumnType::Decimal if self.spelling == Some(0) && number::is_plain_fraction(text) => {
-                Some(Value::Digits(text))
+                *cell = Value::Digits(text);
             }
-            ColumnType::Decimal => number::plain_integer(text),
-            _ => None,
-        };
-        plain.map_or_else(|| self.read_spelt(text.trim(), arena), Ok)
+            ColumnType::Integer | ColumnType::Decimal if let Some(int) = number::plain_integer(text) => {
+                *cell = Value::Int(int);
+            }
+            _ => *cell = self.read_spelt(text.trim(), arena)?,
+        }
+        Ok(())
     }
 
-    /// A value that already has a type, as in JSON.
+    /// A value that may already have a type, as in JSON.
     fn read<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
         let read = match (value, self.kind) {
-            (Value::Text(text), _) => return self.read_text(text, arena),
             (Value::Null, _) | (Value::Int(_), ColumnType::Integer) => Some(value),
             (Value::Int(_) | Value::Digits(_), ColumnType::Decimal) => Some(value),
             (Value::Digits(digits), ColumnType::Integer) => number::whole(digits, arena),
             (Value::Record(_) | Value::List(_), _) => None,
-            _ => return self.read_text(value.to_plain(arena), arena),
+            _ => {
+                let mut cell = Value::Text(value.to_plain(arena));
+                return self.convert(&mut cell, arena).map(|()| cell);
+            }
         };
         read.ok_or_else(|| self.refused(value.to_plain(arena), None))
     }
 
+    #[inline(never)]
     fn read_spelt<'a>(&self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
         let value = match self.spelling {
             Some(spelling) => self.reading(text, spelling, arena),

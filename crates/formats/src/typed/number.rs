@@ -11,13 +11,13 @@ const OTHER_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\''
 const MOST_ZEROS: i64 = 400;
 
 #[inline]
-pub(super) fn plain_integer(text: &str) -> Option<Value<'static>> {
+pub(super) fn plain_integer(text: &str) -> Option<i64> {
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
     if !(1..=18).contains(&digits.len()) {
         return None;
     }
     let append = |int: i64, digit: u8| digit.is_ascii_digit().then(|| int * 10 + i64::from(digit - b'0'));
-    digits.bytes().try_fold(0, append).map(|int| Value::Int(sign * int))
+    digits.bytes().try_fold(0, append).map(|int| sign * int)
 }
 
 /// Whether text is a JSON number with a fraction and no exponent.
@@ -32,7 +32,7 @@ pub(super) fn is_plain_fraction(text: &str) -> bool {
 
 pub(super) fn read<'a>(text: &str, mark: DecimalMark, arena: &'a Arena) -> Option<Value<'a>> {
     if let Some(int) = plain_integer(text) {
-        return Some(int);
+        return Some(Value::Int(int));
     }
     let (mark, separator) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));

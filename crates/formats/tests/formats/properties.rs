@@ -103,8 +103,12 @@ const DEBRIS: &[&str] = &[
     "<a b='",
 ];
 
+fn seeded() -> Config {
+    Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn json_is_read_as_serde_reads_it_and_survives_a_write(records in vec(object(value()), 0..6)) {
@@ -117,7 +121,7 @@ proptest! {
     }
 
     #[test]
-    fn json_is_refused_where_serde_refuses_it(value in value(), place: prop::sample::Index, debris in pieces(DEBRIS, 2)) {
+    fn json_is_refused_as_by_serde(value in value(), place: prop::sample::Index, debris in pieces(DEBRIS, 2)) {
         let (arena, mut parser, whole) = (Arena::default(), json::Parser::default(), value.to_string());
         let (start, end) = whole.split_at(whole.floor_char_boundary(place.index(whole.len())));
         let broken = format!("{start}{debris}{}", &end[end.ceil_char_boundary(1)..]);
@@ -138,19 +142,22 @@ proptest! {
 
     #[test]
     fn xml_text_is_read_as_quick_xml_reads_it(contents in vec(pieces(XML_CONTENT, 12), 0..5)) {
-        let document = format!("<r>{}</r>", contents.iter().map(|content| format!("<p>{content}</p>")).collect::<String>());
-        let record = |text: String| serde_json::json!({"value": Some(text).filter(|text| !text.is_empty())}).to_string();
+        let children: String = contents.iter().map(|content| format!("<p>{content}</p>")).collect();
+        let document = format!("<r>{children}</r>");
+        let record = |text: String| serde_json::json!({"value": (!text.is_empty()).then_some(text)}).to_string();
         let theirs: Vec<String> = texts_by_quick_xml(&document).into_iter().map(record).collect();
         prop_assert_eq!(read(Format::Xml, &document, &plain()), theirs);
     }
 
     #[test]
-    fn debris_gives_the_same_records_and_faults_in_any_chunks(debris in pieces(DEBRIS, 40), chunk_bytes in 1..20_usize) {
-        for (format, start) in [(Format::Csv, ""), (Format::Csv, "a,b\n"), (Format::Json, "["), (Format::Jsonl, ""), (Format::Xml, "<r><a>")] {
+    fn debris_reads_alike_in_any_chunks(debris in pieces(DEBRIS, 40), chunk_bytes in 1..20_usize) {
+        use Format::{Csv, Json, Jsonl, Xml};
+        for (format, start) in [(Csv, ""), (Csv, "a,b\n"), (Json, "["), (Jsonl, ""), (Xml, "<r><a>")] {
             for options in [plain(), with_columns(&[("a", Integer), ("b", Datetime)]), selecting("a")] {
                 let file = format!("{start}{debris}");
                 let whole = read_in_chunks(format, file.as_bytes(), &options);
-                prop_assert_eq!(read_in_chunks(format, file.as_bytes(), &ReadOptions { chunk_bytes, ..options }), whole);
+                let options = ReadOptions { chunk_bytes, ..options };
+                prop_assert_eq!(read_in_chunks(format, file.as_bytes(), &options), whole);
             }
         }
     }
