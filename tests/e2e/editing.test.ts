@@ -71,7 +71,7 @@ test("fields are completed, and a renamed id takes its wires along", async () =>
   await expect.poll(() => designer.column("qty")).toEqual(["5"]);
 
   await designer.select("read");
-  await designer.press("Id, errors");
+  await designer.press("Id, inputs");
   await designer.type("Id", "orders", Key.ENTER);
   await designer.find(node("orders"));
   expect((await saved(designer)).steps[1]).toMatchObject({ from: "orders", where: 'status != "paid"' });
@@ -87,4 +87,43 @@ test("values of different kinds look different, and markup is only text", async 
   await designer.type("Record number", "6");
   await designer.sees(".changes", markup);
   expect(await designer.count("main img, main b")).toBe(0);
+});
+
+test("typed records, a parameter and a merge are all made in forms", async () => {
+  const designer = await launch({ pipeline: { steps: [{ id: "a", type: "inline", records: [{ n: 1 }] }] } });
+  await designer.type("Add a parameter", "factor", Key.ENTER);
+  await designer.type("factor", "10");
+
+  await designer.click('.palette-item[data-type="inline"]');
+  await designer.type("Add a column", "n", Key.ENTER);
+  await designer.type("n of record 1", "0.25");
+  await designer.type("Find a step", "compute", Key.ENTER);
+  await designer.type("Add a field", "scaled", Key.ENTER);
+  await designer.type("Formula for scaled", "n * params.factor");
+  await expect.poll(async () => (await designer.column("scaled")).map(Number)).toEqual([2.5]);
+
+  await designer.press("Id, inputs");
+  await designer.choose("Add an input", "a");
+  await designer.click(labelled("Read this first"));
+  await expect.poll(async () => (await designer.column("scaled")).map(Number)).toEqual([10, 2.5]);
+  expect(await saved(designer)).toMatchObject({ params: { factor: 10 }, steps: [{}, {}, { from: ["a", "inline"] }] });
+});
+
+test("a wire can be removed and drawn again, and steps selected with a box go together", async () => {
+  const designer = await launch(ORDERS);
+  const middle = await designer.pointIn(".react-flow__edge");
+  await designer.drag(middle, middle);
+  await designer.click(labelled("Remove this wire"));
+  await designer.sees(node("keep"), "1 problem");
+  expect((await saved(designer)).steps[1].from).toEqual([]);
+  await designer.wire("read", "keep");
+  await designer.sees(node("keep"), "Ready");
+
+  await designer.driver.actions().keyDown(Key.SHIFT).perform();
+  await designer.find(".react-flow__pane.selection");
+  await designer.drag(await designer.pointIn(".canvas", 0.1, 0.2), await designer.pointIn(".canvas", 0.9, 0.8));
+  await designer.driver.actions().keyUp(Key.SHIFT).perform();
+  await designer.sees(".inspector", "2 steps selected");
+  await designer.keys(Key.DELETE);
+  await designer.find(".welcome");
 });

@@ -1,5 +1,6 @@
 import { Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
+import { node } from "./support/designer";
 import { launch } from "./support/launch";
 
 async function openExample() {
@@ -11,6 +12,8 @@ async function openExample() {
 
 test("the example of the first launch runs against the sandbox", async () => {
   const designer = await openExample();
+  const rightEdgeOf = async (css) => (await designer.pointIn(css, 1)).x;
+  await expect.poll(() => rightEdgeOf(node("rejects"))).toBeLessThan(await rightEdgeOf(".canvas"));
   await designer.run();
   await designer.press("Sandbox received 21");
   await designer.sees(".request-list", "/parts/BV-1020");
@@ -35,7 +38,7 @@ test("a record can be followed to its request, and another to why it was rejecte
   await designer.type("Record number", "6");
   await designer.sees(".visit", "Would be written");
   await designer.select("check");
-  await designer.sees(".visit-detail", "The count is below zero");
+  await designer.sees(".visit-detail", "Count is below zero");
   await designer.sees(".visit-detail", "Negative stock");
   expect(await designer.texts('.step-node[data-faded="true"] strong')).toEqual(["Update stock"]);
 });

@@ -50,3 +50,24 @@ test("unsaved work is guarded, and a damaged file is named and left alone", asyn
   await designer.answerDialog("Open a pipeline", join(designer.home, "test.pipeline.json"));
   await designer.sees(node("write"), "Ready");
 });
+
+test("the native menu undoes one step at a time, and Quit asks about unsaved work", async () => {
+  const designer = await launch(COPY);
+  await designer.click('.palette-item[data-type="filter"]');
+  await designer.click('.palette-item[data-type="compute"]');
+  await designer.find(node("compute"));
+  await designer.nativeKeys("ctrl+z");
+  await expect.poll(() => designer.count(node("compute"))).toBe(0);
+
+  await designer.nativeKeys("ctrl+q");
+  await designer.sees("dialog", "Save your changes?");
+  expect(await designer.count(node("filter"))).toBe(1);
+  await designer.nativeKeys("Escape");
+  await expect.poll(() => designer.count("dialog")).toBe(0);
+
+  await designer.nativeKeys("ctrl+s");
+  await expect.poll(() => designer.count(".document-title .badge")).toBe(0);
+  expect(await designer.isOpen()).toBe(true);
+  await designer.nativeKeys("ctrl+q");
+  await expect.poll(() => designer.isOpen()).toBe(false);
+});

@@ -38,8 +38,10 @@ export class Designer {
     return this.with(css, (element) => element);
   }
 
+  /** Waits out a refresh of the preview, whose problems can move things from under the pointer. */
   click(locator) {
     return this.with(locator, async (element) => {
+      if ((await this.count('[aria-busy="true"]')) > 0) throw new Error("The preview is refreshing.");
       if (!(await element.isEnabled())) throw new Error("It is disabled.");
       await element.click();
     });
@@ -140,6 +142,16 @@ export class Designer {
     await expect
       .poll(async () => (await windowNamed(title)) && (await xdotool("key", "Return")) + "open", { interval: 1000 })
       .toBe("");
+  }
+
+  /** Presses keys on the display itself, where the native menus get them before the page does. */
+  async nativeKeys(keys) {
+    await xdotool("windowfocus", "--sync", await windowNamed(".* Pipewright"));
+    await xdotool("key", keys);
+  }
+
+  async isOpen() {
+    return (await windowNamed(".* Pipewright")) !== "";
   }
 
   read(name) {

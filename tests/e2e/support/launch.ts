@@ -63,6 +63,6 @@ export async function launch({ files = {}, pipeline } = {}) {
     .withCapabilities({ browserName: "wry", "webkitgtk:browserOptions": browser })
     .build();
   designer = new Designer(driver, home);
-  await designer.find(pipeline ? ".step-node" : ".example");
+  await designer.find(pipeline ? ".react-flow__viewport:not([style*='translate(0px, 0px)'])" : ".example");
   return designer;
 }

@@ -5,6 +5,7 @@ import { useDocument } from "../document/store";
 import { DialogHost } from "../files/DialogHost";
 import { Inspector } from "../inspector/Inspector";
 import { Palette } from "../palette/Palette";
+import { Boundary } from "../widgets/Boundary";
 import { Splitter } from "../widgets/Splitter";
 import { BottomPanel } from "./BottomPanel";
 import { Toolbar } from "./Toolbar";
@@ -21,14 +22,20 @@ export function App(): ReactNode {
           <div className="design-area">
             <ReactFlowProvider>
               <Palette />
-              <Canvas />
+              <Boundary>
+                <Canvas />
+              </Boundary>
             </ReactFlowProvider>
           </div>
           <Splitter label="Height of the data panel" edge="bottom" size={panelHeight} onResize={setPanelHeight} />
-          <BottomPanel />
+          <Boundary>
+            <BottomPanel />
+          </Boundary>
         </div>
         <Splitter label="Width of the settings" edge="right" size={inspectorWidth} onResize={setInspectorWidth} />
-        <Inspector />
+        <Boundary>
+          <Inspector />
+        </Boundary>
       </main>
       <DialogHost />
     </div>

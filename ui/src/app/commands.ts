@@ -71,7 +71,7 @@ export async function attachToWindow(): Promise<void> {
   window.addEventListener("keydown", onKeyDown, { capture: true });
   // The webview's own menu offers Reload, which would lose unsaved work. In text it offers cut and paste.
   window.addEventListener("contextmenu", (event) => {
-    const inText = event.target instanceof Element && event.target.closest("input, .cm-content");
+    const inText = event.target instanceof Element && event.target.closest("input, textarea, .cm-content");
     if (!inText && getSelection()?.isCollapsed !== false) event.preventDefault();
   });
 

@@ -8,7 +8,7 @@ import {
   useReactFlow,
 } from "@xyflow/react";
 import { Maximize, MousePointerClick, Network, ZoomIn, ZoomOut } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { isSource } from "../catalogue/store";
 import { arrange, connect, graph } from "../document/actions";
 import { findStep, MAIN, typeOf } from "../document/pipeline";
@@ -18,7 +18,7 @@ import { Welcome } from "../files/Welcome";
 import { IconButton } from "../widgets/controls";
 import { StepNode } from "./StepNode";
 import { onEdgesChange, onNodesChange, removeSelection, useCanvas } from "./store";
-import { FIT } from "./view";
+import { FIT, revealSelected, snapToPixels } from "./view";
 import { WireLine } from "./WireLine";
 
 const NODE_TYPES = { step: StepNode };
@@ -65,10 +65,18 @@ function ViewControls(): ReactNode {
 }
 
 export function Canvas(): ReactNode {
+  const flow = useReactFlow();
   const nodes = useCanvas((state) => state.nodes);
   const edges = useCanvas((state) => state.edges);
   // Fitting an empty canvas would wait for the first step, and pull it from under the pointer.
   const [openedWithSteps] = useState(nodes.length > 0);
+  useEffect(
+    () =>
+      useDocument.subscribe((now, before) => {
+        if (now.selected !== before.selected && now.pipeline === before.pipeline) revealSelected(flow);
+      }),
+    [flow],
+  );
   return (
     <section
       className="canvas"
@@ -86,6 +94,7 @@ export function Canvas(): ReactNode {
         onConnect={onConnect}
         onConnectEnd={onConnectEnd}
         isValidConnection={isValidConnection}
+        onMoveEnd={(_, viewport) => snapToPixels(flow, viewport)}
         deleteKeyCode={null}
         fitView={openedWithSteps}
         fitViewOptions={FIT}

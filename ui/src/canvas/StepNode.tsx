@@ -1,6 +1,6 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
-import { CircleAlert, CircleCheck, CircleDashed, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
-import { memo, type ReactNode, useEffect } from "react";
+import { CircleAlert, CircleCheck, CircleDashed, CirclePlay, type LucideIcon, TriangleAlert } from "lucide-react";
+import { memo, type ReactNode, useEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { showRecordsAt } from "../app/panel";
 import { StepIcon } from "../catalogue/StepIcon";
@@ -9,15 +9,16 @@ import { asText } from "../document/json";
 import { ERRORS, findStep, MAIN, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
 import { usePreview } from "../preview/store";
+import { deliveredBy } from "../run/counts";
 import { countsOnCanvas, runStatus, useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
-import { formatCount } from "../widgets/words";
+import { counted, shortCount } from "../widgets/words";
 import { draftStatus, type Tone } from "./status";
 import { useCanvas } from "./store";
 
 const TONE_ICONS: Record<Tone, LucideIcon> = {
   ready: CircleCheck,
-  running: LoaderCircle,
+  running: CirclePlay,
   warning: TriangleAlert,
   error: CircleAlert,
   idle: CircleDashed,
@@ -35,20 +36,22 @@ function usePorts(id: string, step: Step): string[] {
   return [...new Set([...(hasOutput(info) ? [MAIN] : []), ...named, ...routed, ...wired])];
 }
 
+/** The records at a port or, without one, those that a writer delivered. */
 function Count({ id, port }: { id: string; port: string | null }): ReactNode {
   const sampled = usePreview((state) => state.preview?.steps[id]);
   const run = useRun((state) => countsOnCanvas(state, id));
-  const ofSample = port === null ? sampled?.counts.outcomes.handled : sampled?.ports[port]?.total;
-  const ofRun = port === null ? run?.outcomes.handled : run?.outputs[port];
+  const ofSample = port === null ? sampled && deliveredBy(sampled.counts) : sampled?.ports[port]?.total;
+  const ofRun = port === null ? run && deliveredBy(run) : run?.outputs[port];
   if (!run && !sampled) return null;
+  const count = (run ? ofRun : ofSample) ?? 0;
   return (
     <button
       className="port-count nodrag"
       data-from={run ? "run" : "sample"}
-      title={run ? "Records in the run" : "Records in the sample"}
+      title={`${counted(count, "record")} in the ${run ? "run" : "sample"}`}
       onClick={() => showRecordsAt({ step: id, port: port ?? MAIN })}
     >
-      {formatCount((run ? ofRun : ofSample) ?? 0)}
+      {shortCount(count)}
     </button>
   );
 }
@@ -63,7 +66,12 @@ function Card({ id, step }: { id: string; step: Step }): ReactNode {
 
   const measureAgain = useUpdateNodeInternals();
   const portKey = ports.join("\n");
-  useEffect(() => measureAgain(id), [id, portKey, measureAgain]);
+  const measuredFor = useRef(portKey);
+  useEffect(() => {
+    // Not on mount: a view that is waiting to be fitted would be fitted to this node alone.
+    if (measuredFor.current !== portKey) measureAgain(id);
+    measuredFor.current = portKey;
+  }, [id, portKey, measureAgain]);
 
   return (
     <div className="step-node" data-tone={tone} data-faded={offPath || step.get("execution") === "disabled"}>
@@ -76,11 +84,11 @@ function Card({ id, step }: { id: string; step: Step }): ReactNode {
       </strong>
       <div className="port-row">
         {info?.family !== "source" && <Handle type="target" position={Position.Left} />}
-        <span className="step-status">
+        <span className="step-status" title={words}>
           <ToneIcon />
-          {words}
+          <span className="clip">{words}</span>
         </span>
-        <Count id={id} port={ports.includes(MAIN) ? MAIN : null} />
+        <Count id={id} port={hasOutput(info) ? MAIN : null} />
         {ports.includes(MAIN) && <Handle type="source" id={MAIN} position={Position.Right} />}
       </div>
       {ports

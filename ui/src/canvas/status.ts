@@ -1,5 +1,5 @@
 import type { Preview, StepCounts } from "../bridge/contract";
-import { counted, formatCount } from "../widgets/words";
+import { counted, shortCount } from "../widgets/words";
 
 export type Tone = "ready" | "running" | "warning" | "error" | "idle";
 
@@ -25,5 +25,5 @@ export function draftStatus(id: string, execution: string, preview: Preview | nu
 
 export function failuresIn(counts: StepCounts): Status | undefined {
   const failed = counts.outcomes.failed ?? 0;
-  return failed > 0 ? { tone: "warning", words: `${formatCount(failed)} failed` } : undefined;
+  return failed > 0 ? { tone: "warning", words: `${shortCount(failed)} failed` } : undefined;
 }

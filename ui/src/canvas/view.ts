@@ -1,4 +1,4 @@
-import type { FitViewOptions, ReactFlowInstance } from "@xyflow/react";
+import type { FitViewOptions, ReactFlowInstance, Viewport } from "@xyflow/react";
 import type { StepInfo } from "../bridge/contract";
 import { hasOutput, isSource } from "../catalogue/store";
 import { addStepAt, appendStep, spliceStep } from "../document/actions";
@@ -8,6 +8,11 @@ import { useCanvas, type WireEdge } from "./store";
 
 export const FIT: FitViewOptions = { padding: 20, maxZoom: 1 };
 
+/** Text is blurred when the canvas comes to rest between two pixels. */
+export function snapToPixels(flow: ReactFlowInstance, { x, y, zoom }: Viewport): void {
+  if (!Number.isInteger(x) || !Number.isInteger(y)) void flow.setViewport({ x: Math.round(x), y: Math.round(y), zoom });
+}
+
 /** The wire at a point of the window, if this kind of step could go in the middle of one. */
 export function spliceTargetAt(info: StepInfo, { x, y }: Point): WireEdge | undefined {
   if (isSource(info.type) || !hasOutput(info)) return undefined;
@@ -16,21 +21,41 @@ export function spliceTargetAt(info: StepInfo, { x, y }: Point): WireEdge | unde
 }
 
 export function dropStep(flow: ReactFlowInstance, info: StepInfo, pointer: Point): void {
-  if (!document.elementFromPoint(pointer.x, pointer.y)?.closest(".canvas")) return;
+  const canvas = document.elementFromPoint(pointer.x, pointer.y)?.closest<HTMLElement>(".canvas");
+  if (!canvas) return;
+  canvas.focus();
   const wire = spliceTargetAt(info, pointer)?.data?.wire;
   if (wire) return spliceStep(info, wire);
   const { x, y } = flow.screenToFlowPosition(pointer, { snapToGrid: true });
   addStepAt(info, { x: x - NODE_SIZE.width / 2, y: y - NODE_SIZE.height / 2 });
 }
 
-/** Adds a step without a pointer to place it, and brings it into view if it landed outside. */
+function isInView(flow: ReactFlowInstance, place: Point): boolean {
+  const view = document.querySelector(".canvas")?.getBoundingClientRect();
+  const { x, y } = flow.flowToScreenPosition(place);
+  return view !== undefined && x > view.left && x < view.right && y > view.top && y < view.bottom;
+}
+
+function cornersOfSelected(): Point[] {
+  const state = useDocument.getState();
+  const start = positionOf(state.pipeline, selectedStep(state) ?? "");
+  return start ? [start, { x: start.x + NODE_SIZE.width, y: start.y + NODE_SIZE.height }] : [];
+}
+
+/** Adds a step without a pointer to place it, and shows every step if it did not fit. */
 export function appendInView(flow: ReactFlowInstance, info: StepInfo): void {
   appendStep(info);
-  const state = useDocument.getState();
-  const place = positionOf(state.pipeline, selectedStep(state) ?? "");
-  const view = document.querySelector(".canvas")?.getBoundingClientRect();
-  if (!place || !view) return;
-  const start = flow.flowToScreenPosition(place);
-  const end = flow.flowToScreenPosition({ x: place.x + NODE_SIZE.width, y: place.y + NODE_SIZE.height });
-  if (start.x <= view.left || start.y <= view.top || end.x > view.right || end.y > view.bottom) void flow.fitView(FIT);
+  if (!cornersOfSelected().every((corner) => isInView(flow, corner))) void flow.fitView(FIT);
+}
+
+/** Pans to the selected step if it is out of sight, as when it was chosen from a list. */
+export function revealSelected(flow: ReactFlowInstance): void {
+  const [start, end] = cornersOfSelected();
+  if (
+    !start ||
+    !end ||
+    [start, end, { x: start.x, y: end.y }, { x: end.x, y: start.y }].some((corner) => isInView(flow, corner))
+  )
+    return;
+  void flow.setCenter((start.x + end.x) / 2, (start.y + end.y) / 2, { zoom: flow.getZoom() });
 }

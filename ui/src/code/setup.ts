@@ -1,4 +1,10 @@
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  type CompletionContext,
+} from "@codemirror/autocomplete";
 import { defaultKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
 import { EditorState, type Extension } from "@codemirror/state";
@@ -20,9 +26,13 @@ export interface EditorSetup {
   step: string | null;
 }
 
-function vocabularyAt(step: string | null): Vocabulary {
+function vocabularyAt(step: string | null, language: Language): Vocabulary {
+  const { preview } = usePreview.getState();
+  // A formula can read what the formulas and rules above it have set.
+  const made = language === "formula" ? knownFields(preview, step, "output") : [];
+  const fields = new Map([...made, ...knownFields(preview, step, "input")].map((field) => [field.path, field]));
   return {
-    fields: knownFields(usePreview.getState().preview, step, "input"),
+    fields: [...fields.values()],
     functions: catalogue().functions,
     params: [...asObject(useDocument.getState().pipeline.get("params")).keys()],
   };
@@ -32,7 +42,7 @@ function vocabularyAt(step: string | null): Vocabulary {
 export function extensionsFor({ language, label, hint, multiline, step }: EditorSetup): Extension {
   const isScript = language === "js" || language === "rhai";
   const completion = [
-    { autocomplete: (context: Parameters<typeof complete>[0]) => complete(context, language, vocabularyAt(step)) },
+    { autocomplete: (context: CompletionContext) => complete(context, language, vocabularyAt(step, language)) },
   ];
   return [
     EditorView.cspNonce.of(document.getElementById("style-nonce")?.nonce ?? ""),

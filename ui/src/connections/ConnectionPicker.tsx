@@ -17,7 +17,9 @@ export function ConnectionPicker({ path, label }: EditorProps): ReactNode {
       const [extended, name] = withNewConnection(pipeline, type);
       return withSetting(extended, step, path, name);
     });
-  const options = [...connections.keys()].map((name) => [name, name] as const);
+  const options = [...connections.keys()].map(
+    (name) => [name, name === sandbox && name !== SANDBOX ? `${name} (the sandbox)` : name] as const,
+  );
   return (
     <>
       {connections.size > 0 && (

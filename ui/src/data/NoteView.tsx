@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Note } from "../bridge/contract";
+import { Prose } from "../widgets/surfaces";
 import { clipped } from "../widgets/words";
 import { RequestView, SHOWN_TEXT } from "./Requests";
 
@@ -12,14 +13,16 @@ export function NoteView({ note }: { note: Note }): ReactNode {
       return (
         <div className="request">
           <div className="muted">Would write to {note.target}</div>
-          <pre>{clipped(note.text, SHOWN_TEXT)}</pre>
+          <pre className="file">{clipped(note.text, SHOWN_TEXT)}</pre>
         </div>
       );
     case "rule":
       return (
         <p>
           <span className="badge">Rule</span> <strong>{note.name}</strong>{" "}
-          <span className="muted">{note.changes.join("; ")}</span>
+          <span className="muted">
+            <Prose text={note.changes.join("; ")} />
+          </span>
         </p>
       );
     case "log":

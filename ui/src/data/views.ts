@@ -1,6 +1,7 @@
 import type { Note, Preview, PreviewRow, Request } from "../bridge/contract";
 import { ERRORS, MAIN } from "../document/pipeline";
 import { rowsInto } from "../preview/fields";
+import { deliveredBy } from "../run/counts";
 import { capitalised } from "../widgets/words";
 
 /** One thing that the data panel can show of a step. */
@@ -47,7 +48,7 @@ export function viewsOf(preview: Preview, id: string, family: string | undefined
   }
   if (outputs.length > 0) {
     const key = isWriter && requests.length === 0 ? MAIN : "$outputs";
-    views.push({ key, title: "Would write", count: sample.counts.outcomes.handled ?? 0, notes: outputs });
+    views.push({ key, title: "Would write", count: deliveredBy(sample.counts), notes: outputs });
   }
   for (const [port, records] of Object.entries(sample.ports)) {
     if (!records || port === MAIN || (port === ERRORS && records.total === 0)) continue;

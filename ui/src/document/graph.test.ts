@@ -49,6 +49,10 @@ test("wiring the errors port routes failures to it", () => {
   expect(froms(wired).d).toEqual(["b.rejected", "a", "c.errors"]);
 });
 
+test("the order of a merge can be changed", () => {
+  expect(froms(graph.readFirst(pipeline, wire("a", "d"))).d).toEqual(["a", "b.rejected"]);
+});
+
 test("cycles and repeated wires are refused", () => {
   const wires = graph.wires(pipeline);
   const allowed = [wire("c", "b"), wire("b", "b"), wire("a", "b"), wire("a", "c")].map((it) => canConnect(it, wires));

@@ -1,4 +1,4 @@
-import { asObject, getIn, setIn, withEntry, withKeyRenamed } from "./json";
+import { asObject, setIn, withEntry, withKeyRenamed } from "./json";
 import { PITCH, type Point, positionOf, withPositions } from "./layout";
 import { ERRORS, idOf, indexOfStep, MAIN, type Pipeline, type Step, stepsOf } from "./pipeline";
 import { downstreamOf, type IsSource, rewire, type Wire, wireId, wiresOf } from "./wiring";
@@ -23,6 +23,11 @@ export class GraphEdits {
     const wired = rewire(pipeline, stepsOf(pipeline), [...kept, wire], this.isSource);
     if (wire.port !== ERRORS) return wired;
     return asObject(setIn(wired, ["steps", indexOfStep(wired, wire.step), "on_error"], "route"));
+  }
+
+  /** Moves a wire to the front of those that its step merges. */
+  readFirst(pipeline: Pipeline, first: Wire): Pipeline {
+    return rewire(pipeline, stepsOf(pipeline), [first, ...this.wires(pipeline)], this.isSource);
   }
 
   /** Puts a new step in the middle of a wire, and moves the later steps over if it needs the room. */
@@ -69,7 +74,7 @@ export class GraphEdits {
     const renamed = (id: string): string => (id === from ? to : id);
     const wires = this.wires(pipeline).map((wire) => ({ ...wire, step: renamed(wire.step), to: renamed(wire.to) }));
     const steps = stepsOf(pipeline).map((step) => (idOf(step) === from ? withEntry(step, "id", to) : step));
-    const layout = withKeyRenamed(withEntry(asObject(getIn(pipeline, ["layout"])), to, undefined), from, to);
+    const layout = withKeyRenamed(withEntry(asObject(pipeline.get("layout")), to, undefined), from, to);
     return rewire(withEntry(pipeline, "layout", layout), steps, wires, this.isSource);
   }
 }

@@ -15,7 +15,7 @@ export type IsSource = (type: string) => boolean;
 
 export const wireId = (wire: Wire): string => JSON.stringify([wire.step, wire.port, wire.to]);
 
-const referenceTo = ({ step, port }: Outlet): string => (port === MAIN ? step : `${step}.${port}`);
+export const referenceTo = ({ step, port }: Outlet): string => (port === MAIN ? step : `${step}.${port}`);
 
 /** Every wire, in the order each step reads them. A step without `from` reads the step above. */
 export function wiresOf(pipeline: Pipeline, isSource: IsSource): Wire[] {

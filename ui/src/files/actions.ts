@@ -4,8 +4,8 @@ import type { PipelineFile } from "../bridge/contract";
 import { graph } from "../document/actions";
 import { asText } from "../document/json";
 import { withEveryStepPlaced } from "../document/layout";
-import { emptyPipeline, type Pipeline, readPipeline, writePipeline } from "../document/pipeline";
-import { currentDraft, isUnsaved, load, useDocument } from "../document/store";
+import { emptyPipeline, idOf, type Pipeline, readPipeline, stepsOf, writePipeline } from "../document/pipeline";
+import { currentDraft, isUnsaved, load, select, useDocument } from "../document/store";
 import { cancelRun, isActive, useRun } from "../run/store";
 import { ask } from "./dialogs";
 
@@ -93,8 +93,14 @@ const openFrom = (fetch: () => Promise<PipelineFile | null>): Promise<boolean> =
   });
 
 export const open = (): Promise<boolean> => openFrom(() => bridge.open(useDocument.getState().folder));
-export const openExample = (name: string): Promise<boolean> => openFrom(() => bridge.openExample(name));
+
 export const openArgument = (): Promise<boolean> => openFrom(bridge.openArgument);
+
+/** Opens an example with its first step selected, so that there are records to look at straight away. */
+export async function openExample(name: string): Promise<void> {
+  if (await openFrom(() => bridge.openExample(name)))
+    select(stepsOf(useDocument.getState().pipeline).slice(0, 1).map(idOf));
+}
 
 export const startNew = (): Promise<boolean> =>
   attempt("No new pipeline was started", async () => {

@@ -20,11 +20,19 @@ function ListEditor({ path, schema, label }: EditorProps): ReactNode {
   return <ListRows path={path} blank={blankOf(item)} renderItem={renderItem} nested={hasRows} />;
 }
 
-function MapEditor({ path, schema, required }: EditorProps): ReactNode {
+function MapEditor({ path, schema, label, required }: EditorProps): ReactNode {
   const item = valuesOf(schema);
   const { Control } = editorFor(item);
   const renderValue = (at: Path, key: string): ReactNode => <Control path={at} schema={item} label={key} required />;
-  return <KeyedRows path={path} noun="name" blank={blankOf(item)} renderValue={renderValue} keepEmpty={required} />;
+  return (
+    <KeyedRows
+      path={path}
+      noun={label.toLowerCase().replace(/s$/, "")}
+      blank={blankOf(item)}
+      renderValue={renderValue}
+      keepEmpty={required}
+    />
+  );
 }
 
 function GroupEditor({ path, schema, required }: EditorProps): ReactNode {

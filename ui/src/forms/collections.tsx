@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp, X } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
-import { asList, asObject, type Json, type Path, withEntry, withKeyRenamed } from "../document/json";
+import { asList, asObject, type Json, type Path, withEntry, withKeyOrder, withKeyRenamed } from "../document/json";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { AddButton, IconButton, NameInput } from "../widgets/controls";
 import { useSetting } from "./scope";
@@ -79,7 +79,7 @@ interface KeyedRowsProps {
   noun: string;
   blank: Json;
   renderValue: (path: Path, key: string) => ReactNode;
-  /** Puts each value under its key rather than beside it. */
+  /** Puts each value under its key rather than beside it, and lets the rows be reordered. */
   stacked?: boolean;
   /** Leaves an empty object in the file when the last row is removed. */
   keepEmpty?: boolean;
@@ -91,6 +91,8 @@ export function KeyedRows({ path, noun, blank, renderValue, stacked, keepEmpty }
   const entries = asObject(setting.value);
   const refuse = (name: string): string | undefined =>
     entries.has(name) ? `That ${noun} is listed already.` : undefined;
+  const moveUp = (key: string, index: number): void =>
+    setting.set(withKeyOrder(entries, [...[...entries.keys()].slice(0, index - 1), key]));
   const remove = (key: string): void =>
     setting.set(entries.size > 1 || keepEmpty ? withEntry(entries, key, undefined) : undefined);
   return (
@@ -105,7 +107,12 @@ export function KeyedRows({ path, noun, blank, renderValue, stacked, keepEmpty }
               onCommit={(name) => setting.set(withKeyRenamed(entries, key, name))}
             />
             <div className="keyed-value">{renderValue([...path, key], key)}</div>
-            <IconButton icon={X} label={`Remove ${key}`} onClick={() => remove(key)} />
+            <span className="item-buttons">
+              {stacked && index > 0 && (
+                <IconButton icon={ArrowUp} label={`Move ${key} up`} onClick={() => moveUp(key, index)} />
+              )}
+              <IconButton icon={X} label={`Remove ${key}`} onClick={() => remove(key)} />
+            </span>
           </div>
           <ProblemsAt path={[...path, key]} />
         </Fragment>

@@ -120,7 +120,9 @@ export function ColumnsEditor({ path, schema }: EditorProps): ReactNode {
 }
 
 export function AssignmentsEditor({ path }: Pick<EditorProps, "path">): ReactNode {
-  const results = useKnownFields(useStepId(), "output");
+  const output = useKnownFields(useStepId(), "output");
+  // Inside a rule the formula applies to some records only, so the first record's value would mislead.
+  const results = path.length === 1 ? output : [];
   const renderFormula = (at: Path, field: string): ReactNode => {
     const sample = results.find((known) => known.path === field)?.sample;
     return (

@@ -25,14 +25,12 @@ export function TextEditor({ path, schema, label, required }: EditorProps): Reac
     // Anything else stays text: it may be a ${parameter}, and the check names it if it is not.
     return isNumeric && isNumeral(text) ? new Digits(text) : text;
   };
-  return (
-    <Input
-      label={label}
-      value={asText(setting.value)}
-      placeholder={hintOf(schema)}
-      onChange={(text) => setting.type(read(text))}
-    />
-  );
+  const shown = { value: asText(setting.value), placeholder: hintOf(schema) };
+  const onChange = (text: string): void => setting.type(read(text));
+  if (path.at(-1) === "description" || shown.value.includes("\n")) {
+    return <textarea aria-label={label} rows={3} {...shown} onChange={(event) => onChange(event.target.value)} />;
+  }
+  return <Input label={label} {...shown} onChange={onChange} />;
 }
 
 /** Edits a value of any kind. What was typed stays on screen for as long as it means the value that is set. */
@@ -67,7 +65,7 @@ export function ChoiceEditor({ path, schema, label, required }: EditorProps): Re
         options={fallback === "" && !required ? [["", "Automatic"], ...options] : options}
         onChange={(value) => setting.set(value === fallback && !required ? undefined : value)}
       />
-      {description && (
+      {description && description !== `${humanised(chosen)}.` && (
         <p className="help">
           <Prose text={description} />
         </p>

@@ -18,6 +18,8 @@ import { ProblemsAt } from "../problems/ProblemsAt";
 import { IconButton, NameInput } from "../widgets/controls";
 import { Fold, Notice, Prose } from "../widgets/surfaces";
 
+import { Inputs } from "./Inputs";
+
 const STRUCTURAL_KEYS = ["id", "type", "from"];
 
 function refuseId(id: string): string | undefined {
@@ -84,12 +86,13 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
           below={{ connection: <ConnectionInUse name={asText(step.get("connection"))} /> }}
         />
         <Fold
-          title="Id, errors and execution"
+          title="Id, inputs and errors"
           holdOpen={problems.some(({ setting: [key = ""] }) => key === "id" || folded.includes(key))}
         >
           <Field path={["id"]} label="Id" help="Names the step in the file and in messages. Its wires follow a rename.">
             <NameInput label="Id" value={id} refuse={refuseId} onCommit={(wanted) => renameStep(id, wanted)} />
           </Field>
+          {info?.family !== "source" && <Inputs id={id} />}
           {folded.map((key) => (
             <SchemaField key={key} path={[key]} schema={common[key] ?? {}} required={false} />
           ))}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { RunReport } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
-import { capitalised, formatCount } from "../widgets/words";
+import { formatCount, humanised } from "../widgets/words";
 
 /** What became of the records at each step. In each row the outcomes add up to the input. */
 export function CountsTable({ steps }: { steps: RunReport["steps"] }): ReactNode {
@@ -16,7 +16,7 @@ export function CountsTable({ steps }: { steps: RunReport["steps"] }): ReactNode
           <th>Step</th>
           <th>In</th>
           {outcomes.map((outcome) => (
-            <th key={outcome}>{capitalised(outcome)}</th>
+            <th key={outcome}>{humanised(outcome)}</th>
           ))}
         </tr>
       </thead>

@@ -66,6 +66,9 @@ function RecordPicker({ sources }: { sources: string[] }): ReactNode {
   );
 }
 
+/** So that the arrow keys work as soon as the stepper is shown. */
+const takeFocus = (element: HTMLElement | null): void => element?.focus();
+
 export function Stepper(): ReactNode {
   const { record, journey, error } = useStepper();
   const sources = useDocument(useShallow((state) => sourcesOf(state.pipeline)));
@@ -94,7 +97,14 @@ export function Stepper(): ReactNode {
   return (
     <>
       <RecordPicker sources={sources} />
-      <div className="master-detail wide journey" tabIndex={0} role="group" aria-label="Journey" onKeyDown={onKeyDown}>
+      <div
+        className="master-detail wide journey"
+        ref={takeFocus}
+        tabIndex={0}
+        role="group"
+        aria-label="Journey"
+        onKeyDown={onKeyDown}
+      >
         {current ? (
           <>
             <div className="scroll">

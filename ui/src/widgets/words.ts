@@ -1,5 +1,10 @@
 export const formatCount = (count: number): string => count.toLocaleString("en-US");
 
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** A count in five characters at most, such as 1,707 or 307K. */
+export const shortCount = (count: number): string => (count < 10_000 ? formatCount(count) : COMPACT.format(count));
+
 export const counted = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -1,0 +1,61 @@
+import { ArrowUp, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { StepLink } from "../catalogue/StepLink";
+import { connect, graph, remove } from "../document/actions";
+import { ERRORS, idOf, MAIN, stepsOf } from "../document/pipeline";
+import { edit, useDocument } from "../document/store";
+import { downstreamOf, referenceTo, type Wire, wireId } from "../document/wiring";
+import { usePreview } from "../preview/store";
+import { IconButton, Select } from "../widgets/controls";
+
+/** The wires into a step, for wiring without a pointer and for setting the order of a merge. */
+export function Inputs({ id }: { id: string }): ReactNode {
+  const pipeline = useDocument((state) => state.pipeline);
+  const checked = usePreview((state) => state.preview?.check.steps);
+  const wires = graph.wires(pipeline);
+  const inputs = wires.filter((wire) => wire.to === id);
+  const below = downstreamOf(id, wires);
+  const candidates = stepsOf(pipeline)
+    .map(idOf)
+    .filter((step) => !below.has(step))
+    .flatMap((step) => (checked?.[step]?.ports ?? [MAIN, ERRORS]).map((port): Wire => ({ step, port, to: id })))
+    .filter((candidate) => !inputs.some((input) => wireId(input) === wireId(candidate)));
+  const add = (reference: string): void => {
+    const wire = candidates.find((candidate) => referenceTo(candidate) === reference);
+    if (wire) connect(wire);
+  };
+  return (
+    <div className="field" role="group" aria-label="Reads from" data-setting="from">
+      <div className="field-label">Reads from</div>
+      {inputs.map((wire, index) => (
+        <div className="row" key={index}>
+          <StepLink id={wire.step} />
+          {wire.port !== MAIN && <span className="badge">{wire.port}</span>}
+          <span className="item-buttons trailing">
+            {index > 0 && (
+              <IconButton
+                icon={ArrowUp}
+                label="Read this first"
+                onClick={() => edit((now) => graph.readFirst(now, wire))}
+              />
+            )}
+            <IconButton
+              icon={X}
+              label={`Stop reading ${referenceTo(wire)}`}
+              onClick={() => remove([], [wireId(wire)])}
+            />
+          </span>
+        </div>
+      ))}
+      {candidates.length > 0 && (
+        <Select
+          label="Add an input"
+          value=""
+          options={[["", "Add an input"], ...candidates.map(referenceTo).map((name) => [name, name] as const)]}
+          onChange={add}
+        />
+      )}
+      {inputs.length > 1 && <p className="help">All the records of one input come before those of the next.</p>}
+    </div>
+  );
+}
