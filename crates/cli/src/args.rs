@@ -38,6 +38,9 @@ pub struct PipelineArgs {
     /// Development, Test, Acceptance or Production.
     #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
     pub environment: Environment,
+    /// The folder for run state, if not `.pipewright` beside the file.
+    #[arg(long, value_name = "PATH")]
+    pub state: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

@@ -30,6 +30,8 @@ impl PipelineFile {
             environment: args.environment,
             params: args.params.iter().cloned().collect(),
             may_read_stdin,
+            name: args.file.file_name().map(|name| name.to_string_lossy().into()),
+            state: args.state.clone(),
         };
         Ok(PipelineFile { name, draft })
     }

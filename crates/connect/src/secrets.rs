@@ -42,7 +42,7 @@ impl Secrets {
     }
 
     /// A setting's text with its secrets filled in.
-    pub(crate) fn fill(&self, pieces: &[Piece], run: &RunContext) -> Result<SecretString, Fault> {
+    pub fn fill(&self, pieces: &[Piece], run: &RunContext) -> Result<SecretString, Fault> {
         let mut text = String::new();
         for piece in pieces {
             if let Piece::Secret(name) = piece {
@@ -55,7 +55,7 @@ impl Secrets {
     }
 
     /// Treats text as a secret from now on.
-    pub(crate) fn hide(&self, secret: &str) {
+    pub fn hide(&self, secret: &str) {
         let mut in_json = Vec::new();
         json::write_escaped(secret, &mut in_json);
         let in_json = String::from_utf8_lossy(&in_json);

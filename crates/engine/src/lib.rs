@@ -10,11 +10,11 @@ mod step;
 pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, file_schema};
 pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, schema_of};
 pub use run::{
-    Failure, Limits, NoteAt, PortPreview, Preview, PreviewOptions, PreviewRow, Progress, RunOptions, RunReport, Status,
-    StepCounts, StepPreview, Surroundings,
+    Failure, InDoubt, Limits, NoteAt, PortPreview, Preview, PreviewOptions, PreviewRow, Progress, Recovery, RunOptions,
+    RunReport, Status, StepCounts, StepPreview, Surroundings, Trouble,
 };
 pub use step::{
-    About, Action, Blocks, Cancel, Checker, Connection, ConnectionKind, Ending, Example, Family, Holding, Mode, Note,
-    Operator, Outcome, Outlet, Port, Reading, Registry, Release, Released, Request, RunContext, Schedule, SecretStore,
-    Source, Spill, Step, StepKind, Worker, WriteAccess,
+    About, Action, Blocks, Budget, Cancel, Checker, Claim, Connection, ConnectionKind, Ending, Example, Family, Holding, Loss, Mode,
+    Note, Operator, Outcome, Outlet, Place, Port, Reading, Registry, Release, Released, Request, RunContext, Schedule,
+    SecretStore, Source, Spill, Step, StepKind, Worker, WriteAccess, spill_trouble,
 };

@@ -1,12 +1,12 @@
-//! A value that owns its content, as it crosses to the designer.
+//! A value that owns its content, as it crosses to the designer or is stored.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Record, Value};
+use crate::{Arena, DateTime, Record, Value, number};
 
 /// Numbers travel as digits and records as pairs, since JavaScript would round the one and reorder the other.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(untagged)]
 pub enum Cell {
     Null,
@@ -20,6 +20,26 @@ pub enum Cell {
 }
 
 impl Cell {
+    pub fn record<'a>(fields: &'a [(String, Cell)], arena: &'a Arena) -> Record<'a> {
+        let values = arena.bump().alloc_slice_fill_iter(fields.iter().map(|(_, cell)| cell.value(arena)));
+        Record { shape: arena.shape(fields.iter().map(|(key, _)| &**key)), values }
+    }
+
+    pub fn value<'a>(&'a self, arena: &'a Arena) -> Value<'a> {
+        match self {
+            Cell::Null => Value::Null,
+            Cell::Bool(truth) => Value::Bool(*truth),
+            Cell::Text(text) => Value::Text(text),
+            Cell::Number { number } => number::from_digits(number),
+            Cell::Date { date } => date.parse().map_or(Value::Text(date), Value::Date),
+            Cell::DateTime { datetime } => DateTime::parse_iso(datetime).map_or(Value::Text(datetime), Value::DateTime),
+            Cell::List { list } => {
+                Value::List(arena.bump().alloc_slice_fill_iter(list.iter().map(|it| it.value(arena))))
+            }
+            Cell::Record { record } => Cell::record(record, arena).into_value(arena),
+        }
+    }
+
     pub fn fields(record: Record) -> Vec<(String, Cell)> {
         record.entries().map(|(key, value)| (key.into(), value.into())).collect()
     }

@@ -110,6 +110,9 @@ pub struct FaultDetails {
     pub setting: Setting,
     /// In bytes of the setting's text.
     pub range: Option<Range<usize>>,
+    /// What was sent and answered, where a request is the cause. Secrets are masked.
+    pub request: Option<String>,
+    pub response: Option<String>,
     /// Ends the run whatever `on_error` says, as it is not about one record.
     pub fatal: bool,
 }

@@ -25,6 +25,8 @@ pub struct Fields {
     pub certainty: Certainty,
     /// The fields of a record, or of the records in a list.
     pub members: IndexMap<String, Fields>,
+    /// The same number wherever a value stands unchanged, under whatever name. 0 until [`Fields::mark_new`].
+    pub lineage: u64,
 }
 
 pub enum Lookup {
@@ -36,7 +38,7 @@ pub enum Lookup {
 
 impl Fields {
     pub fn new(kind: Kind, certainty: Certainty) -> Self {
-        Fields { kind, certainty, members: IndexMap::new() }
+        Fields { kind, certainty, members: IndexMap::new(), lineage: 0 }
     }
 
     /// Records of which nothing is known.
@@ -52,7 +54,7 @@ impl Fields {
 
     pub fn table<N: Into<String>>(columns: impl IntoIterator<Item = (N, Kind)>) -> Self {
         let members = columns.into_iter().map(|(name, kind)| (name.into(), Fields::of_kind(kind))).collect();
-        Fields { kind: Kind::Record, certainty: Certainty::Fixed, members }
+        Fields { members, ..Fields::new(Kind::Record, Certainty::Fixed) }
     }
 
     /// Everything that some sample records have between them.
@@ -90,6 +92,9 @@ impl Fields {
     pub fn merge(&mut self, other: &Fields) {
         self.kind = either(self.kind, other.kind);
         self.certainty = self.certainty.min(other.certainty);
+        if self.lineage != other.lineage {
+            self.lineage = 0;
+        }
         for (name, theirs) in &other.members {
             self.members.entry(name.clone()).and_modify(|own| own.merge(theirs)).or_insert_with(|| theirs.clone());
         }
@@ -151,7 +156,7 @@ impl Fields {
                 Segment::Key(key) => key,
                 Segment::Each => continue,
                 Segment::Index(_) => {
-                    (holder.kind, holder.certainty) = (Kind::List, Certainty::Unknown);
+                    *holder = Fields::of_kind(Kind::List);
                     return;
                 }
             };
@@ -159,6 +164,7 @@ impl Fields {
                 holder.members[slot] = field;
                 return;
             }
+            holder.lineage = 0;
             if holder.kind != Kind::List {
                 holder.kind = Kind::Record;
             }
@@ -187,6 +193,24 @@ impl Fields {
             let Some(member) = holder.members.get_mut(key) else { return };
             holder = member;
         }
+    }
+
+    /// Gives each field that has no lineage one of its own, counting on from `last`.
+    pub fn mark_new(&mut self, last: &mut u64) {
+        if self.lineage == 0 {
+            *last += 1;
+            self.lineage = *last;
+        }
+        self.members.values_mut().for_each(|member| member.mark_new(last));
+    }
+
+    /// Where the value of this lineage stands, outside lists.
+    pub fn path_of(&self, lineage: u64) -> Option<Path> {
+        self.members.iter().filter(|(_, member)| member.kind != Kind::List).find_map(|(name, member)| {
+            let below =
+                if member.lineage == lineage { Vec::new() } else { member.path_of(lineage)?.segments().to_vec() };
+            Some(Path::of([Segment::Key(name.clone())].into_iter().chain(below).collect()))
+        })
     }
 
     /// Every path outside lists with its kind, parents first.

@@ -7,6 +7,7 @@ mod chunk;
 pub mod codec;
 mod fault;
 mod fields;
+mod frozen;
 pub mod json;
 pub mod number;
 mod path;
@@ -21,12 +22,16 @@ pub use cell::Cell;
 pub use chunk::{Chunk, ChunkReader, Parsed, Records};
 pub use fault::{Diagnostic, Fault, FaultDetails, Setting, Severity, excerpt, nearest};
 pub use fields::{Certainty, Fields, Lookup};
+pub use frozen::Frozen;
 pub use path::{Path, Segment};
 pub use row::{Origin, Row, SpecialKey};
 pub use rust_decimal::Decimal;
 pub use shape::{Shape, ShapeCache};
 pub use time::{Date, DateTime};
 pub use value::{Kind, Record, Value};
+
+/// The field that is true in a record which stands for a deletion.
+pub const DELETED: &str = "_deleted";
 
 /// How deeply lists and records may nest in one record.
 pub const MAX_DEPTH: usize = 128;

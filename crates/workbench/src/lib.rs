@@ -70,7 +70,7 @@ impl Workbench {
     }
 
     pub fn preview(&self, draft: &Draft, options: &PreviewOptions, cancel: &Cancel) -> Preview {
-        pipewright_engine::check(&self.registry, draft).preview(options, &*self.secrets, cancel)
+        pipewright_engine::check(&self.registry, draft).preview(options, &*self.secrets, &(Arc::new(()) as _), cancel)
     }
 
     pub fn run(
@@ -93,6 +93,9 @@ impl Workbench {
         let around = Surroundings {
             secrets: &*self.secrets,
             cancel,
+            service: &(Arc::new(()) as _),
+            on_start: &|| Ok(()),
+            on_troubles: &|_| {},
             on_progress: &|progress| listener.on_progress(progress),
             on_note: &|step, note| listener.on_note(step, note),
         };

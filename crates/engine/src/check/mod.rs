@@ -27,6 +27,13 @@ pub struct Draft {
     pub text: String,
     /// Where relative paths start. Without one, the current folder.
     pub folder: Option<PathBuf>,
+    /// The name of the file, by which its run state is known.
+    #[serde(default)]
+    #[ts(optional = nullable)]
+    pub name: Option<String>,
+    /// Where run state is kept, if not in `.pipewright` beside the file.
+    #[serde(skip)]
+    pub state: Option<PathBuf>,
     pub environment: Environment,
     /// Values for parameters, as typed on a command line.
     pub params: IndexMap<String, String>,

@@ -1,6 +1,9 @@
 //! A pipeline that passed its check.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+
+use pipewright_record::Fields;
 
 use crate::document::Written;
 use crate::step::Connections;
@@ -26,6 +29,10 @@ pub(crate) struct Node {
     /// False for an `execute_only` step and all below it.
     pub in_preview: bool,
     pub written: Written,
+    /// Of the records that come in, or that a source gives.
+    pub fields: Fields,
+    pub identity: Option<String>,
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,10 +28,12 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
     let shared_keys = shared_keys();
     let mut steps: Vec<Option<Drafted>> = graph.steps.into_iter().map(Some).collect();
     let mut seen: Vec<Option<Seen>> = steps.iter().map(|_| None).collect();
+    let mut last_lineage = 0;
     for place in graph.order {
         let Some(mut step) = steps[place].take() else { continue };
         let has_side_input = step.links.first().is_some_and(|link| link.is_side);
-        let Gathered { input, side_input, inputs, execution } = gather(&mut step, &mut seen);
+        let Gathered { mut input, side_input, inputs, execution } = gather(&mut step, &mut seen);
+        input.mark_new(&mut last_lineage);
         let mut findings = Findings::new(&input, step.kind.map_or(&[], |kind| kind.about.ports));
         findings.problems = step.findings;
         let mut written = Written { raw: step.raw, filled: Json::Null };
@@ -48,7 +50,8 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
             findings.remark = Some("Does not run: this step or one above it is disabled.".into());
         }
 
-        let Findings { problems, ports, remark, .. } = findings;
+        let Findings { problems, mut ports, remark, identity, files, .. } = findings;
+        ports.values_mut().for_each(|fields| fields.mark_new(&mut last_lineage));
         checked.report.problems.extend(problems.into_iter().map(|finding| written.problem(Some(&step.id), finding)));
         let names: Vec<String> = ports.keys().cloned().collect();
         let report = StepReport { ports: names.clone(), input: listed(&input), output: listed(&ports[0]), remark };
@@ -58,6 +61,7 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
         let knows_ports = action.is_some();
         let node = action.zip(inputs).map(|(action, inputs)| {
             let in_preview = execution == Execution::ValidateAndExecute;
+            let fields = if inputs.is_empty() { ports[0].clone() } else { input };
             plan.actions.push(action);
             plan.nodes.push(Node {
                 id: step.id.clone(),
@@ -67,6 +71,9 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
                 on_error,
                 in_preview,
                 written,
+                fields,
+                identity,
+                files,
             });
             plan.nodes.len() - 1
         });

@@ -12,9 +12,9 @@ use super::feed::Work;
 use super::routes::{Route, Wire};
 use super::shared::Shared;
 use super::turns::Turns;
-use super::{Failure, NoteAt};
+use super::{Failure, NoteAt, Trouble};
 use crate::step::{Host, Stop, Tally, spill};
-use crate::{Mode, Note, OnError, Operator, Outlet, Released, Schedule, Spill, Worker};
+use crate::{Loss, Mode, Note, OnError, Operator, Outcome, Outlet, Released, Schedule, Spill, Worker};
 
 /// The rows at each port of one step.
 type Ports<'a> = Vec<Vec<Row<'a>>>;
@@ -54,7 +54,9 @@ impl<'r> Desk<'r> {
             pass,
             number,
             tallies: RefCell::new(vec![Tally::default(); pass.shared.nodes.len()]),
+            operators: self.workers.operators,
             notes: RefCell::default(),
+            troubles: RefCell::default(),
             spilled: RefCell::new(vec![Vec::new(); pass.route.spilled.len()]),
             failed_record: Cell::new(None),
             is_shown: Cell::new(false),
@@ -70,8 +72,8 @@ impl<'r> Desk<'r> {
         let commits = pass.shared.nodes.len();
         if pass.turns.wait(commits, number) {
             journey.commit(&mut self.workers);
-            pass.turns.leave(commits, number);
             journey.show_progress();
+            pass.turns.leave(commits, number);
         } else if journey.is_shown.get() {
             journey.show_progress();
         }
@@ -160,7 +162,9 @@ struct Journey<'p> {
     pass: &'p Pass<'p>,
     number: u64,
     tallies: RefCell<Vec<Tally>>,
+    operators: &'p [Option<Box<dyn Operator>>],
     notes: RefCell<Vec<(usize, NoteAt)>>,
+    troubles: RefCell<Vec<Trouble>>,
     /// Encoded rows for each of the route's spilled wires.
     spilled: RefCell<Vec<Vec<u8>>>,
     /// The id of the record that ended the run. Records before it still go all the way, and later ones no further.
@@ -283,11 +287,25 @@ impl Host for Journey<'_> {
 
     fn show_progress(&self) {
         self.is_shown.set(true);
+        if !self.troubles.borrow().is_empty() {
+            (self.pass.shared.around.on_troubles)(self.troubles.take());
+        }
         self.pass.shared.add(&mut self.tallies.borrow_mut());
     }
 
     fn note(&self, step: usize, row: &Row, note: Note) {
         self.notes.borrow_mut().push((step, NoteAt { id: row.id, source: row.origin.source.into(), note }));
+    }
+
+    fn lose(&self, step: usize, row: &Row, why: Option<(Outcome, &Fault)>) {
+        let (shared, node) = (self.pass.shared, &self.pass.shared.nodes[step]);
+        for &watcher in &shared.watchers[step] {
+            let loss = if step < watcher { Loss::Above(&node.fields) } else { Loss::Below };
+            self.operators[watcher].iter().for_each(|operator| operator.lost(row, loss));
+        }
+        if let (Mode::Real, Some((outcome, fault))) = (shared.mode, why) {
+            self.troubles.borrow_mut().push(Trouble::of(&node.id, row, outcome, fault));
+        }
     }
 
     fn tolerate(&self, step: usize, row: &Row, fault: &Fault) {

@@ -4,12 +4,16 @@ mod chunk;
 mod feed;
 mod pass;
 mod preview;
+mod recovery;
+mod relatives;
 mod report;
 mod routes;
 mod shared;
 mod turns;
 
+use std::any::Any;
 use std::num::NonZero;
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -18,8 +22,10 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 pub use preview::{PortPreview, Preview, PreviewOptions, PreviewRow, StepPreview};
-pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts};
+pub use recovery::{InDoubt, Recovery};
+pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts, Trouble};
 
+use self::relatives::Relatives;
 use self::shared::Shared;
 use crate::check::Node;
 use crate::{Action, Cancel, Mode, Operator, Plan, Reading, RunContext, SecretStore};
@@ -36,6 +42,9 @@ pub struct RunOptions {
     /// Take at most this many records from each source.
     #[ts(type = "number | null")]
     pub head: Option<u64>,
+    #[serde(default)]
+    #[ts(as = "Option<Recovery>", optional)]
+    pub recovery: Recovery,
     #[serde(skip)]
     pub limits: Limits,
 }
@@ -46,12 +55,14 @@ pub struct Limits {
     pub threads: NonZero<usize>,
     /// How many records go through the steps together: few enough to stay in the processor's cache.
     pub batch: NonZero<usize>,
+    /// How many bytes steps may hold between them before they use temporary files.
+    pub memory: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        Limits { threads, batch: const { NonZero::new(256).unwrap() } }
+        Limits { threads, batch: const { NonZero::new(256).unwrap() }, memory: 256 << 20 }
     }
 }
 
@@ -60,6 +71,12 @@ impl Default for Limits {
 pub struct Surroundings<'s> {
     pub secrets: &'s dyn SecretStore,
     pub cancel: &'s Cancel,
+    /// What [`RunContext::service`] gives.
+    pub service: &'s Arc<dyn Any + Send + Sync>,
+    /// Every step has started, and records are about to move.
+    pub on_start: &'s (dyn Fn() -> Result<(), Fault> + Sync),
+    /// Gets the records to keep for the user, in a real run.
+    pub on_troubles: &'s (dyn Fn(Vec<Trouble>) + Sync),
     pub on_progress: &'s (dyn Fn(&Progress) + Sync),
     /// Gets each note with its step's id, in input order.
     pub on_note: &'s (dyn Fn(&str, NoteAt) + Sync),
@@ -80,9 +97,17 @@ impl Plan {
 
     fn execute(self, mode: Mode, options: &RunOptions, around: Surroundings, tap: Option<&dyn Tap>) -> RunReport {
         let Plan { name, environment, nodes, actions, .. } = self;
-        let context = RunContext { mode, environment, cancel: around.cancel, secrets: around.secrets };
+        let place = &Relatives { nodes: &nodes, step: 0 };
+        let context = RunContext {
+            place,
+            service: around.service,
+            mode,
+            environment,
+            cancel: around.cancel,
+            secrets: around.secrets,
+        };
         let mut shared = Shared::new(&nodes, &context, options, around, tap);
-        let ending = match start(actions, &nodes, &context) {
+        let ending = match start(actions, &nodes, &context, around) {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
                 shared.meet(&started.operators);
@@ -96,7 +121,18 @@ impl Plan {
             Err((status, failure)) => (status, Some(*failure)),
         };
         let Progress { steps, seconds, .. } = shared.progress();
-        RunReport { status, name, environment, dry_run: options.dry_run, problems: Vec::new(), failure, steps, seconds }
+        RunReport {
+            status,
+            name,
+            environment,
+            dry_run: options.dry_run,
+            problems: Vec::new(),
+            failure,
+            steps,
+            seconds,
+            run_id: None,
+            notices: Vec::new(),
+        }
     }
 }
 
@@ -107,9 +143,15 @@ struct Started {
     operators: Vec<Option<Box<dyn Operator>>>,
 }
 
-fn start(actions: Vec<Action>, nodes: &[Node], context: &RunContext) -> Result<Started, Box<Failure>> {
+fn start(
+    actions: Vec<Action>,
+    nodes: &[Node],
+    context: &RunContext,
+    around: Surroundings,
+) -> Result<Started, Box<Failure>> {
     let mut started = Started::default();
-    for (action, node) in actions.into_iter().zip(nodes) {
+    for (step, (action, node)) in actions.into_iter().zip(nodes).enumerate() {
+        let context = &RunContext { place: &Relatives { nodes, step }, ..*context };
         let (reading, operator) = match action {
             Action::Source(source) => source.open(context).map(|reading| (Some(reading), None)),
             Action::Operator(mut operator) => operator.start(context).map(|()| (None, Some(operator))),
@@ -118,6 +160,7 @@ fn start(actions: Vec<Action>, nodes: &[Node], context: &RunContext) -> Result<S
         started.readings.push(reading);
         started.operators.push(operator);
     }
+    (around.on_start)().map_err(|fault| Failure::of_fault(&fault))?;
     Ok(started)
 }
 

@@ -1,6 +1,8 @@
 //! A preview is a real run over a few records, without write access, in which a failed record stops nothing.
 
+use std::any::Any;
 use std::num::NonZero;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
@@ -91,7 +93,13 @@ impl Tap for Collector {
 
 impl Checked {
     /// Previews as much of the pipeline as is sound.
-    pub fn preview(self, options: &PreviewOptions, secrets: &dyn SecretStore, cancel: &Cancel) -> Preview {
+    pub fn preview(
+        self,
+        options: &PreviewOptions,
+        secrets: &dyn SecretStore,
+        service: &Arc<dyn Any + Send + Sync>,
+        cancel: &Cancel,
+    ) -> Preview {
         let plan = self.sound.for_preview();
         let empty = |ports: &[String]| StepPreview {
             ports: ports.iter().map(|port| (port.clone(), PortPreview::default())).collect(),
@@ -104,13 +112,22 @@ impl Checked {
 
         let run = RunOptions {
             dry_run: true,
+            recovery: Default::default(),
             from_record_id: options.record,
             head: Some(if options.record.is_some() { 1 } else { limit as u64 }),
             // One thread keeps the rows at each port in order, and a sample is too small to gain from more.
             limits: Limits { threads: NonZero::<usize>::MIN, ..Limits::default() },
         };
         let on_note = |step: &str, note| collector.steps.lock()[step].notes.push(note);
-        let around = Surroundings { secrets, cancel, on_progress: &|_| {}, on_note: &on_note };
+        let around = Surroundings {
+            secrets,
+            cancel,
+            service,
+            on_start: &|| Ok(()),
+            on_troubles: &|_| {},
+            on_progress: &|_| {},
+            on_note: &on_note,
+        };
         let report = plan.execute(Mode::Preview, &run, around, Some(&collector));
 
         let mut steps = collector.steps.into_inner();

@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use indexmap::IndexMap;
-use pipewright_record::{Fault, Setting};
-use serde::Serialize;
+use pipewright_record::{Fault, Row, Setting};
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::check::Node;
@@ -22,13 +22,29 @@ pub struct RunReport {
     pub failure: Option<Failure>,
     pub steps: IndexMap<String, StepCounts>,
     pub seconds: f64,
+    /// The run's number in the history. A dry or refused run has none.
+    #[ts(type = "number | null")]
+    pub run_id: Option<i64>,
+    /// What the user should know or do next.
+    pub notices: Vec<String>,
 }
 
 impl RunReport {
     /// For a draft that did not pass its check.
     pub fn refused(problems: Vec<Problem>, environment: Environment, options: &RunOptions) -> Self {
         let (status, dry_run, steps) = (Status::Refused, options.dry_run, IndexMap::new());
-        RunReport { status, name: None, environment, dry_run, problems, failure: None, steps, seconds: 0.0 }
+        RunReport {
+            status,
+            name: None,
+            environment,
+            dry_run,
+            problems,
+            failure: None,
+            steps,
+            seconds: 0.0,
+            run_id: None,
+            notices: Vec::new(),
+        }
     }
 }
 
@@ -121,6 +137,11 @@ impl Failure {
         })
     }
 
+    /// For a fault that belongs to no step.
+    pub fn of_fault(fault: &Fault) -> Box<Self> {
+        Box::new(Failure { resolution: fault.resolution.clone(), ..*Failure::of_run(&fault.reason) })
+    }
+
     pub(super) fn of_run(reason: &str) -> Box<Self> {
         Box::new(Failure { error: "Run failed".into(), reason: reason.into(), ..Failure::default() })
     }
@@ -149,6 +170,41 @@ impl NoteAt {
     pub fn log(&self, step: &str) {
         if let Note::Log { text } = &self.note {
             tracing::info!(step = %step, record = self.id, "{text}");
+        }
+    }
+}
+
+/// A record that failed, was rejected or is in doubt, as it is kept after the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Trouble {
+    pub step: String,
+    /// The id of the record's source step.
+    pub source: String,
+    #[ts(type = "number")]
+    pub record_id: u64,
+    pub outcome: String,
+    pub error: Option<String>,
+    pub reason: String,
+    pub resolution: Option<String>,
+    /// The record as JSON, in text so that its digits and order last.
+    pub record: String,
+    pub request: Option<String>,
+    pub response: Option<String>,
+}
+
+impl Trouble {
+    pub(super) fn of(step: &str, row: &Row, outcome: Outcome, fault: &Fault) -> Self {
+        Trouble {
+            step: step.into(),
+            source: row.origin.source.into(),
+            record_id: row.id,
+            outcome: outcome.name().into(),
+            error: fault.error.clone(),
+            reason: fault.reason.clone(),
+            resolution: fault.resolution.clone(),
+            record: row.record.to_string(),
+            request: fault.request.clone(),
+            response: fault.response.clone(),
         }
     }
 }

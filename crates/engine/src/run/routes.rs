@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::shared::Shared;
 use crate::check::{Input, Node};
-use crate::{Holding, Schedule, Spill};
+use crate::{Holding, Port, Schedule, Spill};
 
 /// A step, and the place of one of its inputs.
 pub(super) type Wire = (usize, usize);
@@ -89,7 +89,8 @@ impl<'r> Routes<'r> {
         for (step, node) in self.nodes.iter().enumerate().skip(first + 1) {
             for (place, input) in node.inputs.iter().enumerate() {
                 let Some(&met) = turns_met.get(&input.node) else { continue };
-                if self.is_holding[input.node] && self.holdings[input.node] == Holding::All {
+                let holds_all = self.is_holding[input.node] && self.holdings[input.node] == Holding::All;
+                if holds_all && Port(input.port) != Port::ERRORS {
                     continue;
                 }
                 if place == self.current[step] && !self.is_at_side(step) && !self.spills.contains_key(&(step, place)) {

@@ -7,6 +7,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use pipewright_record::{Fault, Row};
 
+use super::relatives::Relatives;
 use super::{Failure, Limits, Progress, RunOptions, StepCounts, Surroundings, Tap};
 use crate::check::Node;
 use crate::step::Tally;
@@ -21,6 +22,8 @@ pub(super) struct Shared<'r> {
     pub nodes: &'r [Node],
     pub schedules: Vec<Schedule>,
     pub holdings: Vec<Holding>,
+    /// For each step, the steps that watch its losses.
+    pub watchers: Vec<Vec<usize>>,
     pub mode: Mode,
     pub environment: Environment,
     pub limits: Limits,
@@ -55,6 +58,7 @@ impl<'r> Shared<'r> {
             windows: windows(nodes, options, context.mode),
             is_cut_short: nodes.iter().map(|_| AtomicBool::new(false)).collect(),
             holdings: Vec::new(),
+            watchers: vec![Vec::new(); nodes.len()],
             around,
             tap,
             bytes_total: None,
@@ -73,6 +77,16 @@ impl<'r> Shared<'r> {
             None => (Schedule::Parallel, Holding::Nothing, Vec::new()),
         };
         (self.schedules, self.holdings, self.counters) = operators.iter().map(traits).collect();
+        for (step, operator) in operators.iter().enumerate() {
+            if operator.as_ref().is_some_and(|operator| operator.watches_losses()) {
+                let relatives = Relatives { nodes: self.nodes, step };
+                relatives
+                    .above()
+                    .into_iter()
+                    .chain(relatives.below())
+                    .for_each(|other| self.watchers[other].push(step));
+            }
+        }
     }
 
     /// Moves one thread's counts into the run's.

@@ -34,13 +34,22 @@ pub(crate) struct Findings {
     pub remark: Option<String>,
     /// File settings that start with a parameter from the command line.
     pub typed_paths: Vec<Setting>,
+    pub identity: Option<String>,
+    pub files: Vec<PathBuf>,
 }
 
 impl Findings {
     pub fn new(input: &Fields, extra_ports: &[&str]) -> Self {
         let mut ports = IndexMap::from([("main".into(), Fields::unknown()), ("errors".into(), error_fields(input))]);
         ports.extend(extra_ports.iter().map(|name| (name.to_string(), Fields::unknown())));
-        Findings { problems: Vec::new(), ports, remark: None, typed_paths: Vec::new() }
+        Findings {
+            problems: Vec::new(),
+            ports,
+            remark: None,
+            typed_paths: Vec::new(),
+            identity: None,
+            files: Vec::new(),
+        }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -145,6 +154,16 @@ impl<'c> Checker<'c> {
         self.scope.may_read_stdin
     }
 
+    /// Says what a source or writer resolves to, without secrets. State that is kept between runs belongs to it.
+    pub fn identify(&mut self, identity: impl Into<String>) {
+        self.findings.identity = Some(identity.into());
+    }
+
+    /// Says which files a source reads, so that a resumed run can tell whether they changed.
+    pub fn reads_files(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.findings.files.extend(files);
+    }
+
     /// Takes something that only one step can have, such as an output file. Gives the step that already has it.
     pub fn claim(&mut self, what: impl Into<String>) -> Option<String> {
         let mut claims = self.scope.claims.borrow_mut();
@@ -154,6 +173,15 @@ impl<'c> Checker<'c> {
 
     /// The connection that the setting `connection` names. `wanted` reads as in "needs *an HTTP connection*".
     pub fn connection<T: Send + Sync + 'static>(&mut self, name: &str, wanted: &str) -> Option<Arc<T>> {
+        self.connection_at("connection", name, wanted)
+    }
+
+    pub fn connection_at<T: Send + Sync + 'static>(
+        &mut self,
+        setting: impl Into<Setting>,
+        name: &str,
+        wanted: &str,
+    ) -> Option<Arc<T>> {
         let connections = &self.scope.connections;
         let problem = match connections.get(name).map(|checked| checked.clone().map(Arc::downcast)) {
             Some(Some(Ok(connection))) => return Some(connection),
@@ -162,7 +190,7 @@ impl<'c> Checker<'c> {
             None if name.is_empty() => Diagnostic::error("missing-setting", format!("this step needs {wanted}")),
             None => Diagnostic::unknown("unknown-connection", "connection", name, connections.keys().map(|key| &**key)),
         };
-        self.report("connection", problem);
+        self.report(setting, problem);
         None
     }
 }

@@ -1,11 +1,14 @@
 //! What a step may know and do in one run.
 
+use std::any::Any;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pipewright_record::Fault;
 use secrecy::SecretString;
 
+use super::Port;
 use crate::Environment;
 
 /// Asks a run to stop. Clones share one flag.
@@ -44,16 +47,62 @@ pub enum Mode {
 #[derive(Clone, Copy)]
 pub struct WriteAccess(());
 
+/// Where a step stands in its plan.
+pub trait Place {
+    fn step_id(&self) -> &str;
+
+    /// Whether any step takes the records of this port.
+    fn is_used(&self, port: Port) -> bool;
+
+    /// What the steps above resolve to, as each has told [`crate::Checker::identify`].
+    fn identities_above(&self) -> Vec<&str>;
+
+    fn identities_below(&self) -> Vec<&str>;
+
+    fn files_above(&self) -> Vec<&Path>;
+
+    /// Text that changes whenever a step below is edited.
+    fn settings_below(&self) -> String;
+}
+
+#[derive(Clone, Copy)]
 pub struct RunContext<'r> {
+    pub(crate) place: &'r dyn Place,
+    pub(crate) service: &'r Arc<dyn Any + Send + Sync>,
     pub(crate) mode: Mode,
     pub(crate) environment: Environment,
+    pub(crate) budget: super::Budget,
+    pub(crate) threads: usize,
     pub(crate) cancel: &'r Cancel,
     pub(crate) secrets: &'r dyn SecretStore,
 }
 
 impl RunContext<'_> {
+    pub fn place(&self) -> &dyn Place {
+        self.place
+    }
+
+    /// What the shell lends to steps that keep state between runs. The engine knows nothing of it.
+    pub fn service<T: Send + Sync + 'static>(&self) -> Result<Arc<T>, Fault> {
+        self.service.clone().downcast().map_err(|_| Fault::new("this step needs run state, and the run has none"))
+    }
+
     pub fn mode(&self) -> Mode {
         self.mode
+    }
+
+    /// The memory for records and keys that steps hold, which they all share.
+    pub fn budget(&self) -> &super::Budget {
+        &self.budget
+    }
+
+    /// The most workers that a step has at once.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    pub fn environment(&self) -> Environment {
+        self.environment
     }
 
     pub fn write_access(&self) -> Option<WriteAccess> {

@@ -2,6 +2,7 @@
 
 mod checker;
 mod context;
+mod memory;
 mod operator;
 mod outlet;
 mod registry;
@@ -15,12 +16,13 @@ use ts_rs::TS;
 
 pub use checker::Checker;
 pub(crate) use checker::{Connections, Findings, Scope};
-pub use context::{Cancel, Mode, RunContext, SecretStore, WriteAccess};
-pub use operator::{Action, Ending, Holding, Operator, Reading, Release, Released, Schedule, Source, Worker};
+pub use context::{Cancel, Mode, Place, RunContext, SecretStore, WriteAccess};
+pub use memory::{Budget, Claim};
+pub use operator::{Action, Ending, Holding, Loss, Operator, Reading, Release, Released, Schedule, Source, Worker};
 pub(crate) use outlet::{Host, Stop};
 pub use outlet::{Note, Outlet, Port, Request};
 pub use registry::{ConnectionKind, Registry, StepKind};
-pub use spill::{Blocks, Spill};
+pub use spill::{Blocks, Spill, trouble as spill_trouble};
 pub use tally::Outcome;
 pub(crate) use tally::Tally;
 

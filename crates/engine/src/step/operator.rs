@@ -1,6 +1,6 @@
 //! What a checked step does in a run.
 
-use pipewright_record::{ChunkReader, Fault, Row};
+use pipewright_record::{ChunkReader, Fault, Fields, Row};
 
 use super::{Blocks, Outlet, RunContext};
 
@@ -55,6 +55,14 @@ pub trait Operator: Send + Sync {
         Ok(())
     }
 
+    /// Whether [`Operator::lost`] is to be called.
+    fn watches_losses(&self) -> bool {
+        false
+    }
+
+    /// A record failed, was rejected or went undelivered at a step above or below. Called on any thread.
+    fn lost(&self, _row: &Row, _loss: Loss) {}
+
     fn holding(&self) -> Holding {
         Holding::Nothing
     }
@@ -83,6 +91,13 @@ pub enum Schedule {
     InTurn,
     /// One worker gets every batch of the run, in input order.
     OneWorker,
+}
+
+#[derive(Clone, Copy)]
+pub enum Loss<'l> {
+    /// With what is known of the fields of the lost record.
+    Above(&'l Fields),
+    Below,
 }
 
 /// What a step gives only after its input has ended.

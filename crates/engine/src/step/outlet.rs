@@ -63,6 +63,8 @@ pub(crate) trait Host {
     fn count(&self, step: usize, tally: &Tally);
     fn show_progress(&self);
     fn note(&self, step: usize, row: &Row, note: Note);
+    /// A record goes no further, and what became of it is to be kept if there is a reason.
+    fn lose(&self, step: usize, row: &Row, why: Option<(Outcome, &Fault)>);
     /// A record failed, and the run goes on.
     fn tolerate(&self, step: usize, row: &Row, fault: &Fault);
 }
@@ -124,6 +126,18 @@ impl<'a> Outlet<'a> {
         self.settle(row, result);
     }
 
+    /// As [`Outlet::resolve`], for a row that was made of several held records. They all share its outcome.
+    pub fn resolve_group(&mut self, row: Row<'a>, records: u64, result: Result<Outcome, Fault>) {
+        let Some(others) = records.checked_sub(1) else {
+            // With no record to count as failed, only the end of the run can tell of a fault.
+            self.stop = self.stop.take().or(result.err().map(|fault| Stop { fault, record_id: None }));
+            return;
+        };
+        self.tally.resolved += others;
+        self.tally.count(*result.as_ref().unwrap_or(&Outcome::Failed), others);
+        self.resolve(row, result);
+    }
+
     /// The place of the batch's chunk in the run. It rises with input order, over all of a step's inputs.
     pub fn sequence(&self) -> u64 {
         self.host.sequence()
@@ -143,8 +157,15 @@ impl<'a> Outlet<'a> {
 
     /// Sends `{error, reason, resolution, step, original}` out of a port.
     pub fn reject(&mut self, port: Port, original: Row<'a>, why: &Fault) -> Result<Outcome, Fault> {
+        self.host.lose(self.step, &original, Some((Outcome::Rejected, why)));
         self.send_error(port, original, why, "Record rejected");
         Ok(Outcome::Rejected)
+    }
+
+    /// Tells steps that remember deliveries that this record is none, though it did not fail. With a reason, the record
+    /// is kept for the user under this outcome.
+    pub fn undelivered(&self, row: &Row, why: Option<(Outcome, &Fault)>) {
+        self.host.lose(self.step, row, why);
     }
 
     /// Adds one to a counter of [`crate::Operator::tallies`].
@@ -212,6 +233,9 @@ impl<'a> Outlet<'a> {
     fn fail(&mut self, row: Row<'a>, fault: Fault) {
         let interrupted = fault.fatal && self.host.is_halted();
         self.tally.count(if interrupted { Outcome::Stopped } else { Outcome::Failed }, 1);
+        if !interrupted {
+            self.host.lose(self.step, &row, Some((Outcome::Failed, &fault)));
+        }
         if fault.fatal || self.stops_on_error() {
             self.stop.get_or_insert(Stop { fault, record_id: Some(row.id) });
             return;

@@ -50,7 +50,8 @@ impl Blocks {
     }
 }
 
-pub(crate) fn trouble(error: io::Error) -> Fault {
+/// The fault for a temporary file that cannot be written or read back.
+pub fn trouble(error: io::Error) -> Fault {
     Fault::new(format!("records that wait at this step cannot be kept in {}: {error}", std::env::temp_dir().display()))
         .resolution("Free some space there, or set TMPDIR to another folder.")
 }
