@@ -46,6 +46,7 @@ impl Step for WriteFile {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.identify(&self.path);
         let target = self.target(checker).map_err(|problem| checker.report("path", *problem)).ok()?;
         let name = if target == Target::StandardOutput { "standard output".into() } else { self.path.clone() };
         let Some(format) = self.format.or_else(|| OutputFormat::of(Path::new(&self.path))) else {

@@ -36,6 +36,10 @@ impl Input {
         if let Kind::File { size, .. } = self.kind { Some(size) } else { None }
     }
 
+    pub fn path(&self) -> Option<PathBuf> {
+        if let Kind::File { path, .. } = &self.kind { Some(path.clone()) } else { None }
+    }
+
     pub fn open(&self, options: &ReadOptions, cancel: &Arc<OnceLock<Cancel>>) -> Result<Reader, Fault> {
         let source: Box<dyn Read + Send> = match &self.kind {
             Kind::StandardInput => Box::new(Stream::of(|| Ok(io::stdin()), cancel)),

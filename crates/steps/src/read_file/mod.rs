@@ -86,6 +86,8 @@ impl Step for ReadFile {
         checker.output(Fields::unknown());
         let inputs = files::find(&self.path, checker.folder_of("path"), self.format);
         let inputs = inputs.map_err(|(setting, problem)| checker.report(setting, *problem)).ok();
+        checker.identify(&self.path);
+        checker.reads_files(inputs.iter().flatten().filter_map(Input::path));
         let options = self.options(checker)?;
         let mut source = Inputs { unread: inputs?.into(), current: None, options, cancel: Arc::default() };
         let is_stdin = source.unread.front().is_some_and(|input| input.kind == Kind::StandardInput);
