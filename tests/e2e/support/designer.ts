@@ -92,7 +92,10 @@ export class Designer {
     return this.driver.actions().move(at(from)).press().move(at(halfway)).move(at(to)).release().perform();
   }
 
+  /** Searches for the step first, as the palette is longer than the window. */
   async dragFromPalette(type, to) {
+    await this.type("Find a step", type);
+    await expect.poll(() => this.count(".palette-item")).toBeLessThan(10);
     await this.drag(await this.pointIn(`.palette-item[data-type="${type}"]`), to);
     await this.find(`${node(type)}.selected`);
   }

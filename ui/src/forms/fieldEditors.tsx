@@ -89,7 +89,7 @@ export function MappingEditor({ path }: EditorProps): ReactNode {
     <FieldRows
       path={path}
       known={useKnownFields(useStepId(), "input")}
-      whenNone="Wire a step into this one, and its fields are listed here."
+      whenNone="Once records reach this step, their fields are listed here."
       renderValue={(at, field) => <MappingTarget path={at} field={field} />}
     />
   );
