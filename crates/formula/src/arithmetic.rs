@@ -58,6 +58,11 @@ impl Short {
     }
 
     #[inline]
+    pub fn settled(self) -> Option<Value<'static>> {
+        Short::value(self.mantissa, self.scale)
+    }
+
+    #[inline]
     fn value(mantissa: i64, scale: u32) -> Option<Value<'static>> {
         match scale {
             0 => Some(Value::Int(mantissa)),

@@ -17,7 +17,11 @@ pub struct Formula {
 
 impl Formula {
     pub fn parse(text: &str) -> Result<Formula, Diagnostic> {
-        Ok(Formula { root: Arc::new(syntax::parse(text)?) })
+        syntax::parse(text).map(Formula::of)
+    }
+
+    pub(crate) fn of(root: Expr) -> Formula {
+        Formula { root: Arc::new(root) }
     }
 
     /// Every problem that shows without a run, and what the formula gives.

@@ -3,6 +3,7 @@
 //! Text is parsed once into a [`Formula`], checked against what is known of the records, and compiled by each worker
 //! into an [`Evaluator`].
 
+mod aggregate;
 mod arithmetic;
 mod check;
 pub mod compare;
@@ -11,13 +12,16 @@ mod formula;
 pub mod library;
 mod operator;
 mod syntax;
+mod total;
 mod trouble;
 
+pub use aggregate::{Aggregate, Reducer};
 pub use check::Checked;
 pub use formula::{Evaluator, Formula};
 pub use library::{FunctionInfo, functions};
 pub use operator::Operator;
 pub use syntax::{MOST_BYTES, MOST_LEVELS, byte_offset, spell_field};
+pub use total::Total;
 pub use trouble::Trouble;
 
 /// The parameters of a pipeline, by name.

@@ -1,7 +1,7 @@
 //! One chunk's way through every step of a pass, on one thread.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::atomic::Ordering;
 
@@ -179,6 +179,8 @@ impl Journey<'_> {
         let Pass { shared, first, route, turns, .. } = self.pass;
         let mut slots: Vec<_> = workers.made.iter_mut().map(Some).collect();
         let mut outputs: Vec<Ports> = vec![Vec::new(); slots.len()];
+        let is_reordered = entering.first().is_some_and(|rows| !rows.is_sorted_by_key(|row| row.id));
+        let order = is_reordered.then(|| entering[0].iter().map(|row| row.id).collect::<Vec<_>>());
         outputs[*first] = entering;
         for &(step, input) in &route.stops {
             let takes_turns = shared.schedules[step] == Schedule::InTurn;
@@ -188,7 +190,7 @@ impl Journey<'_> {
             let (above, port) = input.map_or((*first, 0), |input| (input.node, input.port));
             let mut rows = outputs[above].get(port).map_or(&[][..], Vec::as_slice);
             if let Some(failed) = self.failed_record.get() {
-                rows = &rows[..rows.iter().take_while(|row| row.id < failed).count()];
+                rows = before(failed, rows, order.as_deref());
             }
             let worker = slots[step].take().zip(workers.operators[step].as_ref()).filter(|_| !rows.is_empty());
             let ports = worker.map_or_else(Vec::new, |(slot, operator)| {
@@ -227,7 +229,7 @@ impl Journey<'_> {
     fn fail(&self, step: usize, stop: Stop) {
         let earlier = self.failed_record.get();
         let id = stop.record_id.unwrap_or(0);
-        self.failed_record.set(Some(earlier.map_or(id, |earlier| earlier.min(id))));
+        self.failed_record.set(Some(if earlier == Some(0) { 0 } else { id }));
         if earlier.is_none() || stop.record_id.is_some() {
             let failure = Failure::at(&self.pass.shared.nodes[step], &stop.fault, stop.record_id);
             self.pass.turns.fail(self.number, failure);
@@ -259,6 +261,14 @@ impl Journey<'_> {
     }
 }
 
+/// The rows that come before a failed record. `order` has the batch's ids if they do not rise, as after a sort.
+fn before<'r, 'a>(failed: u64, rows: &'r [Row<'a>], order: Option<&[u64]>) -> &'r [Row<'a>] {
+    let earlier: Option<HashSet<&u64>> =
+        order.filter(|_| failed > 0).map(|ids| ids.iter().take_while(|id| **id != failed).collect());
+    let is_earlier = |row: &&Row| earlier.as_ref().map_or(row.id < failed, |earlier| earlier.contains(&row.id));
+    &rows[..rows.iter().take_while(is_earlier).count()]
+}
+
 impl Host for Journey<'_> {
     fn mode(&self) -> Mode {
         self.pass.shared.mode
@@ -273,8 +283,12 @@ impl Host for Journey<'_> {
         self.pass.chunks_before + self.number
     }
 
+    fn is_cancelled(&self) -> bool {
+        self.pass.shared.around.cancel.is_cancelled()
+    }
+
     fn is_halted(&self) -> bool {
-        self.pass.shared.around.cancel.is_cancelled() || self.pass.turns.failed_before(self.number)
+        self.is_cancelled() || self.pass.turns.failed_before(self.number)
     }
 
     fn end_turn(&self, step: usize) {

@@ -32,10 +32,10 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// False if there is no room. Claims get two thirds of the budget, and buffers that come and go the rest.
+    /// False if there is no room. Claims get half of the budget, and buffers that come and go the rest.
     pub fn try_resize(&mut self, bytes: usize) -> bool {
         let before = self.bytes;
-        let fits = self.resize(bytes) <= self.budget.bytes / 3 * 2 || bytes <= before;
+        let fits = self.resize(bytes) <= self.budget.bytes / 2 || bytes <= before;
         if !fits {
             self.resize(before);
         }
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn claims_share_the_budget_until_they_are_dropped() {
-        let budget = Budget::new(300);
+        let budget = Budget::new(400);
         let (mut one, mut other) = (budget.claim(), budget.claim());
         assert!(one.try_resize(150) && !other.try_resize(51) && other.try_resize(50));
         drop(one);
