@@ -51,6 +51,9 @@ fn print_step(id: &str, step: &StepPreview) -> Result<(), Exit> {
             print(table::records(&port.rows))?;
         }
         if is_main {
+            if step.rests_on_sample {
+                print("This rests on the sample: a run, which reads all records, may give other results.")?;
+            }
             step.notes.iter().try_for_each(|note| print(described(note)))?;
         }
     }

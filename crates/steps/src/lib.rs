@@ -1,15 +1,33 @@
 //! Every step, and their registry.
 
+mod aggregate;
+mod code_file;
 mod compute;
+mod dedupe;
+mod deletion;
+mod detect_changes;
+mod explode;
+mod fill_down;
 mod filter;
 mod formula_setting;
+mod grouping;
+mod holding;
 mod inline;
+mod join;
+mod load_records;
+mod log;
 mod map_fields;
+mod pivot;
 mod read_file;
 mod rearrange;
+mod request;
+mod route;
 mod rules;
 mod script;
 mod select_fields;
+mod sort;
+mod sql_setting;
+mod unpivot;
 mod write_file;
 mod write_http;
 
@@ -25,9 +43,21 @@ pub fn registry() -> Registry {
             StepKind::of::<map_fields::MapFields>(),
             StepKind::of::<select_fields::SelectFields>(),
             StepKind::of::<compute::Compute>(),
+            StepKind::of::<join::Join>(),
+            StepKind::of::<aggregate::Aggregate>(),
+            StepKind::of::<sort::Sort>(),
+            StepKind::of::<explode::Explode>(),
+            StepKind::of::<pivot::Pivot>(),
+            StepKind::of::<unpivot::Unpivot>(),
+            StepKind::of::<fill_down::FillDown>(),
+            StepKind::of::<load_records::LoadRecords>(),
             StepKind::of::<filter::Filter>(),
+            StepKind::of::<route::Route>(),
+            StepKind::of::<dedupe::Dedupe>(),
+            StepKind::of::<detect_changes::DetectChanges>(),
             StepKind::of::<rules::Rules>(),
             StepKind::of::<script::Script>(),
+            StepKind::of::<log::Log>(),
             StepKind::of::<write_file::WriteFile>(),
             StepKind::of::<write_http::WriteHttp>(),
         ],

@@ -1,31 +1,53 @@
 import {
+  ArrowDownToLine,
+  ArrowDownWideNarrow,
   ArrowRightLeft,
   Calculator,
   CircleQuestionMark,
   Code,
   Columns3,
+  CopyMinus,
   FileInput,
   FileOutput,
   Funnel,
+  ListPlus,
+  ListTree,
   type LucideIcon,
+  Merge,
   Scale,
+  ScrollText,
   Send,
+  Sigma,
+  Split,
   Table,
+  TableColumnsSplit,
+  TableRowsSplit,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { StepInfo } from "../bridge/contract";
 
 const BY_NAME: Record<string, LucideIcon> = {
+  "arrow-down-to-line": ArrowDownToLine,
+  "arrow-down-wide-narrow": ArrowDownWideNarrow,
   "arrow-right-left": ArrowRightLeft,
   calculator: Calculator,
   code: Code,
   "columns-3": Columns3,
+  "copy-minus": CopyMinus,
   "file-input": FileInput,
   "file-output": FileOutput,
   funnel: Funnel,
+  "list-plus": ListPlus,
+  "list-tree": ListTree,
+  merge: Merge,
   scale: Scale,
+  "scroll-text": ScrollText,
   send: Send,
+  sigma: Sigma,
+  split: Split,
   table: Table,
+  "table-columns-split": TableColumnsSplit,
+  "table-rows-split": TableRowsSplit,
 };
 
 const BY_FAMILY: Record<StepInfo["family"], LucideIcon> = {

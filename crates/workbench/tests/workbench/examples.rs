@@ -12,7 +12,7 @@ fn every_step_does_what_its_example_shows() {
         settings["type"] = step.type_name.into();
         let path = settings["path"].as_str().map(String::from);
         let is_source = step.family == Family::Source;
-        let input = json!({"type": "read_file", "path": "input.jsonl"});
+        let input = json!({"id": "input", "type": "read_file", "path": "input.jsonl"});
         let bench = Bench::new(if is_source { json!([settings]) } else { json!([input, settings]) }, json!({}));
         bench.write(path.as_deref().filter(|_| is_source).unwrap_or("input.jsonl"), step.example.input);
 

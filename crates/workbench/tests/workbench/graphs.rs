@@ -54,7 +54,8 @@ fn build(planned: &[Planned]) -> (Vec<Json>, Vec<(String, Vec<u64>)>) {
 }
 
 fn divided(threads: usize, batch: usize) -> RunOptions {
-    let limits = Limits { threads: NonZero::new(threads).unwrap(), batch: NonZero::new(batch).unwrap() };
+    let limits =
+        Limits { threads: NonZero::new(threads).unwrap(), batch: NonZero::new(batch).unwrap(), ..Limits::default() };
     RunOptions { limits, ..RunOptions::default() }
 }
 
