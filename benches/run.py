@@ -15,6 +15,7 @@ from compare import first_difference
 
 PROJECT = Path(__file__).resolve().parent.parent
 RUNNER = PROJECT / "target/release/pipewright"
+RESHAPING = PROJECT / "benches/reshaping"
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,19 @@ class Workload:
     name: str
     output: str
     peers: tuple[str, ...]
+    folder: Path | None = None
+    """Holds `pipelines/NAME.pipeline.json` and the peers' script. Without one, they are in the workloads' folder."""
+    peer_script: str = "peers.py"
+    """Is called with the peer, the workload, the data folder and the output file, and prints its seconds."""
 
 
 WORKLOADS = (
     Workload("reshape", "jsonl", ("polars", "duckdb")),
     Workload("flatten", "csv", ("duckdb", "polars")),
     Workload("xml", "jsonl", ("lxml",)),
+    Workload("join", "csv", ("polars", "duckdb"), RESHAPING),
+    Workload("sort", "csv", ("polars", "duckdb"), RESHAPING),
+    Workload("aggregate", "csv", ("polars", "duckdb"), RESHAPING),
 )
 
 
@@ -64,14 +72,15 @@ def make_data(source: Path, records: int, seed: int) -> Path:
 
 def run_workload(workload: Workload, source: Path, data: Path, scratch: Path, rounds: int) -> dict[str, list[Timing]]:
     outputs = {side: scratch / f"{side}.{workload.output}" for side in ("pipewright", *workload.peers)}
-    pipeline = source / f"pipelines/{workload.name}.pipeline.json"
+    folder = workload.folder or source
+    pipeline, peers = folder / f"pipelines/{workload.name}.pipeline.json", folder / workload.peer_script
 
     def run(side: str) -> Timing:
         outputs[side].unlink(missing_ok=True)
         if side == "pipewright":
             params = ["--param", f"data={data}", "--param", f"out={outputs[side]}"]
             return measure([RUNNER, "run", pipeline, *params], times_itself=False)
-        return measure([sys.executable, source / "peers.py", side, workload.name, data, outputs[side]], times_itself=True)
+        return measure([sys.executable, peers, side, workload.name, data, outputs[side]], times_itself=True)
 
     for side in outputs:
         run(side)
