@@ -114,7 +114,9 @@ fn operation(expr: &Expr, params: &Params) -> Box<Run> {
                 Ok(Record { shape: arena.hold(&shape), values: all(values, row, arena)? }.into_value(arena))
             })
         }
-        Form::Interpolation => run(|parts, row, arena| Ok(library::joined(all(parts, row, arena)?, arena))),
+        Form::Interpolation => {
+            run(|parts, row, arena| library::joined(all(parts, row, arena)?, arena).map(Value::Text))
+        }
         Form::Not => {
             let condition = Condition::of(&expr.operands[0]);
             run(move |operands, row, arena| Ok(Value::Bool(!condition.holds(operands[0].eval(row, arena)?)?)))

@@ -21,7 +21,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
     ),
     Function::new("to_text", &[VALUE], Kind::Text, |call| match call.value(0) {
         Value::Null => Ok(Value::Null),
-        value => Ok(super::joined(&[value], call.arena)),
+        value => super::joined(&[value], call.arena).map(Value::Text),
     })
     .help("The value as text.", "to_text(1.50)", r#""1.50""#),
     Function::new("to_boolean", &[VALUE], Kind::Boolean, to_boolean).help(

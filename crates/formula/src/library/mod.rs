@@ -17,9 +17,9 @@ use ts_rs::TS;
 pub use function::Function;
 pub(crate) use lists::member_at;
 pub use patterns::Patterns;
-pub(crate) use text::joined;
+pub use text::joined;
 
-/// The longest text that a function will build.
+/// The longest text that a function or `+` will build.
 pub const MOST_TEXT_BYTES: usize = 64 << 20;
 
 static GROUPS: [(&str, &[Function]); 7] = [

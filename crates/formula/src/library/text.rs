@@ -3,11 +3,13 @@
 use std::fmt::Write;
 
 use bumpalo::collections::String as ArenaString;
-use pipewright_record::{Arena, Kind, Value};
+use pipewright_record::{Arena, Fault, Kind, Value};
 
+use super::MOST_TEXT_BYTES;
 use super::call::{Call, Outcome};
 use super::function::Function;
 use super::function::parameters::*;
+use crate::trouble::too_long;
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("to_lower", &[TEXT], Kind::Text, |call| {
@@ -95,7 +97,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         separated(call, call.list(0).iter().copied().filter(|item| !item.is_null()), call.text(1))
     })
     .help("The members of a list as one text, leaving out nulls.", r#"join(["a", null, 3], ", ")"#, r#""a, 3""#),
-    Function::new("concat", &[VALUES], Kind::Text, |call| Ok(joined(call.arguments, call.arena))).help(
+    Function::new("concat", &[VALUES], Kind::Text, |call| joined(call.arguments, call.arena).map(Value::Text)).help(
         "Any values as one text. Null adds nothing.",
         r#"concat("No. ", 7, null)"#,
         r#""No. 7""#,
@@ -179,17 +181,23 @@ fn separated<'a>(call: &Call<'a, '_>, parts: impl Iterator<Item = Value<'a>>, se
 }
 
 /// The values as plain text, one after the other.
-pub(crate) fn joined<'a>(parts: &[Value<'a>], arena: &'a Arena) -> Value<'a> {
+pub fn joined<'a>(parts: &[Value<'a>], arena: &'a Arena) -> Result<&'a str, Fault> {
+    let fits = |bytes: usize| if bytes <= MOST_TEXT_BYTES { Ok(()) } else { Err(too_long()) };
     let guess = parts.iter().map(|part| if let Value::Text(text) = part { text.len() } else { 12 }).sum();
+    fits(guess)?;
     let mut text = ArenaString::with_capacity_in(guess, arena.bump());
-    parts.iter().for_each(|part| append(&mut text, *part, arena));
-    Value::Text(text.into_bump_str())
+    for part in parts {
+        append(&mut text, *part, arena);
+        fits(text.len())?;
+    }
+    Ok(text.into_bump_str())
 }
 
 fn append<'a>(text: &mut ArenaString, value: Value<'a>, arena: &'a Arena) {
     // Writing to a string cannot fail.
     let _ = match value {
         Value::Null => Ok(()),
+        Value::Bool(truth) => write!(text, "{truth}"),
         Value::Int(int) => write!(text, "{int}"),
         Value::Decimal(decimal) => write!(text, "{decimal}"),
         Value::Date(date) => write!(text, "{date}"),

@@ -1,9 +1,10 @@
 //! Runs Rhai's parser, noting where each token lies and keeping number literals as digits.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
+use regex::Regex;
 use rhai::{AST, Engine, LexError, OptimizationLevel, ParseError, Position, Token};
 
 use super::MOST_LEVELS;
@@ -13,7 +14,34 @@ pub(super) struct Tokens<'t> {
     pub all: Vec<(Token, Range<usize>)>,
 }
 
+/// Without floats Rhai cannot read `1e3`. It is shown zeros in that place, and the token is then put right.
 pub(super) fn parse(text: &str) -> (Result<AST, ParseError>, Tokens<'_>) {
+    static EXPONENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\b\d+(\.\d+)?[eE][+-]?\d+\b").expect("the pattern is sound"));
+    let mut exponents: Vec<Range<usize>> = EXPONENT.find_iter(text).map(|found| found.range()).collect();
+    let (parsed, tokens) = parse_masked(text, &exponents);
+    // The others stand inside a text or a name, which must stay as written.
+    let count = exponents.len();
+    exponents.retain(|own| {
+        let holder = tokens.all.partition_point(|(_, range)| range.start <= own.start).checked_sub(1);
+        matches!(holder.map(|index| &tokens.all[index].0), Some(Token::Identifier(name)) if number_literal(name).is_some())
+    });
+    if exponents.len() == count { (parsed, tokens) } else { parse_masked(text, &exponents) }
+}
+
+fn parse_masked<'t>(text: &'t str, exponents: &[Range<usize>]) -> (Result<AST, ParseError>, Tokens<'t>) {
+    let mut masked = text.to_string();
+    exponents.iter().for_each(|range| masked.replace_range(range.clone(), &"0".repeat(range.len())));
+    let (written, exponents) = (text.to_string(), exponents.to_vec());
+    let unmask = move |token: Token, position| {
+        if exponents.is_empty() || !matches!(token, Token::IntegerConstant(0)) {
+            return token;
+        }
+        let start = byte_offset(&written, position);
+        let digits = start + usize::from(written[start..].starts_with('-'));
+        let place = exponents.binary_search_by_key(&digits, |range| range.start);
+        place.map_or(token, |place| Token::Identifier(Box::new(written[start..exponents[place].end].into())))
+    };
     let seen = Arc::new(Mutex::new(Vec::<(Token, Position)>::new()));
     let mut engine = Engine::new_raw();
     engine.set_optimization_level(OptimizationLevel::None).set_max_expr_depths(MOST_LEVELS, MOST_LEVELS);
@@ -23,11 +51,11 @@ pub(super) fn parse(text: &str) -> (Result<AST, ParseError>, Tokens<'_>) {
     engine.on_parse_token(move |token, position, _| {
         let mut noted = noted.lock();
         let after_dot = matches!(noted.last(), Some((Token::Period | Token::Elvis, _)));
-        let token = respell(token, after_dot);
+        let token = respell(unmask(token, position), after_dot);
         noted.push((token.clone(), position));
         token
     });
-    let parsed = engine.compile_expression(text);
+    let parsed = engine.compile_expression(masked);
 
     let mut seen = std::mem::take(&mut *seen.lock());
     let read_to_end = seen.iter().any(|(token, _)| *token == Token::EOF);
@@ -65,7 +93,11 @@ fn respell(token: Token, after_dot: bool) -> Token {
 pub(super) fn number_literal(name: &str) -> Option<serde_json::Number> {
     let (sign, unsigned) = name.split_at(usize::from(name.starts_with('-')));
     let significant = unsigned.trim_start_matches('0');
-    let zero = if significant.is_empty() || significant.starts_with('.') { "0" } else { "" };
+    let zero = if significant != unsigned && !significant.starts_with(|first: char| first.is_ascii_digit()) {
+        "0"
+    } else {
+        ""
+    };
     format!("{sign}{zero}{significant}").parse().ok()
 }
 

@@ -153,3 +153,19 @@ fn a_fault_points_at_the_part_that_failed() {
         assert_eq!(&text[evaluate(text).unwrap_err().range.clone().unwrap()], part);
     }
 }
+
+#[test]
+fn a_number_may_have_an_exponent() {
+    gives(&[
+        ("1e3 + 1", "1001"),
+        ("2-1e1 * -2.5E-1", "4.50"),
+        ("[1e3 == 1000, \"1e3\", `2e1 ${2e1 + 0}`, #{a1e1: 1e0 + 0}]", r#"[true,"1e3","2e1 20",{"a1e1":1}]"#),
+        ("0x1e3", "483"),
+    ]);
+}
+
+#[test]
+fn joining_has_a_limit() {
+    let long = "pad_end(\"\", 1).repeat(40000000)";
+    fails(&[(&format!("{long} + {long}"), "limit of 64 MB"), (&format!("concat({long}, {long})"), "limit of 64 MB")]);
+}
