@@ -35,6 +35,8 @@ pub struct Source {
     pub code: String,
     /// The function that is called with each record.
     pub function: String,
+    /// For JavaScript: sloppy mode, no library, and nothing frozen.
+    pub is_classic: bool,
     pub params: Params,
     pub limits: Limits,
 }

@@ -9,6 +9,9 @@ use pipewright_script::{Language, Limits, OVER_LIMIT, Runner, Source};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::code_file;
+use crate::deletion::DeletionMark;
+
 /// Changes each record with a function in JavaScript or Rhai.
 #[derive(Deserialize, JsonSchema)]
 pub struct Script {
@@ -24,6 +27,11 @@ pub struct Script {
     #[serde(default = "usual_function")]
     #[schemars(extend("x-advanced" = true))]
     function: String,
+    /// Runs JavaScript that was written for another tool as it ran there: not in strict mode, with nothing frozen,
+    /// without the function library, and in order on one core.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    classic: bool,
     /// How many seconds the script may take over one record.
     #[serde(default = "usual_seconds")]
     #[schemars(range(min = 1, max = 86_400), extend("x-advanced" = true))]
@@ -74,9 +82,13 @@ impl Step for Script {
             language: self.language.unwrap_or(if is_rhai_file { Language::Rhai } else { Language::Js }),
             code,
             function: self.function,
+            is_classic: self.classic,
             params: checker.params().clone(),
             limits: Limits { time: Duration::from_secs(self.time_limit), memory_bytes: self.memory_limit << 20 },
         };
+        if source.is_classic && source.language == Language::Rhai {
+            checker.report("classic", Diagnostic::error("not-javascript", "`classic` is for JavaScript only"));
+        }
         let script = pipewright_script::Script::check(source)
             .map_err(|fault| checker.report(home.setting(), home.place(fault).into_diagnostic("script")))
             .ok()?;
@@ -106,9 +118,7 @@ impl Home {
     fn read(&self, code: Option<String>, checker: &Checker) -> Result<String, Diagnostic> {
         match (code.filter(|code| !code.trim().is_empty()), &self.file) {
             (Some(code), None) => Ok(code),
-            (None, Some(file)) => std::fs::read_to_string(checker.folder_of("file").join(file))
-                .map(|code| code.trim_start_matches('\u{feff}').into())
-                .map_err(|error| Diagnostic::error("unreadable-file", format!("`{file}` cannot be read: {error}"))),
+            (None, Some(file)) => code_file::read(file, checker),
             (None, None) => Err(Diagnostic::error("missing-setting", "the step has no script")
                 .help("Write one in `code`, or name a `file`.")),
             (Some(_), Some(_)) => {
@@ -156,11 +166,12 @@ struct ScriptWorker<'s> {
 
 impl Worker for ScriptWorker<'_> {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
+        let mark = DeletionMark::default();
         self.runner.run(rows, out.arena(), &mut |pipewright_script::Outcome { row, records, logs }| {
             logs.into_iter().for_each(|text| out.note(&row, Note::Log { text }));
             let result = match records {
                 Ok([]) => Ok(Outcome::Filtered),
-                Ok(records) => records.iter().try_fold(Outcome::Handled, |_, record| out.pass(row.with(*record))),
+                Ok(records) => records.iter().try_fold(Outcome::Handled, |_, record| out.pass(row.with(mark.carry(row.record, *record, out.arena())?))),
                 // A preview goes on after a fault, and would wait out the limit again for each record.
                 Err(fault) if out.is_preview() && fault.error.as_deref() == Some(OVER_LIMIT) => Err(fault.fatal()),
                 Err(fault) => Err(fault),

@@ -1,14 +1,15 @@
 //! Lends values to JavaScript and takes results back. What comes back untouched is the value that was lent.
 
+use std::mem;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use pipewright_formula::compare;
 use pipewright_record::{Arena, Record, Segment, Shape, ShapeCache, Value, number};
 use rquickjs::atom::PredefinedAtom;
-use rquickjs::object::Property;
-use rquickjs::{Array, Atom, Coerced, Ctx, Function, Object, String as JsString, Type, Value as Js};
+use rquickjs::{Array, Coerced, Ctx, Function, Object, String as JsString, Type, Value as Js};
 
+use super::keys::{Key, Keys};
 use super::numbers;
 use crate::Limits;
 use crate::output::{Allowance, Refusal, is_lent_key};
@@ -50,8 +51,26 @@ pub(super) struct Loan<'js, 'a> {
 struct Layout<'js, 'a> {
     original: u64,
     shape: &'a Shape,
-    /// Each key, and its slot in the original.
-    fields: Vec<(Atom<'js>, Option<usize>)>,
+    keys: Keys<'js>,
+    /// For each field, its place among the keys and its slot in the original.
+    fields: Vec<(usize, Option<usize>)>,
+}
+
+/// How to make an object for a record of a certain shape.
+#[derive(Default)]
+struct Mould<'js> {
+    keys: Option<Rc<Keys<'js>>>,
+    /// Whether JavaScript would reorder the keys.
+    is_reordered: bool,
+    uses: usize,
+    /// An object for each start of the keys. While these live, QuickJS reuses their shapes instead of building more.
+    starts: Vec<Js<'js>>,
+}
+
+impl Mould<'_> {
+    /// Starts are worth their making only for a narrow shape that keeps coming.
+    const USES_FOR_STARTS: usize = 8;
+    const MOST_STARTS: usize = 32;
 }
 
 /// Lasts for one batch.
@@ -63,14 +82,13 @@ pub(super) struct Bridge<'js, 'a> {
     /// Turns dates, sets, maps and instances of classes into plain values. Without it, they go by `toJSON`.
     plain: Option<Function<'js>>,
     plain_prototype: Option<Object<'js>>,
-    /// The keys of each shape, and whether JavaScript would reorder them.
-    atoms: ShapeCache<(Rc<[Atom<'js>]>, bool)>,
-    layouts: HashMap<Vec<Atom<'js>>, Rc<Layout<'js, 'a>>>,
+    moulds: ShapeCache<Mould<'js>>,
+    layouts: HashMap<Vec<Key>, Rc<Layout<'js, 'a>>>,
     /// Lent values that JavaScript cannot hold as they are, by identity, so that a copy comes back whole. `None`
     /// where two different numbers became the same float.
     inexact: HashMap<Js<'js>, Option<Value<'a>>>,
     ancestors: Vec<Js<'js>>,
-    keys: Vec<Atom<'js>>,
+    keys: Keys<'js>,
 }
 
 impl<'js, 'a> Bridge<'js, 'a> {
@@ -82,11 +100,11 @@ impl<'js, 'a> Bridge<'js, 'a> {
             allowance: Allowance::new(limits),
             plain,
             plain_prototype: Object::new(ctx.clone()).ok().and_then(|object| object.get_prototype()),
-            atoms: ShapeCache::default(),
+            moulds: ShapeCache::default(),
             layouts: HashMap::new(),
             inexact: HashMap::new(),
             ancestors: Vec::new(),
-            keys: Vec::new(),
+            keys: Keys::new(ctx),
         }
     }
 
@@ -136,20 +154,23 @@ impl<'js, 'a> Bridge<'js, 'a> {
 
     pub fn lend_record(&mut self, record: Record<'a>) -> rquickjs::Result<Loan<'js, 'a>> {
         let (ctx, shape) = (&self.ctx, record.shape);
-        let known = self.atoms.get(shape, || (Rc::default(), shape.keys().any(is_index)));
-        if known.0.len() != shape.len() {
-            known.0 = shape.keys().map(|key| Atom::from_str(ctx.clone(), key)).collect::<rquickjs::Result<_>>()?;
+        let mould = self.moulds.get(shape, || Mould { is_reordered: shape.keys().any(is_index), ..Mould::default() });
+        let keys = match &mould.keys {
+            Some(keys) => keys.clone(),
+            None => mould.keys.insert(Rc::new(Keys::named(ctx, shape.keys())?)).clone(),
+        };
+        mould.uses += 1;
+        if mould.uses == Mould::USES_FOR_STARTS && shape.len() <= Mould::MOST_STARTS {
+            let null = Js::new_null(ctx.clone());
+            let starts = (1..=shape.len()).map(|count| keys.object(std::iter::repeat_n(&null, count)));
+            mould.starts = starts.collect::<rquickjs::Result<_>>()?;
         }
-        let ((atoms, is_reordered), object) = (known.clone(), Object::new(ctx.clone())?);
-        let mut members = Vec::with_capacity(atoms.len());
-        for (atom, value) in atoms.iter().zip(record.values) {
-            let member = self.lend(*value)?;
-            // Defined rather than assigned, so that `__proto__` is a key like any other.
-            object.prop(atom.clone(), Property::from(member.js.clone()).writable().enumerable().configurable())?;
-            members.push(member);
+        let (is_reordered, mut members) = (mould.is_reordered, Vec::with_capacity(shape.len()));
+        for value in record.values {
+            members.push(self.lend(*value)?);
         }
-        let value = record.into_value(self.arena);
-        let js = if is_reordered { self.noted(object.into_value(), value) } else { object.into_value() };
+        let (object, value) = (keys.object(members.iter().map(|member| &member.js))?, record.into_value(self.arena));
+        let js = if is_reordered { self.noted(object, value) } else { object };
         Ok(Loan { js, value, members })
     }
 
@@ -241,23 +262,24 @@ impl<'js, 'a> Bridge<'js, 'a> {
         let layout = self.layout(object, original)?;
         self.allowance.enter(layout.fields.len(), 0)?;
         let values = self.arena.bump().alloc_slice_fill_copy(layout.fields.len(), Value::Null);
-        for (index, (atom, slot)) in layout.fields.iter().enumerate() {
+        for (index, (place, slot)) in layout.fields.iter().enumerate() {
             let loan = loan.zip(*slot).and_then(|(loan, slot)| loan.members.get(slot));
-            values[index] = (self.take_back(&object.get(atom.clone())?, loan))
-                .map_err(|stop| stop.within(Segment::Key(layout.shape.key(index).into())))?;
+            values[index] = match layout.keys.get(object, *place, loan.map(|loan| &loan.js))? {
+                None => loan.map_or(Value::Null, |loan| loan.value),
+                Some(js) => (self.take_back(&js, loan))
+                    .map_err(|stop| stop.within(Segment::Key(layout.shape.key(index).into())))?,
+            };
         }
         Ok(Record { shape: layout.shape, values }.into_value(self.arena))
     }
 
     fn layout(&mut self, object: &Object<'js>, original: &Shape) -> rquickjs::Result<Rc<Layout<'js, 'a>>> {
-        self.keys.clear();
-        for key in object.keys::<Atom>() {
-            self.keys.push(key?);
-        }
-        if let Some(layout) = self.layouts.get(&self.keys).filter(|layout| layout.original == original.id()) {
+        self.keys.read(object)?;
+        if let Some(layout) = self.layouts.get(self.keys.as_slice()).filter(|layout| layout.original == original.id()) {
             return Ok(layout.clone());
         }
-        let named = self.keys.iter().map(|atom| Ok((atom.to_string()?, atom.clone())));
+        let keys = mem::replace(&mut self.keys, Keys::new(&self.ctx));
+        let named = (0..keys.as_slice().len()).map(|place| Ok((keys.name(place)?, place)));
         let mut named = named.collect::<rquickjs::Result<Vec<_>>>()?;
         named.retain(|(key, _)| !is_lent_key(key, original));
         // JavaScript moves keys such as "2026" to the front. They go back to their places, and new ones go last.
@@ -267,9 +289,10 @@ impl<'js, 'a> Bridge<'js, 'a> {
         let layout = Rc::new(Layout {
             original: original.id(),
             shape: self.arena.shape(named.iter().map(|(key, _)| key.as_str())),
-            fields: named.into_iter().map(|(key, atom)| (atom, original.slot(&key))).collect(),
+            fields: named.into_iter().map(|(key, place)| (place, original.slot(&key))).collect(),
+            keys,
         });
-        self.layouts.insert(self.keys.clone(), layout.clone());
+        self.layouts.insert(layout.keys.as_slice().into(), layout.clone());
         Ok(layout)
     }
 }

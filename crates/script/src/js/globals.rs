@@ -17,7 +17,7 @@ pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) 
     // The global object inherits the library, so that a script's own `var last` starts out undefined.
     let functions = Object::new(ctx.clone())?;
     globals.set_prototype(Some(&functions))?;
-    for function in library::all() {
+    for function in library::all().filter(|_| !source.is_classic) {
         let watch = watch.clone();
         let call = move |ctx: Ctx<'js>, arguments: Rest<Js<'js>>| call(&ctx, function, &arguments, &watch, limits);
         functions.set(function.name, Function::new(ctx.clone(), call)?.with_name(function.name)?)?;
@@ -30,6 +30,7 @@ pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) 
     let write =
         Function::new(ctx.clone(), move |text: JsString<'js>| text.to_string_lossy().map(|it| logger.log(&it)))?;
     let note_variation = Function::new(ctx.clone(), move || noter.note_variation())?;
+    ctx.eval::<Function, _>(include_str!("utc.js"))?.call::<_, ()>(())?;
     ctx.eval::<Function, _>(include_str!("prelude.js"))?.call((write, note_variation))
 }
 

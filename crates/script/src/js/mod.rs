@@ -4,6 +4,7 @@ mod allocator;
 mod bridge;
 mod errors;
 mod globals;
+mod keys;
 mod numbers;
 
 use std::sync::Arc;
@@ -69,14 +70,15 @@ struct Loaded {
     functions: Vec<String>,
 }
 
-/// Runs the top level. It is strict code, since only there does a change to something frozen fail aloud.
+/// Runs the top level. Unless it is classic it is strict code, since only there does a change to something frozen
+/// fail aloud.
 fn load<'js>(ctx: &Ctx<'js>, helpers: &Object<'js>, source: &Source) -> rquickjs::Result<Loaded> {
     let mut options = EvalOptions::default();
-    (options.strict, options.filename) = (true, Some(FILE_NAME.into()));
+    (options.strict, options.filename) = (!source.is_classic, Some(FILE_NAME.into()));
     ctx.eval_with_options::<Js, _>(source.code.as_str(), options)?;
 
     let helper = |name: &str| helpers.get::<_, Function>(name);
-    let settled: Object = helper("settle")?.call((source.code.as_str(),))?;
+    let settled: Object = helper("settle")?.call((source.code.as_str(), source.is_classic))?;
     let functions: Vec<String> = settled.get("functions")?;
     let entry = functions.contains(&source.function).then(|| helper("lookUp")?.call((source.function.as_str(),)));
     Ok(Loaded {

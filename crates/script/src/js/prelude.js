@@ -119,11 +119,11 @@
   }
 
   /** Called after the top level. Says why the script has state, or else makes sure that it can never have any. */
-  function settle(code) {
+  function settle(code, isClassic) {
     watched.forEach((restore) => restore());
     const declared = declarations(code);
     const functions = declared.filter(({ value }) => typeof value === "function").map(({ name }) => name);
-    const state = findState(declared, code);
+    const state = isClassic ? "it is classic JavaScript" : findState(declared, code);
     if (state) return { state, functions };
 
     const parts = declared.flatMap(({ value }) => partsOf(value));

@@ -9,6 +9,7 @@ use pipewright_formula::library::{self, Function};
 use pipewright_record::{Arena, Decimal, Value};
 use rhai::{Dynamic, Engine, EvalAltResult, ImmutableString, Map, OptimizationLevel};
 
+use super::audit::MEMBER_BYTES;
 use super::bridge::{self, Bridge, Exact};
 use crate::watch::Watch;
 use crate::{Limits, faults};
@@ -20,8 +21,6 @@ const MOST_EXPRESSION_LEVELS: usize = 200;
 /// Rhai knows a function by its count of arguments. More than this many go in a list.
 const MOST_ARGUMENTS: usize = 16;
 const OPERATIONS_BETWEEN_LOOKS: u64 = 32;
-/// About what a member of a list or a map takes.
-const MEMBER_BYTES: usize = 64;
 
 thread_local! {
     static SCRATCH: RefCell<Arena> = RefCell::default();

@@ -25,6 +25,7 @@ struct RhaiRunner<'s> {
     source: &'s Source,
     special_keys: Vec<SpecialKey>,
     watch: Arc<Watch>,
+    audit: Arc<Audit>,
 }
 
 pub(crate) fn start(source: &Source, watch: Arc<Watch>) -> Result<(Box<dyn Runner + '_>, Option<String>), Fault> {
@@ -43,20 +44,27 @@ pub(crate) fn start(source: &Source, watch: Arc<Watch>) -> Result<(Box<dyn Runne
     }
 
     watch.begin();
-    let scope = run_top_level(&mut engine, &ast, source).map_err(|error| explain(*error, source, &watch))?;
+    let audit = Arc::new(Audit::new(source.limits.memory_bytes));
+    let scope =
+        run_top_level(&mut engine, &ast, source, audit.clone()).map_err(|error| explain(*error, source, &watch))?;
     let state = state(&ast, &scope, &survey, source);
     let special_keys = source.special_keys();
-    Ok((Box::new(RhaiRunner { engine, ast, scope, survey, source, special_keys, watch }), state))
+    Ok((Box::new(RhaiRunner { engine, ast, scope, survey, source, special_keys, watch, audit }), state))
 }
 
 /// In plain Rhai only the entry function would see `params` and the top level. Here every function does.
-fn run_top_level(engine: &mut Engine, ast: &AST, source: &Source) -> Result<Scope<'static>, Box<EvalAltResult>> {
+fn run_top_level(
+    engine: &mut Engine,
+    ast: &AST,
+    source: &Source,
+    audit: Arc<Audit>,
+) -> Result<Scope<'static>, Box<EvalAltResult>> {
     let (arena, mut scope) = (Arena::default(), Scope::new());
     let params = bridge::lend(json::record_from_config(&source.params, &arena).into_value(&arena));
     scope.push_constant("params", params.clone());
 
     let top_level = Arc::new(OnceLock::<HashMap<String, Dynamic>>::new());
-    let (visible, audit) = (top_level.clone(), Audit::new());
+    let visible = top_level.clone();
     // Rhai marks this hook as deprecated only to say that it may change.
     #[allow(deprecated)]
     engine.on_var(move |name, index, context| {
@@ -102,6 +110,7 @@ impl Runner for RhaiRunner<'_> {
         let (Source { function, limits, .. }, mut records) = (self.source, Vec::new());
         for row in rows {
             self.watch.begin();
+            self.audit.begin();
             let mut record = bridge::lend_record(row.record);
             for key in &self.special_keys {
                 record

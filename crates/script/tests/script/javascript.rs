@@ -88,3 +88,10 @@ fn a_script_on_all_cores_cannot_remember() {
         "const A = /a/g; const xform = (r) => ({found: A.test('a'), rest: 'ab'.replace(A, ''), again: A.test('a')})";
     assert_eq!(run(Js, code, "{}\n{}"), [r#"{"found":true,"rest":"b","again":true}"#; 2]);
 }
+
+#[test]
+fn records_of_one_shape_stay_apart() {
+    let input: String = (0..20).map(|n| format!("{{\"__proto__\":\"p{n}\",\"a\":\"{n}\",\"b\":\"x\"}}\n")).collect();
+    let got = run(Js, "function xform(r) { if (r.a % 2) delete r.a; else r.b = r.a; return r }", &input);
+    assert_eq!(got[18..], [r#"{"__proto__":"p18","a":"18","b":"18"}"#, r#"{"__proto__":"p19","b":"x"}"#]);
+}

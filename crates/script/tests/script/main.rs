@@ -11,7 +11,7 @@ use pipewright_script::{Language, Limits, STACK_BYTES, Script, Source};
 
 fn check_with(language: Language, code: &str, limits: Limits) -> Result<Script, Fault> {
     let params = serde_json::from_str(r#"{"rate": 0.25, "zones": {"Oslo": 1}}"#).unwrap();
-    Script::check(Source { language, code: code.into(), function: "xform".into(), params, limits })
+    Script::check(Source { language, code: code.into(), function: "xform".into(), is_classic: false, params, limits })
 }
 
 fn check(language: Language, code: &str) -> Result<Script, Fault> {

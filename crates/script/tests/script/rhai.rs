@@ -72,3 +72,21 @@ fn what_would_silently_do_nothing_or_escape_is_refused() {
         assert!(problem.reason.contains(part), "{problem:?}");
     }
 }
+
+#[test]
+fn the_memory_limit_is_for_all_variables_together() {
+    let limits = pipewright_script::Limits { memory_bytes: 8 << 20, ..Default::default() };
+    let spin = "for n in 0..20000 { n + 1; }";
+    let side_by_side = |count| {
+        let variables: String = (0..count).map(|n| format!("let t{n} = repeat(\"x\", 3000000);")).collect();
+        format!("fn xform(r) {{ {variables} {spin} r }}")
+    };
+    let nested = format!(
+        "fn hold(depth) {{ let t = repeat(\"x\", 3000000); {spin} if depth > 0 {{ hold(depth - 1) }} }} \
+         fn xform(r) {{ hold(4); r }}"
+    );
+    for (code, fits) in [(side_by_side(2), true), (side_by_side(4), false), (nested, false)] {
+        let got = crate::run_with(&crate::check_with(Rhai, &code, limits).unwrap(), "{}\n{}", false);
+        assert!(got.iter().all(|line| if fits { line == "{}" } else { line.contains("memory limit") }), "{got:?}");
+    }
+}
