@@ -65,7 +65,7 @@ impl FormulaSetting {
 
 pub struct CompiledFormula<'s> {
     evaluator: Evaluator,
-    setting: &'s Setting,
+    pub setting: &'s Setting,
 }
 
 impl CompiledFormula<'_> {

@@ -1,7 +1,8 @@
 //! The text of a tag or a rejection, with `{{field}}` markers.
 
 use pipewright_engine::Checker;
-use pipewright_record::{Accessor, Arena, Diagnostic, Fields, Lookup, Path, Row, Setting};
+use pipewright_formula::library;
+use pipewright_record::{Accessor, Arena, Diagnostic, Fault, Fields, Lookup, Path, Row, Setting, Value};
 
 /// `Field` is a path once checked, and an accessor in a worker.
 pub struct Message<Field = Path> {
@@ -42,14 +43,14 @@ impl Message {
 
 impl Message<Accessor> {
     /// A field that is null or missing leaves a gap.
-    pub fn fill<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> &'a str {
+    pub fn fill<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<&'a str, Fault> {
         if self.markers.is_empty() {
-            return &self.end;
+            return Ok(&self.end);
         }
-        let mut filled = String::new();
-        for (before, field) in &self.markers {
-            filled.extend([before.as_str(), field.read(row).map_or("", |value| value.to_plain(arena))]);
+        let parts = arena.bump().alloc_slice_fill_copy(2 * self.markers.len() + 1, Value::Text(&self.end));
+        for (pair, (before, field)) in parts.chunks_exact_mut(2).zip(&self.markers) {
+            pair.copy_from_slice(&[Value::Text(before), field.read(row).unwrap_or(Value::Null)]);
         }
-        arena.text(&(filled + self.end.as_str()))
+        library::joined(parts, arena)
     }
 }

@@ -1,45 +1,70 @@
 //! A checked rule, apart from the form in which it was written.
 
+use pipewright_drl::{Expr, Rematch};
 use pipewright_record::{Path, Segment};
 
 use super::message::Message;
-use crate::formula_setting::{Assignment, FormulaSetting};
+use crate::formula_setting::FormulaSetting;
 
 pub struct Rule {
-    pub name: String,
+    /// Its place among the names, under which its hits are counted.
+    pub counter: usize,
     pub salience: i64,
-    pub when: FormulaSetting,
+    pub when: Term,
+    /// The fields that `when` reads, by their [`root`]. `None` if it may read any.
+    pub reads: Option<Vec<String>>,
     pub effects: Vec<Effect>,
+    /// `None` for a rule that fires at most once.
+    pub rematch: Option<Rematch>,
+    /// Whether its own updates leave it be.
+    pub no_loop: bool,
+    /// When one rule of a group fires, those that were waiting to do not.
+    pub group: Option<String>,
+}
+
+/// Something that gives a value.
+pub enum Term {
+    Formula(FormulaSetting),
+    Message(Message),
+    Drl(Expr),
 }
 
 pub enum Effect {
-    Set(Assignment),
+    Set(Path, Term),
     Remove(Path),
-    Tag(Message),
-    Reject(Message),
+    Replace(Term),
+    Let(usize, Term),
+    If(Term, Vec<Effect>, Vec<Effect>),
+    /// Has the rules matched against the changed record.
+    Update,
+    Tag(Term),
+    Reject(Term),
 }
 
-impl Rule {
-    pub fn can_tag(&self) -> bool {
-        self.effects.iter().any(|effect| matches!(effect, Effect::Tag(_)))
-    }
-
-    /// Whether firing this rule may change whether the other's condition holds.
-    pub fn affects(&self, other: &Rule) -> bool {
-        let reads = other.when.formula.reads();
-        self.effects.iter().any(|effect| match effect {
-            Effect::Set(Assignment { target: changed, .. }) | Effect::Remove(changed) => {
-                reads.as_ref().is_none_or(|reads| reads.iter().any(|read| root(read) == root(changed)))
+/// Every effect that the rules may have, those inside an `if` included.
+pub fn effects_of(rules: &[Rule]) -> Vec<&Effect> {
+    fn collect<'r>(effects: &'r [Effect], all: &mut Vec<&'r Effect>) {
+        for effect in effects {
+            all.push(effect);
+            if let Effect::If(_, then, otherwise) = effect {
+                collect(then, all);
+                collect(otherwise, all);
             }
-            Effect::Tag(_) | Effect::Reject(_) => false,
-        })
+        }
     }
+    let mut all = Vec::new();
+    rules.iter().for_each(|rule| collect(&rule.effects, &mut all));
+    all
+}
+
+pub fn can_tag(rules: &[Rule]) -> bool {
+    effects_of(rules).iter().any(|effect| matches!(effect, Effect::Tag(_)))
 }
 
 /// The start that `a.b`, `a[0]` and the literal key `a.b` have in common.
-fn root(path: &Path) -> Option<&str> {
+pub fn root(path: &Path) -> &str {
     match path.segments().first() {
-        Some(Segment::Key(key)) => key.split(['.', '[']).next(),
-        _ => None,
+        Some(Segment::Key(key)) => key.split(['.', '[']).next().unwrap_or_default(),
+        _ => "",
     }
 }
