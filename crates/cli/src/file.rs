@@ -20,9 +20,7 @@ pub struct PipelineFile {
 
 impl PipelineFile {
     pub fn open(args: &PipelineArgs, may_read_stdin: bool) -> Result<Self, Exit> {
-        // A wrapped message could not be found in a log by its words.
-        let _ = miette::set_hook(Box::new(|_| Box::new(MietteHandlerOpts::new().wrap_lines(false).build())));
-        let name = args.file.display().to_string();
+        let name = args.file.display();
         let text = fs::read_to_string(&args.file).map_err(|error| refuse(format!("{name} cannot be read: {error}")))?;
         let draft = Draft {
             text: text.trim_start_matches('\u{feff}').into(),
@@ -33,7 +31,13 @@ impl PipelineFile {
             name: args.file.file_name().map(|name| name.to_string_lossy().into()),
             state: args.state.clone(),
         };
-        Ok(PipelineFile { name, draft })
+        Ok(Self::of(&args.file, draft))
+    }
+
+    pub fn of(path: &Path, draft: Draft) -> Self {
+        // A wrapped message could not be found in a log by its words.
+        let _ = miette::set_hook(Box::new(|_| Box::new(MietteHandlerOpts::new().wrap_lines(false).build())));
+        PipelineFile { name: path.display().to_string(), draft }
     }
 
     /// The line and column of each problem, from 1.

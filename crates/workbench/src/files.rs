@@ -2,6 +2,7 @@
 
 mod format;
 mod relocate;
+mod translate;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -16,6 +17,7 @@ use ts_rs::TS;
 
 use crate::Workbench;
 pub use relocate::path_setting;
+pub use translate::{ExportTarget, Translated, Untranslatable};
 
 const LARGEST_FILE: u64 = 16 << 20;
 
@@ -42,6 +44,8 @@ pub enum FileError {
     Read { path: PathBuf, cause: io::Error },
     #[error("`{}` cannot be written: {cause}.", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error("`{}` exists already.", .0.display())]
+    Exists(PathBuf),
     #[error("The pipeline is not valid JSON: {0}.")]
     NotJson(#[from] serde_json::Error),
     #[error("The runner would refuse it: {0}. Fix the problems first.")]
@@ -52,14 +56,9 @@ pub enum FileError {
 
 impl PipelineFile {
     pub fn open(path: &Path) -> Result<Self, FileError> {
-        let read = || {
-            if fs::metadata(path)?.len() > LARGEST_FILE {
-                return Err(io::Error::other("it is too large to be a pipeline"));
-            }
-            let text = fs::read_to_string(path)?;
-            Self::at(path, text.trim_start_matches('\u{feff}').into())
-        };
-        read().map_err(|cause| FileError::Read { path: path.into(), cause })
+        read_text(path)
+            .and_then(|text| Self::at(path, text))
+            .map_err(|cause| FileError::Read { path: path.into(), cause })
     }
 
     /// Writes the pipeline in its one standard layout. The old file stays whole until the new one is.
@@ -105,6 +104,13 @@ impl Workbench {
     }
 }
 
+fn read_text(path: &Path) -> io::Result<String> {
+    if fs::metadata(path)?.len() > LARGEST_FILE {
+        return Err(io::Error::other("it is too large to be a pipeline"));
+    }
+    Ok(fs::read_to_string(path)?.trim_start_matches('\u{feff}').into())
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -112,15 +118,20 @@ fn folder_of(path: &Path) -> &Path {
 /// Replaces what a link points at rather than the link, and keeps the file's permissions.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    staged(&target, text)?.persist(&target)?;
+    Ok(())
+}
+
+/// The text in a temporary file beside the target, safely on disk.
+fn staged(target: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     let create = |name: &Path| fs::File::create_new(name);
-    let mut fresh = tempfile::Builder::new().prefix(".pipewright-").make_in(folder_of(&target), create)?;
+    let mut fresh = tempfile::Builder::new().prefix(".pipewright-").make_in(folder_of(target), create)?;
     fresh.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(&target) {
+    if let Ok(old) = fs::metadata(target) {
         fresh.as_file().set_permissions(old.permissions())?;
     }
     fresh.as_file().sync_all()?;
-    fresh.persist(&target)?;
-    Ok(())
+    Ok(fresh)
 }
 
 fn quoted(word: &str) -> String {

@@ -77,6 +77,11 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// A connection that is sound, whatever else is wrong with the pipeline.
+    pub fn connection<T: Send + Sync + 'static>(&self, name: &str) -> Option<std::sync::Arc<T>> {
+        self.sound.connections.get(name)?.clone()?.downcast().ok()
+    }
+
     /// The plan, if nothing is wrong with it but warnings.
     pub fn into_plan(self) -> (CheckReport, Option<Plan>) {
         let plan = (!self.report.has_errors()).then_some(self.sound);
@@ -84,7 +89,18 @@ impl Checked {
     }
 }
 
+/// The values that a draft's parameters have. What is wrong with them is for [`check`] to say.
+pub fn params_of(draft: &Draft) -> crate::Params {
+    let problems = &mut Vec::new();
+    file::read(draft, problems).map(|file| file.params(draft, problems)).unwrap_or_default()
+}
+
 pub fn check(registry: &Registry, draft: &Draft) -> Checked {
+    check_with(registry, draft, None)
+}
+
+/// With secrets, steps may also hold their settings against the servers that they use.
+pub fn check_with(registry: &Registry, draft: &Draft, live: Option<crate::LiveSecrets>) -> Checked {
     let mut checked = Checked { report: CheckReport::default(), sound: Plan::empty(draft.environment) };
     let problems = &mut checked.report.problems;
     let Some(file) = file::read(draft, problems) else { return checked };
@@ -92,6 +108,7 @@ pub fn check(registry: &Registry, draft: &Draft) -> Checked {
         params: file.params(draft, problems),
         folder: draft.folder.clone().unwrap_or_default(),
         may_read_stdin: draft.may_read_stdin,
+        live,
         connections: IndexMap::new(),
         claims: Default::default(),
     };

@@ -14,6 +14,15 @@ pub struct Params {
 }
 
 impl Params {
+    pub fn values(&self) -> &Map<String, Json> {
+        &self.values
+    }
+
+    /// The text with its parameters filled in. A secret, or a marker that the check refuses, is left out.
+    pub fn fill(&self, text: &str) -> String {
+        pieces(text, self, &mut |_| {}).iter().filter_map(|(_, piece)| piece.text()).collect()
+    }
+
     /// Sets a declared parameter from the command line. It keeps the type of its declared value.
     pub(crate) fn set_typed(&mut self, name: &str, text: &str) -> Result<(), Box<Diagnostic>> {
         let value = match self.get(name)? {
