@@ -69,7 +69,8 @@ impl Store {
     /// Leaves `bytes` empty.
     fn keep(&self, bytes: &mut Vec<u8>) -> io::Result<Place> {
         let mut claim = self.room.budget.claim();
-        if claim.try_resize(bytes.capacity()) {
+        // Blocks are freed in another order than they were made, and the allocator holds on to what lies between.
+        if claim.try_resize(bytes.capacity() / 2 * 3) {
             return Ok(Place::Memory { bytes: std::mem::take(bytes), _claim: claim });
         }
         let mut file = self.file.lock();
