@@ -22,7 +22,7 @@ pub(crate) fn numeric(value: Value) -> Value {
 
 /// A date as Drools writes one: `1-Mar-2025`.
 pub(crate) fn drools_date(text: &str) -> Option<Value<'static>> {
-    let has_month_name = text.bytes().nth(3).is_some_and(|byte| byte.is_ascii_alphabetic());
+    let has_month_name = text.as_bytes().get(3).is_some_and(u8::is_ascii_alphabetic);
     has_month_name.then(|| Date::strptime("%d-%b-%Y", text).ok()).flatten().map(Value::Date)
 }
 

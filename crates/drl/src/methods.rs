@@ -62,7 +62,7 @@ pub(crate) static GET: Method = method("get", 2, get);
 pub(crate) static CONTAINS: Method = Method { needs: 1, ..method("contains", 2, contains) };
 pub(crate) static LENGTH: Method = counting("length", 1, |of, _| length(of[0]).map(Value::Int));
 pub(crate) static IS_EMPTY: Method = method("isEmpty", 1, |of, _| Ok(Value::Bool(length(of[0])? == 0)));
-pub(crate) static TO_TEXT: Method = Method { needs: 0, ..method("String.valueOf", 1, |of, arena| join(of, arena)) };
+pub(crate) static TO_TEXT: Method = Method { needs: 0, ..method("String.valueOf", 1, join) };
 pub(crate) static TO_NUMBER: Method = method("doubleValue", 1, |of, _| to_number(of[0]));
 pub(crate) static TRUNCATE: Method = counting("intValue", 1, |of, _| Ok(settled(decimal(of[0])?.trunc())));
 pub(crate) static TO_WHOLE: Method = Method { needs: 0, ..counting("(Integer)", 1, to_whole) };
@@ -86,8 +86,8 @@ pub(crate) static TRIM_PARTS: Method = method("split", 1, |of, _| match of[0] {
 static OTHERS: [Method; 23] = [
     method("trim", 1, |of, _| Ok(Value::Text(text(of[0])?.trim_matches(|letter| letter <= ' ')))),
     method("isBlank", 1, |of, _| Ok(Value::Bool(text(of[0])?.trim().is_empty()))),
-    method("toString", 1, |of, arena| join(of, arena)),
-    method("concat", 2, |of, arena| join(of, arena)),
+    method("toString", 1, join),
+    method("concat", 2, join),
     Method { counts: 2..=3, ..method("substring", 3, |of, _| substring(text(of[0])?, of[1], of.get(2).copied())) },
     method("charAt", 2, |of, _| substring(text(of[0])?, of[1], Some(Value::Int(whole(of[1])?.saturating_add(1))))),
     counting("lastIndexOf", 2, |of, _| {
@@ -112,8 +112,8 @@ static OTHERS: [Method; 23] = [
     counting("Long.valueOf", 1, to_whole),
     method("Double.parseDouble", 1, |of, _| to_number(of[0])),
     method("Double.valueOf", 1, |of, _| to_number(of[0])),
-    method("Integer.toString", 1, |of, arena| join(of, arena)),
-    method("Double.toString", 1, |of, arena| join(of, arena)),
+    method("Integer.toString", 1, join),
+    method("Double.toString", 1, join),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Method> {

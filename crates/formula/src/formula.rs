@@ -7,6 +7,7 @@ use pipewright_record::{Arena, Diagnostic, Fault, Fields, Path, Row, Value};
 use crate::Params;
 use crate::check::{Checked, Checker};
 use crate::compile::{self, Condition, Node};
+use crate::shortcut::Shortcut;
 use crate::syntax::{self, Expr, Form};
 
 /// A parsed formula. It is cheap to clone, and workers share it.
@@ -48,7 +49,11 @@ impl Formula {
     }
 
     pub fn evaluator(&self, params: &Params) -> Evaluator {
-        Evaluator { node: compile::node(&self.root, params), condition: Condition::of(&self.root) }
+        Evaluator {
+            node: compile::node(&self.root, params),
+            condition: Condition::of(&self.root),
+            shortcut: Shortcut::of(&self.root, params),
+        }
     }
 }
 
@@ -56,6 +61,7 @@ impl Formula {
 pub struct Evaluator {
     node: Node,
     condition: Condition,
+    shortcut: Option<Shortcut>,
 }
 
 impl Evaluator {
@@ -67,6 +73,9 @@ impl Evaluator {
     /// Whether the formula is true. Null is not; any other value than a boolean is a fault.
     #[inline]
     pub fn holds<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<bool, Fault> {
-        self.condition.holds(self.node.eval(row, arena)?)
+        match self.shortcut.as_ref().and_then(|shortcut| shortcut.holds(row)) {
+            Some(truth) => Ok(truth),
+            None => self.condition.holds(self.node.eval(row, arena)?),
+        }
     }
 }

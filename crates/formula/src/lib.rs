@@ -11,6 +11,7 @@ mod compile;
 mod formula;
 pub mod library;
 mod operator;
+mod shortcut;
 mod syntax;
 mod total;
 mod trouble;

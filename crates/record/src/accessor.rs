@@ -1,9 +1,11 @@
 //! Reads and writes one path, resolving it to slots once for each shape.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use crate::{Arena, Fault, Path, Record, Row, Segment, Shape, ShapeCache, SpecialKey, Value};
+
+const RECENT_SHAPES: usize = 128;
 
 /// Holds caches, so each worker makes its own.
 pub struct Accessor {
@@ -12,9 +14,14 @@ pub struct Accessor {
     levels: Box<[Level]>,
 }
 
+/// A shape's id, and the place in it.
+type Known = Cell<(u64, Place)>;
+
 #[derive(Default)]
 struct Level {
-    last: Cell<(u64, Place)>,
+    last: Known,
+    /// By shape id. Made once a second shape is met, as when rules add fields to some records and not to others.
+    recent: OnceCell<Box<[Known; RECENT_SHAPES]>>,
     with_key: RefCell<ShapeCache<Arc<Shape>>>,
     without_key: RefCell<ShapeCache<Arc<Shape>>>,
 }
@@ -75,21 +82,32 @@ impl Accessor {
     fn place(&self, level: usize, shape: &Shape) -> Place {
         match self.levels[level].last.get() {
             (id, place) if id == shape.id() => place,
-            _ => self.resolve(level, shape),
+            _ => self.recall(level, shape),
         }
+    }
+
+    #[inline(never)]
+    fn recall(&self, level: usize, shape: &Shape) -> Place {
+        let Level { last, recent, .. } = &self.levels[level];
+        let known =
+            (last.get().0 != 0).then(|| recent.get_or_init(|| Box::new(std::array::from_fn(|_| Cell::default()))));
+        let known = known.map_or(last, |recent| &recent[shape.id() as usize % RECENT_SHAPES]);
+        if known.get().0 != shape.id() {
+            known.set((shape.id(), self.resolve(level, shape)));
+        }
+        last.set(known.get());
+        known.get().1
     }
 
     #[cold]
     fn resolve(&self, level: usize, shape: &Shape) -> Place {
         let literal = self.path.literal_from(level).and_then(|key| shape.slot(key));
-        let place = match (literal, &self.path.segments()[level]) {
+        match (literal, &self.path.segments()[level]) {
             (Some(slot), _) => Place::End(slot),
             (None, Segment::Key(key)) if self.is_last(level) => shape.slot(key).map_or(Place::Absent, Place::End),
             (None, Segment::Key(key)) => shape.slot(key).map_or(Place::Absent, Place::Within),
             (None, _) => Place::Absent,
-        };
-        self.levels[level].last.set((shape.id(), place));
-        place
+        }
     }
 
     fn is_last(&self, level: usize) -> bool {

@@ -169,3 +169,22 @@ fn joining_has_a_limit() {
     let long = "pad_end(\"\", 1).repeat(40000000)";
     fails(&[(&format!("{long} + {long}"), "limit of 64 MB"), (&format!("concat({long}, {long})"), "limit of 64 MB")]);
 }
+
+#[test]
+fn a_condition_holds_when_its_value_is_true() {
+    use pipewright_record::{Arena, Origin, Row, Value, json};
+    let (arena, origin) = (Arena::default(), Origin::default());
+    let constants = ["null", "2", "2.0", "true", r#""a""#, r#""aé""#, r#""""#, r#"["a", "b"]"#, "[]"];
+    let operators = ["==", "!=", "<", "<=", ">", ">=", "in", "!in"].map(|operator| format!("x {operator} C"));
+    let others = ["starts_with(x, C)", "!contains(x, C)", "x == null || x > C && x != 3"].map(String::from);
+    for text in operators.iter().chain(&others).flat_map(|form| constants.map(|it| form.replace('C', it))) {
+        let evaluator = pipewright_formula::Formula::parse(&text).unwrap().evaluator(&Default::default());
+        for value in ["null", "1", "2", "2.00", "3", "true", r#""a""#, r#""aéb""#, r#""é""#, r#"["a"]"#] {
+            let line = arena.text(&format!(r#"{{"x":{value}}}"#));
+            let Ok(Value::Record(record)) = json::parse(line, &arena) else { panic!("{line}") };
+            let row = Row { record: *record, id: 1, origin: &origin };
+            let wanted = evaluator.eval(&row, &arena).map(|value| value == Value::Bool(true));
+            assert_eq!(evaluator.holds(&row, &arena), wanted, "{text} for {value}");
+        }
+    }
+}

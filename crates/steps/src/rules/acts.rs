@@ -9,7 +9,7 @@ use crate::formula_setting::CompiledFormula;
 
 /// A [`Term`], compiled.
 pub enum Operand<'s> {
-    Formula(CompiledFormula<'s>),
+    Formula(Box<CompiledFormula<'s>>),
     Message(Message<Accessor>),
     Drl(&'s Expr),
 }
@@ -17,7 +17,7 @@ pub enum Operand<'s> {
 impl<'s> Operand<'s> {
     pub fn of(term: &'s Term) -> Self {
         match term {
-            Term::Formula(formula) => Operand::Formula(formula.compile()),
+            Term::Formula(formula) => Operand::Formula(Box::new(formula.compile())),
             Term::Message(message) => Operand::Message(message.compile()),
             Term::Drl(expr) => Operand::Drl(expr),
         }
@@ -92,7 +92,7 @@ impl<'a> Desk<'a> {
         self.is_updated = false;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&mut self, test: &'a Operand, row: &Row<'a>) -> Result<bool, Fault> {
         match test {
             Operand::Formula(formula) => formula.holds(row, self.arena),

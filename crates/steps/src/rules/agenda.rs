@@ -200,7 +200,7 @@ impl Agenda<'_> {
 
     /// Puts back on the agenda the rules that the changes so far concern. `cause` is the rule that fired.
     #[inline]
-    fn update(&self, cause: usize, hearing: &mut Hearing, desk: &mut Desk) {
+    fn update<'a>(&'a self, cause: usize, hearing: &mut Hearing, desk: &mut Desk<'a>) {
         let Hearing { standings, restless, next, .. } = hearing;
         let mut wake = |turn: usize| {
             let rule = self.rules[turn].rule;
@@ -214,7 +214,10 @@ impl Agenda<'_> {
             true
         };
         if !desk.stale.is_empty() {
-            desk.stale.drain(..).flatten().chain(&self.set.readers_of_all).for_each(|turn| _ = wake(*turn));
+            desk.stale.push(&self.set.readers_of_all);
+            for readers in desk.stale.drain(..) {
+                readers.iter().for_each(|turn| _ = wake(*turn));
+            }
         }
         restless.retain(|turn| !wake(*turn));
     }
