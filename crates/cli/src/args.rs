@@ -24,6 +24,10 @@ pub enum Command {
     Check(CheckArgs),
     /// Show the first records at each step, and what writers would send. Nothing is written.
     Preview(PreviewArgs),
+    /// Make a pipeline of the objects of a GraphChain pipeline.
+    Import(crate::translate::ImportArgs),
+    /// Write a pipeline in the form of another tool.
+    Export(crate::translate::ExportArgs),
     /// Print the JSON Schema of a pipeline file.
     Schema,
 }

@@ -7,6 +7,7 @@ mod preview;
 mod run;
 mod table;
 mod terminal;
+mod translate;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -27,6 +28,8 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(&workbench, &args),
         Command::Check(args) => check::check(&workbench, &args),
         Command::Preview(args) => preview::preview(&workbench, &args),
+        Command::Import(args) => translate::import(&workbench, &args),
+        Command::Export(args) => translate::export(&workbench, &args),
         Command::Schema => terminal::print_json(&workbench.schema()),
     };
     ended.map_or_else(|exit: Exit| ExitCode::from(exit as u8), |()| ExitCode::SUCCESS)

@@ -7,7 +7,7 @@ mod document;
 mod run;
 mod step;
 
-pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, file_schema};
+pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, file_schema, params_of};
 pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, schema_of};
 pub use run::{
     Failure, InDoubt, Limits, NoteAt, PortPreview, Preview, PreviewOptions, PreviewRow, Progress, Recovery, RunOptions,

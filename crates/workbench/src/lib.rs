@@ -14,12 +14,13 @@ use pipewright_engine::{Registry, Surroundings};
 
 pub use catalogue::{Catalogue, ConnectionInfo, StepInfo};
 pub use examples::BuiltInExample;
-pub use files::{Export, FileError, PipelineFile, path_setting};
+pub use files::{Export, ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
 pub use pipewright_connect::http::SandboxLog;
 pub use pipewright_engine::{
     Cancel, CheckReport, Draft, Environment, Failure, Family, Limits, Note, NoteAt, Outline, Preview, PreviewOptions,
     PreviewRow, Problem, Progress, Request, RunOptions, RunReport, SecretStore, Status, StepCounts, StepPreview,
 };
+pub use pipewright_interop::NamedText;
 pub use pipewright_record::{Cell, Setting, Severity};
 pub use secrecy::SecretString;
 pub use secrets::EnvironmentSecrets;

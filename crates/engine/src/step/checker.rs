@@ -105,6 +105,14 @@ impl<'c> Checker<'c> {
         self.findings.problems.push(Finding::of_key(setting.into(), diagnostic));
     }
 
+    /// Runs a check of settings that are kept in another file, and hands back what it reports, for the caller to place:
+    /// the setting, whether its key is meant, and the problem.
+    pub fn aside<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Vec<(Setting, bool, Diagnostic)>) {
+        let known = self.findings.problems.len();
+        let checked = check(self);
+        (checked, self.findings.problems.drain(known..).map(|it| (it.setting, it.in_key, it.diagnostic)).collect())
+    }
+
     /// What is known of an input field that a setting names. One that is missing is reported.
     pub fn field(&mut self, setting: impl Into<Setting>, path: &Path) -> Fields {
         self.find(path).unwrap_or_else(|problem| {

@@ -30,6 +30,8 @@ fn export_types(folder: &Path) {
         Catalogue::export_all,
         Draft::export_all,
         Export::export_all,
+        ExportTarget::export_all,
+        NamedText::export_all,
         PipelineFile::export_all,
         Preview::export_all,
         PreviewOptions::export_all,
@@ -38,6 +40,8 @@ fn export_types(folder: &Path) {
         RunReport::export_all,
         SandboxLog::export_all,
         SecretPlace::export_all,
+        Translated::export_all,
+        Untranslatable::export_all,
     ];
     exports.iter().for_each(|export| export(&config).unwrap());
 }
