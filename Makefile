@@ -10,6 +10,7 @@ runner:
 	cargo build --release --locked -p pipewright
 
 test: ui
+	scripts/setup.sh databases
 	cargo test --workspace --locked
 	npm test
 	$(MAKE) e2e
@@ -35,7 +36,10 @@ generate:
 
 bench: runner
 	scripts/setup.sh bench
-	target/bench/venv/bin/python benches/run.py $(WORKLOADS) $(BENCH)
+	target/bench/venv/bin/python benches/run.py $(WORKLOADS)
+	target/bench/venv/bin/python benches/api.py $(WORKLOADS)
+	scripts/setup.sh databases
+	target/bench/venv/bin/python benches/databases.py $(WORKLOADS)
 
 setup:
 	scripts/setup.sh

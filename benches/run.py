@@ -16,6 +16,9 @@ from compare import first_difference
 PROJECT = Path(__file__).resolve().parent.parent
 RUNNER = PROJECT / "target/release/pipewright"
 RESHAPING = PROJECT / "benches/reshaping"
+# What `make bench` may have had to fetch.
+TOOLS = [PROJECT / "target/bench" / tool for tool in ("node/bin", "node-red/node_modules/.bin", "nginx/usr/sbin")]
+os.environ["PATH"] = os.pathsep.join([*map(str, TOOLS), os.environ["PATH"], "/usr/sbin"])
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,17 @@ class Workload:
     folder: Path | None = None
     """Holds `pipelines/NAME.pipeline.json` and the peers' script. Without one, they are in the workloads' folder."""
     peer_script: str = "peers.py"
-    """Is called with the peer, the workload, the data folder and the output file, and prints its seconds."""
+    """Is called with the peer (if it has several), the workload, the data folder and the output file, and prints its
+    seconds."""
 
 
 WORKLOADS = (
     Workload("reshape", "jsonl", ("polars", "duckdb")),
     Workload("flatten", "csv", ("duckdb", "polars")),
     Workload("xml", "jsonl", ("lxml",)),
+    Workload("script", "jsonl", ("node-red",), peer_script="node_red.py"),
+    Workload("script_rhai", "jsonl", (), PROJECT / "benches"),
+    Workload("rules", "jsonl", (), PROJECT / "benches"),
     Workload("join", "csv", ("polars", "duckdb"), RESHAPING),
     Workload("sort", "csv", ("polars", "duckdb"), RESHAPING),
     Workload("aggregate", "csv", ("polars", "duckdb"), RESHAPING),
@@ -78,9 +85,10 @@ def run_workload(workload: Workload, source: Path, data: Path, scratch: Path, ro
     def run(side: str) -> Timing:
         outputs[side].unlink(missing_ok=True)
         if side == "pipewright":
-            params = ["--param", f"data={data}", "--param", f"out={outputs[side]}"]
+            params = ["--param", f"data={data}", "--param", f"out={outputs[side]}", "--state", scratch / "state"]
             return measure([RUNNER, "run", pipeline, *params], times_itself=False)
-        return measure([sys.executable, peers, side, workload.name, data, outputs[side]], times_itself=True)
+        which = [side] if peers.name == "peers.py" else []
+        return measure([sys.executable, peers, *which, workload.name, data, outputs[side]], times_itself=True)
 
     for side in outputs:
         run(side)

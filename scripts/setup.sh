@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing on Debian, Ubuntu or macOS. With `e2e` or `bench`, also what those need.
+# Installs what is missing on Debian, Ubuntu or macOS. With `databases`, `e2e` or `bench`, also what those need.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -22,6 +22,20 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# The tests start servers of their own, so no cluster or service is set up.
+install_postgres() {
+  ! compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || return 0
+  install_packages postgresql-common
+  command -v dpkg-query >/dev/null || return 0
+  local as_root=() setting=/etc/postgresql-common/createcluster.d/pipewright.conf status=0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" mkdir -p "$(dirname "$setting")"
+  echo 'create_main_cluster = false' | "${as_root[@]}" tee "$setting" >/dev/null
+  install_packages postgresql || status=$?
+  "${as_root[@]}" rm "$setting"
+  return "$status"
+}
+
 case "${1:-build}" in
   build)
     if [ "$(uname)" = Darwin ] && ! xcode-select -p >/dev/null 2>&1; then
@@ -32,6 +46,17 @@ case "${1:-build}" in
     install_packages build-essential pkg-config libwebkit2gtk-4.1-dev
     [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
     ;;
+  databases)
+    if [ "$(uname)" = Darwin ]; then
+      for formula in postgresql@17 mariadb; do
+        brew list "$formula" >/dev/null 2>&1 || brew install "$formula"
+      done
+    else
+      install_postgres
+      command -v mariadb-install-db >/dev/null || install_packages mariadb-server-core mariadb-client-core
+      install_packages openssl
+    fi
+    ;;
   e2e)
     install_packages webkit2gtk-driver xvfb xauth xdotool
     ;;
@@ -39,5 +64,17 @@ case "${1:-build}" in
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     [ -d target/bench/venv ] || python3 -m venv target/bench/venv
     target/bench/venv/bin/pip install --quiet -r benches/requirements.txt
+    PATH="$PWD/target/bench/node/bin:$PWD/target/bench/nginx/usr/sbin:$PATH:/usr/sbin"
+    if [ "$(uname)" = Darwin ]; then
+      command -v nginx >/dev/null || brew install nginx
+    elif ! command -v nginx >/dev/null; then
+      # Only unpacked, as installing it would start a web server on every address.
+      (cd target/bench && apt-get download nginx && dpkg-deb --extract nginx_*.deb nginx)
+    fi
+    if [ "$(node -p 'parseInt(process.versions.node)')" -lt 22 ]; then
+      command -v micromamba >/dev/null || { echo "Node-RED needs Node 22: install that, or micromamba." >&2; exit 1; }
+      micromamba create --yes --quiet --prefix "$PWD/target/bench/node" --channel conda-forge 'nodejs>=22'
+    fi
+    [ -d target/bench/node-red/node_modules ] || npm install --no-audit --no-fund --prefix target/bench/node-red node-red@5
     ;;
 esac

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, value_parser};
-use pipewright_workbench::{Environment, PreviewOptions};
+use pipewright_workbench::{Environment, InDoubt, Limits, PreviewOptions, Recovery};
 
 /// Runs the pipelines that are made in the Pipewright designer.
 ///
@@ -24,6 +24,9 @@ pub enum Command {
     Check(CheckArgs),
     /// Show the first records at each step, and what writers would send. Nothing is written.
     Preview(PreviewArgs),
+    /// Look at earlier runs, or send their failed records again.
+    #[command(subcommand)]
+    Runs(crate::runs::RunsCommand),
     /// Make a pipeline of the objects of a GraphChain pipeline.
     Import(crate::translate::ImportArgs),
     /// Write a pipeline in the form of another tool.
@@ -60,6 +63,25 @@ pub struct RunArgs {
     /// Print each request instead of sending it, and write no file.
     #[arg(long)]
     pub dry_run: bool,
+    /// Go on with the last run, and send nothing that it delivered.
+    #[arg(long)]
+    pub resume: bool,
+    /// Start again from nothing, although the last run is unfinished.
+    #[arg(long, conflicts_with = "resume")]
+    pub fresh: bool,
+    /// What to do with records whose request may have been applied: resend or skip.
+    #[arg(long, value_name = "CHOICE", value_parser = parse_in_doubt)]
+    pub in_doubt: Option<InDoubt>,
+    /// Make `detect_changes` pass every record.
+    #[arg(long)]
+    pub resync: bool,
+    /// Let `detect_changes` delete more than half of the records that it knows.
+    #[arg(long)]
+    pub allow_mass_delete: bool,
+    /// How many megabytes steps such as `sort` may hold between them before they use temporary files.
+    #[arg(long, value_name = "MB", default_value_t = (Limits::default().memory >> 20) as u32)]
+    #[arg(value_parser = value_parser!(u32).range(16..))]
+    pub memory: u32,
     /// Write the status, counts and any failure to this file as JSON, however the run ends.
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
@@ -68,10 +90,20 @@ pub struct RunArgs {
     pub log: tracing::level_filters::LevelFilter,
 }
 
+impl RunArgs {
+    pub fn recovery(&self) -> Recovery {
+        let RunArgs { resume, fresh, in_doubt, resync, allow_mass_delete, .. } = *self;
+        Recovery { resume, resend: None, fresh, in_doubt, resync, allow_mass_delete }
+    }
+}
+
 #[derive(clap::Args)]
 pub struct CheckArgs {
     #[command(flatten)]
     pub pipeline: PipelineArgs,
+    /// Also hold queries, tables and columns against their databases.
+    #[arg(long)]
+    pub connect: bool,
     /// Print the problems, and the fields at each step, as JSON.
     #[arg(long)]
     pub json: bool,
@@ -103,4 +135,8 @@ fn parse_param(text: &str) -> Result<(String, String), &'static str> {
 fn parse_environment(text: &str) -> Result<Environment, &'static str> {
     let named = Environment::ALL.into_iter().find(|environment| environment.name().eq_ignore_ascii_case(text));
     named.ok_or("choose Development, Test, Acceptance or Production")
+}
+
+fn parse_in_doubt(text: &str) -> Result<InDoubt, &'static str> {
+    serde_json::from_value(text.into()).map_err(|_| "choose resend or skip")
 }

@@ -9,7 +9,7 @@ use crate::terminal::{Exit, counted, print_json, say};
 
 pub fn check(workbench: &Workbench, args: &CheckArgs) -> Result<(), Exit> {
     let file = PipelineFile::open(&args.pipeline, false)?;
-    let report = workbench.check(&file.draft);
+    let report = if args.connect { workbench.check_connected(&file.draft) } else { workbench.check(&file.draft) };
     if args.json {
         let mut json = json!(report);
         for (place, (line, column)) in file.positions(&report.problems).into_iter().enumerate() {

@@ -5,6 +5,7 @@ mod check;
 mod file;
 mod preview;
 mod run;
+mod runs;
 mod table;
 mod terminal;
 mod translate;
@@ -25,7 +26,8 @@ fn main() -> ExitCode {
     let args = Args::parse();
     let workbench = Workbench::new(Arc::new(EnvironmentSecrets));
     let ended = match args.command {
-        Command::Run(args) => run::run(&workbench, &args),
+        Command::Run(args) => run::run(&workbench, &args, args.recovery()),
+        Command::Runs(command) => runs::runs(&workbench, &command),
         Command::Check(args) => check::check(&workbench, &args),
         Command::Preview(args) => preview::preview(&workbench, &args),
         Command::Import(args) => translate::import(&workbench, &args),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use pipewright_workbench::{
-    Cancel, Listener, Note, NoteAt, Problem, Progress, RunOptions, RunReport, Status, Workbench,
+    Cancel, Limits, Listener, Note, NoteAt, Problem, Progress, Recovery, RunOptions, RunReport, Status, Workbench,
 };
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -16,7 +16,7 @@ use crate::{preview, table};
 
 const MOST_SHOWN_SANDBOX_REQUESTS: usize = 3;
 
-pub fn run(workbench: &Workbench, args: &RunArgs) -> Result<(), Exit> {
+pub fn run(workbench: &Workbench, args: &RunArgs, recovery: Recovery) -> Result<(), Exit> {
     let file = PipelineFile::open(&args.pipeline, true)?;
     args.report.as_deref().map(check_report_path).transpose()?;
     let cancel = cancel_on_signals().map_err(|error| refuse(format_args!("signals cannot be handled: {error}")))?;
@@ -24,7 +24,8 @@ pub fn run(workbench: &Workbench, args: &RunArgs) -> Result<(), Exit> {
     log_around(&bar, args);
 
     let RunArgs { dry_run, from_record_id, head, .. } = *args;
-    let options = RunOptions { dry_run, from_record_id, head, ..RunOptions::default() };
+    let limits = Limits { memory: (args.memory as usize).saturating_mul(1 << 20), ..Limits::default() };
+    let options = RunOptions { dry_run, from_record_id, head, limits, recovery };
     let report =
         workbench.run_with(&file.draft, &options, &cancel, &Console { file: &file, bar: &bar, cancel: &cancel });
     bar.finish_and_clear();
@@ -37,7 +38,12 @@ pub fn run(workbench: &Workbench, args: &RunArgs) -> Result<(), Exit> {
         show_sandbox(workbench);
         say(table::counts(&report));
     }
+    report.notices.iter().for_each(|notice| say(harmless(notice)));
     say(closing_line(&report));
+    let has_troubles = |name: &&str| ["failed", "rejected", "in_doubt"].contains(name);
+    if let Some(id) = report.run_id.filter(|_| report.steps.values().any(|it| it.outcomes.keys().any(has_troubles))) {
+        say(format_args!("To see the records: pipewright runs show {} {id}", args.pipeline.file.display()));
+    }
     args.report.as_deref().map(|path| write_report(path, &report)).transpose()?;
     match report.status {
         Status::Succeeded => Ok(()),

@@ -1,8 +1,8 @@
-//! The two tables of the terminal: counts and records.
+//! The tables of the terminal: counts, runs and records.
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::HumanCount;
-use pipewright_workbench::{Cell, PreviewRow, RunReport};
+use pipewright_workbench::{Cell, PreviewRow, RunReport, RunSummary};
 
 use crate::terminal::harmless;
 
@@ -29,6 +29,16 @@ pub fn counts(report: &RunReport) -> String {
         table.add_row(row.map(|cell| harmless(&cell)));
     }
     table.column_iter_mut().skip(1).take(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
+}
+
+pub fn runs(runs: &[RunSummary]) -> String {
+    let mut table = plain_table(["Run", "Started", "Status", "Seconds", "Records to look at"].map(String::from));
+    for run in runs {
+        let seconds = run.report.as_ref().and_then(|report| report["seconds"].as_f64());
+        let seconds = seconds.map(|seconds| format!("{seconds:.2}")).unwrap_or_default();
+        table.add_row([run.id.to_string(), run.started.clone(), run.status.clone(), seconds, run.troubles.to_string()]);
+    }
     table.trim_fmt()
 }
 

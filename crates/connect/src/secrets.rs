@@ -26,13 +26,11 @@ struct Known {
 }
 
 impl Secrets {
-    /// Fetches a secret for a real run. Any other shows the mask, and needs no value.
+    /// A step that only shows what it would send need not call this, and gets the mask.
     pub fn load(&self, name: &str, run: &RunContext) -> Result<(), Fault> {
-        if run.write_access().is_some() {
-            let secret = run.secret(name)?;
-            self.hide(secret.expose_secret());
-            self.0.write().values.insert(name.into(), secret);
-        }
+        let secret = run.secret(name)?;
+        self.hide(secret.expose_secret());
+        self.0.write().values.insert(name.into(), secret);
         Ok(())
     }
 
@@ -64,7 +62,19 @@ impl Secrets {
         let spellings = [secret, secret.trim(), &in_json, &in_json.replace('/', "\\/"), &in_url, &in_xml];
         let known = &mut self.0.write().spellings;
         known.extend(spellings.into_iter().filter(|spelling| !spelling.is_empty()).map(SecretString::from));
-        known.sort_by_key(|spelling| std::cmp::Reverse(spelling.expose_secret().len()));
+        known.sort_by(|one, other| {
+            let (one, other) = (one.expose_secret(), other.expose_secret());
+            other.len().cmp(&one.len()).then(one.cmp(other))
+        });
+        known.dedup_by(|one, other| one.expose_secret() == other.expose_secret());
+    }
+
+    /// For text that becomes records. A short secret is left alone, as honest data would hold it by chance.
+    pub fn redact_data(&self, text: String) -> String {
+        const SHORTEST: usize = 8;
+        let known = self.0.read();
+        let long = known.spellings.iter().map(ExposeSecret::expose_secret).filter(|secret| secret.len() >= SHORTEST);
+        long.fold(text, |text, secret| if text.contains(secret) { text.replace(secret, MASK) } else { text })
     }
 
     pub fn redact(&self, text: &str) -> String {

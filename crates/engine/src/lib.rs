@@ -7,14 +7,14 @@ mod document;
 mod run;
 mod step;
 
-pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, file_schema, params_of};
+pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, check_with, file_schema, params_of};
 pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, schema_of};
 pub use run::{
     Failure, InDoubt, Limits, NoteAt, PortPreview, Preview, PreviewOptions, PreviewRow, Progress, Recovery, RunOptions,
     RunReport, Status, StepCounts, StepPreview, Surroundings, Trouble,
 };
 pub use step::{
-    About, Action, Blocks, Budget, Cancel, Checker, Claim, Connection, ConnectionKind, Ending, Example, Family, Holding, Loss, Mode,
+    About, Action, Blocks, Budget, Cancel, Checker, Claim, Connection, ConnectionKind, Ending, Example, Family, Holding, LiveSecrets, Loss, Mode,
     Note, Operator, Outcome, Outlet, Place, Port, Reading, Registry, Release, Released, Request, RunContext, Schedule,
     SecretStore, Source, Spill, Step, StepKind, Worker, WriteAccess, spill_trouble,
 };

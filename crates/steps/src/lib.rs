@@ -12,6 +12,7 @@ mod filter;
 mod formula_setting;
 mod grouping;
 mod holding;
+mod http_request;
 mod inline;
 mod join;
 mod load_records;
@@ -19,6 +20,8 @@ mod log;
 mod map_fields;
 mod pivot;
 mod read_file;
+mod read_sql;
+mod read_http;
 mod rearrange;
 mod request;
 mod route;
@@ -26,24 +29,31 @@ mod rules;
 mod script;
 mod select_fields;
 mod sort;
+mod sql_lookup;
 mod sql_setting;
 mod unpivot;
 mod write_file;
 mod write_http;
+mod write_sql;
 
 use pipewright_connect::http::{Http, Sandbox};
 use pipewright_engine::{ConnectionKind, Registry, StepKind};
+use pipewright_sql::Sql;
+pub use request::SqlDialect;
 
 /// In the order of the palette.
 pub fn registry() -> Registry {
     Registry {
         steps: vec![
             StepKind::of::<read_file::ReadFile>(),
+            StepKind::of::<read_sql::ReadSql>(),
+            StepKind::of::<read_http::ReadHttp>(),
             StepKind::of::<inline::Inline>(),
             StepKind::of::<map_fields::MapFields>(),
             StepKind::of::<select_fields::SelectFields>(),
             StepKind::of::<compute::Compute>(),
             StepKind::of::<join::Join>(),
+            StepKind::of::<sql_lookup::SqlLookup>(),
             StepKind::of::<aggregate::Aggregate>(),
             StepKind::of::<sort::Sort>(),
             StepKind::of::<explode::Explode>(),
@@ -51,6 +61,7 @@ pub fn registry() -> Registry {
             StepKind::of::<unpivot::Unpivot>(),
             StepKind::of::<fill_down::FillDown>(),
             StepKind::of::<load_records::LoadRecords>(),
+            StepKind::of::<http_request::HttpRequest>(),
             StepKind::of::<filter::Filter>(),
             StepKind::of::<route::Route>(),
             StepKind::of::<dedupe::Dedupe>(),
@@ -60,7 +71,8 @@ pub fn registry() -> Registry {
             StepKind::of::<log::Log>(),
             StepKind::of::<write_file::WriteFile>(),
             StepKind::of::<write_http::WriteHttp>(),
+            StepKind::of::<write_sql::WriteSql>(),
         ],
-        connections: vec![ConnectionKind::of::<Http>(), ConnectionKind::of::<Sandbox>()],
+        connections: vec![ConnectionKind::of::<Http>(), ConnectionKind::of::<Sql>(), ConnectionKind::of::<Sandbox>()],
     }
 }

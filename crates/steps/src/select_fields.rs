@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use pipewright_engine::{About, Action, Checker, Example, Family, Operator, Outlet, Step, Worker};
-use pipewright_record::{Accessor, Arena, Diagnostic, Fault, Fields, Path, Record, Row, Segment, Setting, Value};
+use pipewright_record::{
+    Accessor, Arena, DELETED, Diagnostic, Fault, Fields, Path, Record, Row, Segment, Setting, Value,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::rearrange::{Edit, Rearranger};
 
-/// Keeps only the listed fields, in the order listed.
+/// Keeps only the listed fields, in the order listed, and `_deleted`.
 #[derive(Deserialize, JsonSchema)]
 pub struct SelectFields {
     /// The fields to keep. One that a record lacks comes out as null.
@@ -51,6 +53,7 @@ impl Step for SelectFields {
             let field = checker.field(setting, path);
             output.set(&if is_literal || has_index(path) { Path::key(path.as_str()) } else { path.clone() }, field);
         }
+        output.members.extend(checker.input().members.get(DELETED).map(|mark| (DELETED.into(), mark.clone())));
         checker.output(output);
         Action::operator(Selection(paths))
     }
@@ -75,7 +78,9 @@ struct Pick(Vec<(Accessor, Accessor)>);
 
 impl Edit for Pick {
     fn apply<'a>(&self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
-        self.0.iter().try_fold(Record::empty(), |picked, (field, literal)| {
+        // Without its mark, a deletion would be sent as an update.
+        let mark = record.get(DELETED).map(|_| (Accessor::new(Path::key(DELETED)), Accessor::new(Path::key(DELETED))));
+        self.0.iter().chain(&mark).try_fold(Record::empty(), |picked, (field, literal)| {
             let is_literal = literal.get(record).is_some() || has_index(field.path());
             let target = if is_literal { literal } else { field };
             target.set(picked, field.get(record).unwrap_or(Value::Null), arena)

@@ -12,7 +12,11 @@ text: string,
 /**
  * Where relative paths start. Without one, the current folder.
  */
-folder: string | null, environment: Environment, 
+folder: string | null, 
+/**
+ * The name of the file, by which its run state is known.
+ */
+name?: string | null, environment: Environment, 
 /**
  * Values for parameters, as typed on a command line.
  */

@@ -9,4 +9,12 @@ export type RunReport = { status: Status, name: string | null, environment: Envi
 /**
  * What the check before the run found.
  */
-problems: Array<Problem>, failure: Failure | null, steps: { [key in string]: StepCounts }, seconds: number, };
+problems: Array<Problem>, failure: Failure | null, steps: { [key in string]: StepCounts }, seconds: number, 
+/**
+ * The run's number in the history. A dry or refused run has none.
+ */
+run_id: number | null, 
+/**
+ * What the user should know or do next.
+ */
+notices: Array<string>, };

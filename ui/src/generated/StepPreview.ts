@@ -12,4 +12,8 @@ ports: { [key in string]: PortPreview }, notes: Array<NoteAt>, counts: StepCount
 /**
  * What would end a run at this step.
  */
-failure: Failure | null, };
+failure: Failure | null, 
+/**
+ * Whether a run would give other records here, as this step or one above needs more than the sample has.
+ */
+rests_on_sample: boolean, };

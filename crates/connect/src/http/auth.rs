@@ -6,9 +6,11 @@ use pipewright_engine::{Checker, Piece, RunContext};
 use pipewright_record::{Diagnostic, Fault, Setting};
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use schemars::JsonSchema;
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
+use super::Outgoing;
+use super::oauth::{Grant, OAuth, Tokens};
 use crate::{MASK, Secrets};
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,100 +34,136 @@ pub(super) enum Auth {
         #[schemars(extend("x-editor" = "secret"))]
         password: String,
     },
-    /// A key in a header of its own.
+    /// A key in a header of its own, or in the query.
     #[schemars(title = "API key")]
     ApiKey {
-        /// The name of the header.
-        #[serde(default = "usual_key_header")]
-        header: String,
         /// The key, as `${secret:NAME}`.
         #[schemars(extend("x-editor" = "secret"))]
         key: String,
+        /// The name of the header.
+        #[serde(default = "usual_key_header")]
+        header: String,
+        /// The name of a query parameter to send it in instead.
+        #[schemars(extend("x-advanced" = true))]
+        query: Option<String>,
     },
+    /// OAuth 2, with client credentials or a refresh token.
+    #[serde(rename = "oauth2")]
+    #[schemars(title = "OAuth 2")]
+    OAuth2(OAuth),
 }
 
 fn usual_key_header() -> String {
     "X-API-Key".into()
 }
 
-pub(super) struct Credentials {
-    pub header: HeaderName,
-    scheme: Scheme,
-    value: Vec<Piece>,
+/// Checked, with its secrets still to be fetched.
+pub(super) enum Credentials {
+    Bearer(Vec<Piece>),
+    Basic(Vec<Piece>),
+    Header(HeaderName, Vec<Piece>),
+    Query(String, Vec<Piece>),
+    OAuth(Box<Grant>),
 }
 
-enum Scheme {
-    Bearer,
-    Basic,
-    Bare,
+/// Ready to put on a request.
+pub(super) enum Signer {
+    Header(HeaderName, HeaderValue),
+    Query(String, SecretString),
+    OAuth(Box<Tokens>),
 }
 
 impl Auth {
     pub fn check(self, checker: &mut Checker) -> Option<Credentials> {
-        let at = |name| Setting::from("auth").join(name);
         Some(match self {
-            Auth::Bearer { token } => Credentials {
-                header: AUTHORIZATION,
-                scheme: Scheme::Bearer,
-                value: secret(checker, at("token"), &token),
-            },
-            Auth::Basic { username, password } => {
-                let mut value = pieces(checker, &at("username"), &username);
-                value.push(Piece::Text(":".into()));
-                value.extend(secret(checker, at("password"), &password));
-                Credentials { header: AUTHORIZATION, scheme: Scheme::Basic, value }
+            Auth::Bearer { token } => Credentials::Bearer(secret(checker, "token", &token)),
+            Auth::Basic { username, password } => Credentials::Basic(
+                [
+                    pieces(checker, at("username"), &username),
+                    vec![Piece::Text(":".into())],
+                    secret(checker, "password", &password),
+                ]
+                .concat(),
+            ),
+            Auth::ApiKey { key, query: Some(name), .. } => Credentials::Query(name, secret(checker, "key", &key)),
+            Auth::ApiKey { key, header, .. } => {
+                let key = secret(checker, "key", &key);
+                Credentials::Header(Outgoing::header_name(&header, at("header"), checker)?, key)
             }
-            Auth::ApiKey { header, key } => {
-                let value = secret(checker, at("key"), &key);
-                Credentials {
-                    header: super::Outgoing::header_name(&header, at("header"), checker)?,
-                    scheme: Scheme::Bare,
-                    value,
-                }
-            }
+            Auth::OAuth2(settings) => Credentials::OAuth(settings.check(checker)?.into()),
         })
     }
 }
 
-fn pieces(checker: &mut Checker, setting: &Setting, text: &str) -> Vec<Piece> {
+pub(super) fn at(name: &str) -> Setting {
+    Setting::from("auth").join(name)
+}
+
+pub(super) fn pieces(checker: &mut Checker, setting: Setting, text: &str) -> Vec<Piece> {
     checker.pieces(setting, text).into_iter().map(|(_, piece)| piece).collect()
 }
 
-fn secret(checker: &mut Checker, setting: Setting, text: &str) -> Vec<Piece> {
+pub(super) fn secret(checker: &mut Checker, name: &str, text: &str) -> Vec<Piece> {
     if !text.is_empty() && !text.contains("${") {
         let warning = Diagnostic::warning("written-secret", "this credential is written in the pipeline file");
-        checker.report(&setting, warning.help("Write `${secret:NAME}` here, so that the file can be shared."));
+        checker.report(at(name), warning.help("Write `${secret:NAME}` here, so that the file can be shared."));
     }
-    pieces(checker, &setting, text)
+    pieces(checker, at(name), text)
 }
 
 impl Credentials {
-    /// The header's value as it is shown.
-    pub fn masked(&self) -> String {
-        format!("{}{MASK}", self.prefix())
-    }
-
-    pub fn value(&self, secrets: &Secrets, run: &RunContext) -> Result<HeaderValue, Fault> {
-        let filled = secrets.fill(&self.value, run)?;
-        let token = match self.scheme {
-            Scheme::Basic => BASE64_STANDARD.encode(filled.expose_secret()),
-            // A token that is read from a file tends to end with a line break.
-            Scheme::Bearer | Scheme::Bare => filled.expose_secret().trim().into(),
+    /// Adds the credentials to a request that is shown.
+    pub fn mask_on(&self, request: &mut pipewright_engine::Request) {
+        let (name, prefix) = match self {
+            Credentials::Bearer(_) | Credentials::OAuth(_) => (&AUTHORIZATION, "Bearer "),
+            Credentials::Basic(_) => (&AUTHORIZATION, "Basic "),
+            Credentials::Header(name, _) => (name, ""),
+            Credentials::Query(name, _) => {
+                let mark = if request.url.contains('?') { '&' } else { '?' };
+                return request.url += format!("{mark}{name}={MASK}").as_str();
+            }
         };
-        secrets.hide(&token);
-        let mut value = HeaderValue::try_from(format!("{}{token}", self.prefix())).map_err(|_| {
-            Fault::new("the connection's credential has a character that no header can hold")
-                .resolution("Enter it again, on one line.")
-        })?;
-        value.set_sensitive(true);
-        Ok(value)
-    }
-
-    fn prefix(&self) -> &'static str {
-        match self.scheme {
-            Scheme::Bearer => "Bearer ",
-            Scheme::Basic => "Basic ",
-            Scheme::Bare => "",
+        if request.headers.iter().all(|(own, _)| own != name.as_str()) {
+            request.headers.push((name.to_string(), format!("{prefix}{MASK}")));
         }
     }
+
+    pub fn signer(&self, secrets: &Secrets, run: &RunContext) -> Result<Signer, Fault> {
+        let token = |pieces| token(pieces, secrets, run);
+        Ok(match self {
+            Credentials::Bearer(value) => {
+                Signer::Header(AUTHORIZATION, header("Bearer ", token(value)?.expose_secret())?)
+            }
+            Credentials::Basic(pair) => {
+                Signer::Header(AUTHORIZATION, basic(secrets.fill(pair, run)?.expose_secret(), secrets)?)
+            }
+            Credentials::Header(name, value) => {
+                Signer::Header(name.clone(), header("", token(value)?.expose_secret())?)
+            }
+            Credentials::Query(name, value) => Signer::Query(name.clone(), token(value)?),
+            Credentials::OAuth(grant) => Signer::OAuth(grant.tokens(secrets, run)?.into()),
+        })
+    }
+}
+
+/// Trimmed, since a token that is read from a file tends to end with a line break.
+pub(super) fn token(pieces: &[Piece], secrets: &Secrets, run: &RunContext) -> Result<SecretString, Fault> {
+    let filled = secrets.fill(pieces, run)?;
+    secrets.hide(filled.expose_secret());
+    Ok(filled.expose_secret().trim().into())
+}
+
+pub(super) fn basic(pair: &str, secrets: &Secrets) -> Result<HeaderValue, Fault> {
+    let encoded = BASE64_STANDARD.encode(pair);
+    secrets.hide(&encoded);
+    header("Basic ", &encoded)
+}
+
+pub(super) fn header(prefix: &str, token: &str) -> Result<HeaderValue, Fault> {
+    let mut value = HeaderValue::try_from([prefix, token].concat()).map_err(|_| {
+        Fault::new("the connection's credential has a character that no header can hold")
+            .resolution("Enter it again, on one line.")
+    })?;
+    value.set_sensitive(true);
+    Ok(value)
 }

@@ -1,145 +1,193 @@
-//! Sends one request, and tells what came of it.
+//! Sends one request: signs it, follows the redirects that are safe, and tries again where that is safe.
 
-use std::error::Error;
+use std::io::Write;
+use std::time::Duration;
 
 use bytes::Bytes;
-use pipewright_engine::{Checker, Request, RunContext, WriteAccess};
-use pipewright_record::{Diagnostic, Fault, Setting};
-use reqwest::header::{HeaderMap, HeaderName, LOCATION};
-use reqwest::redirect::Policy;
-use reqwest::{Method, StatusCode};
-use url::{Host, Url};
+use flate2::write::GzEncoder;
+use pipewright_engine::WriteAccess;
+use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, HeaderValue, LOCATION};
+use reqwest::{Method, Response, StatusCode};
+use secrecy::ExposeSecret;
+use tempfile::SpooledTempFile;
+use tokio::sync::Semaphore;
+use url::{Origin, Url};
 
-use super::connection::Target;
-use super::{HttpConnection, sandbox};
-use crate::Secrets;
+use super::auth::Signer;
+use super::connection::Manners;
+use super::pace::{self, IsHalted, Pace};
+use super::{Answer, Delivery, Outgoing, SendError};
 
-/// The rest of a longer response is not read.
-const MOST_RESPONSE_BYTES: usize = 1 << 20;
+const MOST_REDIRECTS: usize = 10;
+const KEPT_IN_MEMORY: usize = 1 << 20;
+/// Of the answer to a write, after decompression. The rest is not read.
+const MOST_WRITE_ANSWER: u64 = 16 << 20;
+/// What `Retry-After: 0` counts for against `max_wait`, so that it cannot go on for ever.
+const LEAST_COUNTED_WAIT: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Debug)]
-pub struct Outgoing {
-    pub method: Method,
-    /// What follows the base URL, already escaped.
-    pub path: String,
-    pub headers: HeaderMap,
-    pub body: Option<Bytes>,
-}
-
-impl Outgoing {
-    /// Joined as text: resolving it as a reference would drop the end of the base, or let it name another host.
-    pub(super) fn url(&self, base: &str) -> Result<Url, url::ParseError> {
-        Url::parse(&match self.path.as_bytes().first() {
-            None | Some(b'?') => format!("{base}{}", self.path),
-            Some(_) => format!("{}/{}", base.trim_end_matches('/'), self.path.strip_prefix('/').unwrap_or(&self.path)),
-        })
-    }
-
-    /// A header's name from a setting. One that cannot be a name, or is the client's own to set, is reported.
-    pub fn header_name(name: &str, setting: Setting, checker: &mut Checker) -> Option<HeaderName> {
-        let problem = match HeaderName::try_from(name) {
-            Ok(name) if !matches!(name.as_str(), "content-length" | "transfer-encoding") => return Some(name),
-            Ok(_) => format!("the header `{name}` is worked out for each request, and cannot be set"),
-            Err(_) => format!("`{name}` cannot be the name of a header"),
-        };
-        checker.report(setting, Diagnostic::error("bad-header", problem));
-        None
-    }
-}
-
-#[derive(Debug)]
-pub struct Answer {
-    pub status: StatusCode,
-    pub location: Option<String>,
-    pub body: Vec<u8>,
-}
-
-#[derive(Debug)]
-pub struct SendError {
-    /// Whether the request may have reached the server all the same.
-    pub in_doubt: bool,
-    pub cause: String,
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// It changes something. It is repeated after it may have been applied only if `is_repeatable`.
+    Write { access: WriteAccess, is_repeatable: bool },
+    /// A GET or HEAD, or a request that the user has marked as changing nothing. An answer may take this many bytes.
+    Read { most_bytes: u64 },
 }
 
 pub struct Client {
-    inner: reqwest::Client,
-    base: String,
+    http: reqwest::Client,
+    base: Url,
+    origin: Origin,
+    signer: Option<Signer>,
+    manners: Manners,
+    pace: Pace,
+    slots: Semaphore,
 }
 
 impl Client {
-    /// Needs a runtime to be current, on which a sandbox then serves.
-    pub(super) fn open(connection: &HttpConnection, run: &RunContext, _access: WriteAccess) -> Result<Client, Fault> {
-        let base = match &connection.target {
-            Target::Url(url) => url.clone(),
-            Target::Sandbox(log) => sandbox::serve(log.clone(), connection.secrets.clone())
-                .map_err(|error| Fault::new(format!("the sandbox could not start: {error}")))?,
-        };
-        let mut headers = HeaderMap::new();
-        if let Some(credentials) = &connection.credentials {
-            headers.insert(&credentials.header, credentials.value(&connection.secrets, run)?);
-        }
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("Pipewright/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
-            .timeout(connection.timeout)
-            // Following a 301, 302 or 303 turns a write into a GET that reports success.
-            .redirect(Policy::none());
-        if is_loopback(&base) {
-            // Nor are the system's certificates loaded for plain HTTP here, which takes longer than a small run.
-            builder = builder.no_proxy();
-            builder = if base.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
-        }
-        let inner =
-            builder.build().map_err(|error| Fault::new(format!("HTTP cannot be set up: {}", causes(&error))))?;
-        Ok(Client { inner, base: base.into() })
+    pub(super) fn new(http: reqwest::Client, base: Url, signer: Option<Signer>, manners: Manners) -> Self {
+        let slots = Semaphore::new(manners.max_in_flight.unwrap_or(Semaphore::MAX_PERMITS));
+        Client { http, origin: base.origin(), base, signer, manners, pace: Pace::new(manners.spacing), slots }
     }
 
-    pub(super) async fn send(&self, request: Outgoing) -> Result<Answer, SendError> {
-        let url = request.url(&self.base).map_err(|error| SendError { in_doubt: false, cause: error.to_string() })?;
-        let mut built = reqwest::Request::new(request.method, url);
-        *built.headers_mut() = request.headers;
-        *built.body_mut() = request.body.map(Into::into);
-        let mut response = self.inner.execute(built).await.map_err(|error| SendError {
-            in_doubt: !error.is_connect() && !error.is_builder(),
-            cause: if error.is_timeout() { "it timed out".into() } else { causes(&error.without_url()) },
-        })?;
-        let location = response.headers().get(LOCATION).map(|value| String::from_utf8_lossy(value.as_bytes()).into());
-        let mut answer = Answer { status: response.status(), location, body: Vec::new() };
-        // The status has told what happened, so a body that breaks off changes nothing.
-        while answer.body.len() < MOST_RESPONSE_BYTES
-            && let Ok(Some(part)) = response.chunk().await
-        {
-            answer.body.extend_from_slice(&part);
+    pub fn base(&self) -> &str {
+        self.base.as_str()
+    }
+
+    /// What came of the last attempt. A halt ends any waiting, but not a request that is under way.
+    pub async fn send(&self, request: &Outgoing, purpose: Purpose, is_halted: IsHalted<'_>) -> Delivery {
+        let is_repeatable = !matches!(purpose, Purpose::Write { is_repeatable: false, .. });
+        let (mut retries, mut waited) = (0, Duration::ZERO);
+        loop {
+            let slot = self.slots.acquire().await;
+            if !self.pace.take_turn(is_halted).await {
+                return Delivery::NotSent;
+            }
+            let attempt = self.attempt(request, purpose).await;
+            let (may_retry, is_throttled, asked_wait) = match &attempt {
+                Ok(answer) => match answer.status.as_u16() {
+                    429 | 503 => (true, true, pace::retry_after(&answer.headers)),
+                    408 => (true, false, None),
+                    500 | 502 | 504 => (is_repeatable, false, None),
+                    _ => (false, false, None),
+                },
+                Err(error) => (error.is_passing && (is_repeatable || !error.in_doubt), false, None),
+            };
+            let wait = asked_wait.unwrap_or_else(|| pace::backoff(retries));
+            let has_patience = match asked_wait {
+                Some(wait) => {
+                    waited = waited.saturating_add(wait.max(LEAST_COUNTED_WAIT));
+                    waited <= self.manners.max_wait
+                }
+                None => retries < self.manners.retries,
+            };
+            if !may_retry || !has_patience {
+                return attempt.map_or_else(Delivery::Lost, Delivery::Answered);
+            }
+            retries += u32::from(asked_wait.is_none());
+            if is_throttled {
+                self.pace.pause(wait);
+            }
+            drop(slot);
+            if wait >= Duration::from_secs(2) {
+                tracing::info!("waiting {} s before a request to {} is tried again", wait.as_secs(), self.base);
+            }
+            pace::sleep(wait, is_halted).await;
         }
-        Ok(answer)
+    }
+
+    /// Waits before a further try at part of a request. False if there are no tries left.
+    pub async fn back_off(&self, retries_so_far: u32, is_halted: IsHalted<'_>) -> bool {
+        retries_so_far < self.manners.retries && pace::sleep(pace::backoff(retries_so_far), is_halted).await
+    }
+
+    async fn attempt(&self, request: &Outgoing, purpose: Purpose) -> Result<Box<Answer>, SendError> {
+        let mut url = request.url(self.base.as_str()).map_err(SendError::lasting)?;
+        let (mut method, mut body) = (request.method.clone(), request.body.clone());
+        let mut refused_token = None;
+        for _ in 0..=MOST_REDIRECTS {
+            let mut built = reqwest::Request::new(method.clone(), url.clone());
+            let mut token = None;
+            // Any header may hold a secret, so none goes to another origin.
+            if url.origin() == self.origin {
+                *built.headers_mut() = request.headers.clone();
+                token = self.sign(&mut built, refused_token.as_ref()).await?;
+                self.attach(body.clone(), &mut built)?;
+            } else if body.is_some() {
+                return Err(SendError::lasting("its body may hold secrets, and it leads to another origin"));
+            }
+            let response = self.http.execute(built).await.map_err(SendError::of)?;
+            if response.status() == StatusCode::UNAUTHORIZED && token.is_some() && refused_token.is_none() {
+                refused_token = token;
+                continue;
+            }
+            let location = response.headers().get(LOCATION).and_then(|value| url.join(value.to_str().ok()?).ok());
+            let is_read = matches!(purpose, Purpose::Read { .. });
+            let may_leave = is_read && body.is_none();
+            url = match (response.status().as_u16(), location) {
+                (307 | 308, Some(next)) if may_leave || next.origin() == self.origin => next,
+                // These turn a request into a GET, whose success would say nothing of a write.
+                (status @ 301..=303, Some(next)) if may_leave || (is_read && status == 303) => {
+                    (method, body) = (if method == Method::HEAD { method } else { Method::GET }, None);
+                    next
+                }
+                _ => return read(response, url, purpose).await,
+            };
+        }
+        Err(SendError::lasting(format!("it was redirected more than {MOST_REDIRECTS} times")))
+    }
+
+    /// Gives the OAuth token that it used, if any.
+    async fn sign(
+        &self,
+        request: &mut reqwest::Request,
+        refused: Option<&HeaderValue>,
+    ) -> Result<Option<HeaderValue>, SendError> {
+        match &self.signer {
+            None => {}
+            Some(Signer::Header(name, value)) => _ = request.headers_mut().entry(name).or_insert_with(|| value.clone()),
+            Some(Signer::Query(name, key)) if request.url().query_pairs().all(|(own, _)| own != *name) => {
+                request.url_mut().query_pairs_mut().append_pair(name, key.expose_secret());
+            }
+            Some(Signer::Query(..)) => {}
+            Some(Signer::OAuth(tokens)) => {
+                let token = tokens.header(&self.http, refused).await?;
+                request.headers_mut().insert(AUTHORIZATION, token.clone());
+                return Ok(Some(token));
+            }
+        }
+        Ok(None)
+    }
+
+    fn attach(&self, body: Option<Bytes>, request: &mut reqwest::Request) -> Result<(), SendError> {
+        let Some(mut body) = body else { return Ok(()) };
+        if self.manners.compress {
+            let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+            body = encoder.write_all(&body).and_then(|()| encoder.finish()).map_err(SendError::lasting)?.into();
+            request.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+        }
+        *request.body_mut() = Some(body.into());
+        Ok(())
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
-/// The innermost cause, which is the one that names what to fix.
-fn causes(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
-
-pub(super) fn shown(
-    method: &Method,
-    url: &str,
-    headers: &HeaderMap,
-    body: &Option<Bytes>,
-    secrets: &Secrets,
-) -> Request {
-    let text = |bytes: &[u8]| secrets.redact(&String::from_utf8_lossy(bytes));
-    Request {
-        method: method.to_string(),
-        url: secrets.redact(url),
-        headers: headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
-        body: body.as_deref().map(text),
-    }
+async fn read(mut response: Response, url: Url, purpose: Purpose) -> Result<Box<Answer>, SendError> {
+    let most = if let Purpose::Read { most_bytes } = purpose { most_bytes } else { MOST_WRITE_ANSWER };
+    let (mut body, mut length) = (SpooledTempFile::new(KEPT_IN_MEMORY), 0);
+    let ending = async {
+        while let Some(part) = response.chunk().await.map_err(SendError::of)? {
+            length += part.len() as u64;
+            if length > most {
+                return Err(SendError::lasting(format!("its answer is larger than the limit of {} MiB", most >> 20)));
+            }
+            body.write_all(&part).map_err(|error| SendError::lasting(format!("its answer cannot be kept: {error}")))?;
+        }
+        Ok(())
+    };
+    // For a write the status has told what happened, so a body that breaks off changes nothing.
+    let is_cut = match (ending.await, purpose) {
+        (Err(error), Purpose::Read { .. }) => return Err(error),
+        (ending, _) => ending.is_err(),
+    };
+    let headers = std::mem::take(response.headers_mut());
+    Ok(Box::new(Answer { status: response.status(), headers, url, body, is_cut }))
 }

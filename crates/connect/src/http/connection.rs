@@ -1,20 +1,21 @@
 //! The settings of the `http` and `sandbox` connections, and what both become once checked.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pipewright_engine::{Checker, Connection, Request};
+use pipewright_engine::{Checker, Connection, Piece, Request};
 use pipewright_record::Diagnostic;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::auth::{Auth, Credentials};
-use super::{Outgoing, SandboxLog};
+use super::auth::{self, Auth, Credentials};
+use super::message::shown;
+use super::{Outgoing, SandboxLog, Session};
 use crate::Secrets;
 
-const USUAL_TIMEOUT: u32 = 60;
 /// The sandbox has no port until a run starts it.
 const SANDBOX_AS_SHOWN: &str = "http://sandbox";
 
@@ -22,17 +23,50 @@ const SANDBOX_AS_SHOWN: &str = "http://sandbox";
 #[derive(Deserialize, JsonSchema)]
 pub struct Http {
     /// What every request's URL starts with, such as `https://shop.example.com/api`.
+    #[schemars(title = "Base URL")]
     base_url: String,
     /// How to sign in.
     auth: Option<Auth>,
-    /// How many seconds one request may take.
+    /// How many requests a second may leave, over all steps. A fraction such as 0.5 is one in two seconds.
+    #[schemars(extend("x-advanced" = true))]
+    rate_limit: Option<f64>,
+    /// How many requests may be under way at once, over all steps.
+    #[schemars(range(min = 1, max = 65_536), extend("x-advanced" = true))]
+    max_in_flight: Option<usize>,
+    /// How many seconds the API may take to answer, or stay silent within an answer.
     #[serde(default = "usual_timeout")]
     #[schemars(range(min = 1, max = 86_400), extend("x-advanced" = true))]
-    timeout: u32,
+    timeout: u64,
+    /// How often a request is tried again after a passing failure, where that is safe.
+    #[serde(default = "usual_retries")]
+    #[schemars(range(min = 0, max = 100), extend("x-advanced" = true))]
+    retries: u32,
+    /// How many seconds one request may wait in all because the API asks for it with `Retry-After`.
+    #[serde(default = "usual_max_wait")]
+    #[schemars(range(min = 0, max = 86_400), extend("x-advanced" = true))]
+    max_wait: u64,
+    /// A proxy to go through, such as `http://proxy.example.com:3128`. Left out, the system's is used.
+    #[schemars(extend("x-editor" = "template", "x-advanced" = true))]
+    proxy: Option<String>,
+    /// A PEM file of certificates to trust beside the system's.
+    #[schemars(title = "CA file", extend("x-editor" = "input-file", "x-advanced" = true))]
+    ca_file: Option<String>,
+    /// Whether to send bodies compressed with gzip. Answers may always be compressed.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    compress: bool,
 }
 
-fn usual_timeout() -> u32 {
-    USUAL_TIMEOUT
+fn usual_timeout() -> u64 {
+    60
+}
+
+fn usual_retries() -> u32 {
+    5
+}
+
+fn usual_max_wait() -> u64 {
+    900
 }
 
 /// A practice API on this computer. It accepts every request and shows what it got.
@@ -42,13 +76,27 @@ pub struct Sandbox {}
 pub struct HttpConnection {
     pub(super) target: Target,
     pub(super) credentials: Option<Credentials>,
-    pub(super) timeout: Duration,
+    pub(super) proxy: Option<Vec<Piece>>,
+    pub(super) ca_file: Option<PathBuf>,
+    pub(super) manners: Manners,
+    /// Held by the steps that use it, so that it ends with the run.
+    pub(super) session: Mutex<Weak<Session>>,
     pub secrets: Secrets,
 }
 
 pub(super) enum Target {
     Url(Url),
     Sandbox(Arc<Mutex<SandboxLog>>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Manners {
+    pub spacing: Duration,
+    pub max_in_flight: Option<usize>,
+    pub timeout: Duration,
+    pub retries: u32,
+    pub max_wait: Duration,
+    pub compress: bool,
 }
 
 impl Connection for Http {
@@ -58,13 +106,30 @@ impl Connection for Http {
 
     fn check(self, checker: &mut Checker) -> Option<HttpConnection> {
         let credentials = self.auth.and_then(|auth| auth.check(checker));
-        let url = base_url(&self.base_url).map_err(|problem| checker.report("base_url", *problem)).ok()?;
-        let timeout = Duration::from_secs(self.timeout.into());
-        Some(HttpConnection { target: Target::Url(url), credentials, timeout, secrets: Secrets::default() })
+        let proxy = self.proxy.map(|proxy| auth::pieces(checker, "proxy".into(), &proxy));
+        let ca_file = self.ca_file.map(|file| checker.folder_of("ca_file").join(file));
+        if self.rate_limit.is_some_and(|rate| rate < 1e-5) {
+            checker.report("rate_limit", Diagnostic::error("out-of-range", "this must be at least 0.00001"));
+            return None;
+        }
+        let manners = Manners {
+            spacing: self.rate_limit.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate)),
+            max_in_flight: self.max_in_flight,
+            timeout: Duration::from_secs(self.timeout),
+            retries: self.retries,
+            max_wait: Duration::from_secs(self.max_wait),
+            compress: self.compress,
+        };
+        let url = parse_url(&self.base_url).map_err(|problem| checker.report("base_url", *problem)).ok()?;
+        if url.query().is_some() || url.fragment().is_some() {
+            let problem = Diagnostic::error("bad-url", "a base URL ends before any `?` or `#`");
+            checker.report("base_url", problem.help("Move the query to the `url` of the request."));
+        }
+        Some(HttpConnection { credentials, proxy, ca_file, manners, ..HttpConnection::to(Target::Url(url)) })
     }
 }
 
-fn base_url(text: &str) -> Result<Url, Box<Diagnostic>> {
+pub(super) fn parse_url(text: &str) -> Result<Url, Box<Diagnostic>> {
     let refused = |cause: &str, help: &str| Box::new(Diagnostic::error("bad-url", cause).help(help));
     let example = "Write it as in `https://shop.example.com/api`.";
     let url = Url::parse(text).map_err(|error| refused(&format!("this is not a URL: {error}"), example))?;
@@ -72,8 +137,6 @@ fn base_url(text: &str) -> Result<Url, Box<Diagnostic>> {
         Err(refused("the URL must start with `https://` or `http://`", example))
     } else if !url.username().is_empty() || url.password().is_some() {
         Err(refused("the URL holds a user name or password", "Move them to `auth`."))
-    } else if url.query().is_some() || url.fragment().is_some() {
-        Err(refused("a base URL ends before any `?` or `#`", "Move the query to the `url` of the request."))
     } else {
         Ok(url)
     }
@@ -85,13 +148,36 @@ impl Connection for Sandbox {
     type Checked = HttpConnection;
 
     fn check(self, _checker: &mut Checker) -> Option<HttpConnection> {
-        let timeout = Duration::from_secs(USUAL_TIMEOUT.into());
-        let target = Target::Sandbox(Arc::default());
-        Some(HttpConnection { target, credentials: None, timeout, secrets: Secrets::default() })
+        Some(HttpConnection::to(Target::Sandbox(Arc::default())))
     }
 }
 
 impl HttpConnection {
+    fn to(target: Target) -> Self {
+        let manners = Manners {
+            spacing: Duration::ZERO,
+            max_in_flight: None,
+            timeout: Duration::from_secs(usual_timeout()),
+            retries: usual_retries(),
+            max_wait: Duration::from_secs(usual_max_wait()),
+            compress: false,
+        };
+        let (credentials, proxy, ca_file, session, secrets) = Default::default();
+        HttpConnection { target, credentials, proxy, ca_file, manners, session, secrets }
+    }
+
+    /// The same for as long as the connection leads to the same place.
+    pub fn base(&self) -> &str {
+        match &self.target {
+            Target::Url(url) => url.as_str(),
+            Target::Sandbox(_) => SANDBOX_AS_SHOWN,
+        }
+    }
+
+    pub fn is_sandbox(&self) -> bool {
+        matches!(self.target, Target::Sandbox(_))
+    }
+
     /// What the sandbox has received, if this is one.
     pub fn sandbox_log(&self) -> Option<SandboxLog> {
         let Target::Sandbox(log) = &self.target else { return None };
@@ -100,14 +186,9 @@ impl HttpConnection {
 
     /// A request as it is or would be sent, without its secrets.
     pub fn show(&self, request: &Outgoing) -> Request {
-        let base = match &self.target {
-            Target::Url(url) => url.as_str(),
-            Target::Sandbox(_) => SANDBOX_AS_SHOWN,
-        };
-        let url = request.url(base).map_or_else(|_| request.path.clone(), String::from);
-        let mut shown = super::client::shown(&request.method, &url, &request.headers, &request.body, &self.secrets);
-        let credentials = self.credentials.iter().filter(|own| !request.headers.contains_key(&own.header));
-        shown.headers.extend(credentials.map(|own| (own.header.to_string(), own.masked())));
+        let url = request.url(self.base()).map_or_else(|_| request.path.clone(), String::from);
+        let mut shown = shown(&request.method, &url, &request.headers, request.body.as_deref(), &self.secrets);
+        self.credentials.iter().for_each(|credentials| credentials.mask_on(&mut shown));
         shown
     }
 }

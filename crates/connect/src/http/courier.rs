@@ -1,158 +1,154 @@
-//! Keeps several requests in flight, and those that are about the same thing in order.
+//! Keeps several errands under way, and those that are about the same thing in order.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::sync::{Arc, mpsc};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use pipewright_engine::{RunContext, WriteAccess};
-use pipewright_record::Fault;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Handle;
 
-use super::{Answer, Client, HttpConnection, Outgoing, SendError};
-
-pub struct Parcel {
-    pub request: Outgoing,
-    /// Parcels with the same key are sent one at a time, in order.
-    pub key: Vec<u8>,
-    /// Whether no later parcel may start once this one is refused or lost.
-    pub halts_on_failure: bool,
-}
-
-#[derive(Debug)]
-pub enum Delivery {
-    Answered(Answer),
-    Lost(SendError),
-    /// The run was halted first.
-    NotSent,
-}
+/// Made into a future only when it starts, as a waiting one would take far more memory.
+type Errand = Box<dyn FnOnce(Halt) -> Pin<Box<dyn Future<Output = ()> + Send>> + Send>;
 
 pub struct Courier {
     desk: Arc<Desk>,
-    runtime: Option<Runtime>,
+    runtime: Handle,
 }
 
 struct Desk {
-    client: Client,
     queue: Mutex<Queue>,
+    halted_from: AtomicU64,
 }
 
-/// Parcels are numbered in the order given, which is input order.
+/// An errand's view of the run. One that is halted still runs, to say so, and must send nothing.
+pub struct Halt {
+    desk: Arc<Desk>,
+    number: u64,
+}
+
+impl Halt {
+    pub fn is_halted(&self) -> bool {
+        self.desk.halted_from.load(Ordering::Relaxed) <= self.number
+    }
+
+    /// Halts every later errand. Earlier ones go on.
+    pub fn halt_later(&self) {
+        self.desk.halted_from.fetch_min(self.number + 1, Ordering::Relaxed);
+    }
+}
+
+/// Errands are numbered in the order given, which is input order.
 #[derive(Default)]
 struct Queue {
     next_number: u64,
-    halted_from: Option<u64>,
     free_slots: usize,
+    /// Every errand that has not ended.
+    jobs: HashMap<u64, Job>,
     /// Those that wait only for a slot.
-    ready: BTreeMap<u64, Job>,
-    /// For each key that is ready or in flight, those that wait behind it.
-    behind: HashMap<Vec<u8>, VecDeque<Job>>,
+    ready: BinaryHeap<Reverse<u64>>,
+    /// For each key, the last errand that has it and has not ended.
+    last_with: HashMap<u64, u64>,
 }
 
 struct Job {
-    number: u64,
-    parcel: Parcel,
-    deliveries: mpsc::Sender<(u64, Delivery)>,
+    errand: Option<Errand>,
+    keys: Vec<u64>,
+    waits_for: usize,
+    followers: Vec<u64>,
 }
 
 impl Courier {
-    pub fn start(
-        connection: &HttpConnection,
-        concurrency: usize,
-        run: &RunContext,
-        access: WriteAccess,
-    ) -> Result<Courier, Fault> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("pipewright-http").enable_all().build();
-        let runtime = runtime.map_err(|error| Fault::new(format!("HTTP cannot be set up: {error}")))?;
-        let client = runtime.block_on(async { Client::open(connection, run, access) })?;
+    pub fn new(runtime: Handle, concurrency: usize) -> Self {
         let queue = Mutex::new(Queue { free_slots: concurrency, ..Queue::default() });
-        Ok(Courier { desk: Arc::new(Desk { client, queue }), runtime: Some(runtime) })
+        Courier { desk: Arc::new(Desk { queue, halted_from: AtomicU64::new(u64::MAX) }), runtime }
     }
 
-    /// Queues parcels, and gives the number of the first. Each gets one delivery, in the order in which they end.
-    pub fn send(&self, parcels: impl IntoIterator<Item = Parcel>) -> (u64, mpsc::Receiver<(u64, Delivery)>) {
-        let (deliveries, receiver) = mpsc::channel();
+    /// The number that the next errand will get.
+    pub fn next_number(&self) -> u64 {
+        self.desk.queue.lock().next_number
+    }
+
+    /// Queues an errand, which starts once all earlier ones that share a key with it have ended.
+    pub fn send<F: Future<Output = ()> + Send + 'static>(
+        &self,
+        keys: Vec<u64>,
+        errand: impl FnOnce(Halt) -> F + Send + 'static,
+    ) {
         let mut queue = self.desk.queue.lock();
-        let first = queue.next_number;
-        for parcel in parcels {
-            let job = Job { number: queue.next_number, parcel, deliveries: deliveries.clone() };
-            queue.next_number += 1;
-            match queue.behind.entry(job.parcel.key.clone()) {
-                Entry::Occupied(waiting) => waiting.into_mut().push_back(job),
-                Entry::Vacant(free) => {
-                    free.insert(VecDeque::new());
-                    queue.ready.insert(job.number, job);
-                }
+        queue.add(keys, Box::new(|halt| Box::pin(errand(halt))));
+        if let Some(first) = queue.take() {
+            self.runtime.spawn(self.desk.clone().carry(first));
+        }
+    }
+
+    /// Those that wait are run at once, to say that they were not sent, as a slot may never come free.
+    pub fn halt_from(&self, first: u64) {
+        self.desk.halted_from.fetch_min(first, Ordering::Relaxed);
+        for (&number, job) in self.desk.queue.lock().jobs.iter_mut().filter(|(number, _)| **number >= first) {
+            if let Some(errand) = &mut job.errand {
+                let errand = std::mem::replace(errand, Box::new(|_| Box::pin(async {})));
+                self.runtime.spawn(errand(Halt { desk: self.desk.clone(), number }));
             }
         }
-        if let Some(from) = queue.halted_from {
-            queue.halt_from(from);
-        }
-        while let (Some(runtime), Some(job)) = (&self.runtime, queue.take()) {
-            runtime.spawn(self.desk.clone().carry(job));
-        }
-        (first, receiver)
-    }
-
-    /// Starts no parcel from this number on. Those in flight still get their answer.
-    pub fn halt_from(&self, number: u64) {
-        self.desk.queue.lock().halt_from(number);
-    }
-}
-
-impl Drop for Courier {
-    fn drop(&mut self) {
-        // Waiting would hang on a name lookup that cannot be interrupted.
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }
 
 impl Desk {
-    /// Uses one slot for as long as there are parcels for it.
-    async fn carry(self: Arc<Self>, mut job: Job) {
-        loop {
-            let Job { number, parcel, deliveries } = job;
-            let delivery = self.client.send(parcel.request).await.map_or_else(Delivery::Lost, Delivery::Answered);
-            let mut queue = self.queue.lock();
-            if parcel.halts_on_failure && !matches!(&delivery, Delivery::Answered(answer) if answer.status.is_success())
-            {
-                queue.halt_from(number + 1);
+    /// Uses one slot for as long as there are errands for it.
+    fn carry(self: Arc<Self>, mut next: (u64, Errand)) -> Pin<Box<dyn Future<Output = ()> + Send>> {
+        Box::pin(async move {
+            loop {
+                let (number, errand) = next;
+                errand(Halt { desk: self.clone(), number }).await;
+                let mut queue = self.queue.lock();
+                queue.end(number);
+                let Some(own) = queue.take() else { return };
+                while let Some(other) = queue.take() {
+                    tokio::spawn(self.clone().carry(other));
+                }
+                next = own;
             }
-            // Nobody listens once a cancelled run has stopped waiting.
-            let _ = deliveries.send((number, delivery));
-            queue.release(&parcel.key);
-            let Some(next) = queue.take() else { return };
-            job = next;
-        }
+        })
     }
 }
 
 impl Queue {
-    fn take(&mut self) -> Option<Job> {
+    fn add(&mut self, keys: Vec<u64>, errand: Errand) {
+        let number = self.next_number;
+        self.next_number += 1;
+        let mut waits_for = 0;
+        for key in &keys {
+            if let Some(earlier) = self.last_with.insert(*key, number).and_then(|last| self.jobs.get_mut(&last)) {
+                earlier.followers.push(number);
+                waits_for += 1;
+            }
+        }
+        self.ready.extend((waits_for == 0).then_some(Reverse(number)));
+        self.jobs.insert(number, Job { errand: Some(errand), keys, waits_for, followers: Vec::new() });
+    }
+
+    fn take(&mut self) -> Option<(u64, Errand)> {
         let free_slots = self.free_slots.checked_sub(1)?;
-        let (_, job) = self.ready.pop_first()?;
+        let Reverse(number) = self.ready.pop()?;
         self.free_slots = free_slots;
-        Some(job)
+        Some((number, self.jobs.get_mut(&number)?.errand.take()?))
     }
 
-    /// Frees a slot and a key. That readies at most one parcel, so the freed slot is enough for it.
-    fn release(&mut self, key: &[u8]) {
+    fn end(&mut self, number: u64) {
         self.free_slots += 1;
-        match self.behind.get_mut(key).and_then(VecDeque::pop_front) {
-            Some(job) => _ = self.ready.insert(job.number, job),
-            None => _ = self.behind.remove(key),
+        let Some(ended) = self.jobs.remove(&number) else { return };
+        for key in ended.keys {
+            if self.last_with.get(&key) == Some(&number) {
+                self.last_with.remove(&key);
+            }
         }
-    }
-
-    fn halt_from(&mut self, number: u64) {
-        let from = *self.halted_from.insert(self.halted_from.map_or(number, |earlier| earlier.min(number)));
-        let give_back = |job: Job| _ = job.deliveries.send((job.number, Delivery::NotSent));
-        for waiting in self.behind.values_mut() {
-            waiting.split_off(waiting.partition_point(|job| job.number < from)).into_iter().for_each(give_back);
-        }
-        for job in self.ready.split_off(&from).into_values() {
-            self.behind.remove(&job.parcel.key);
-            give_back(job);
+        for follower in ended.followers {
+            if let Some(job) = self.jobs.get_mut(&follower) {
+                job.waits_for -= 1;
+                self.ready.extend((job.waits_for == 0).then_some(Reverse(follower)));
+            }
         }
     }
 }

@@ -4,16 +4,23 @@ mod auth;
 mod client;
 mod connection;
 mod courier;
+mod message;
+mod oauth;
+mod pace;
 mod sandbox;
+mod session;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
-pub use client::{Answer, Client, Outgoing, SendError};
+pub use client::{Client, Purpose};
 pub use connection::{Http, HttpConnection, Sandbox};
-pub use courier::{Courier, Delivery, Parcel};
+pub use courier::{Courier, Halt};
+pub use message::{Answer, Delivery, Outgoing, SendError};
 pub use reqwest::Method;
 pub use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 pub use sandbox::SandboxLog;
+pub use session::Session;
+pub use url::Url;
 
 /// What is escaped in one part of a path or query: all but the unreserved characters of RFC 3986.
 pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');

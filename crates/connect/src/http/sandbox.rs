@@ -8,7 +8,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::Response;
 use hyper::body::Incoming;
-use hyper::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
+use hyper::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 use ts_rs::TS;
 use url::Url;
 
-use super::client::shown;
+use super::message::shown;
 use crate::Secrets;
 
 const MOST_KEPT_REQUESTS: usize = 2_000;
@@ -60,12 +60,12 @@ async fn accept(
     let mut log = log.lock();
     log.total += 1;
     if log.requests.len() < MOST_KEPT_REQUESTS && log.bytes < MOST_KEPT_BYTES {
-        for plumbing in [HOST, ACCEPT, USER_AGENT, CONTENT_LENGTH] {
+        for plumbing in [HOST, ACCEPT, ACCEPT_ENCODING, USER_AGENT, CONTENT_LENGTH] {
             head.headers.remove(plumbing);
         }
         log.bytes += body.len();
-        let body = Some(body).filter(|body| !body.is_empty());
-        log.requests.push(shown(&head.method, &head.uri.to_string(), &head.headers, &body, &secrets));
+        let body = Some(&body[..]).filter(|body| !body.is_empty());
+        log.requests.push(shown(&head.method, &head.uri.to_string(), &head.headers, body, &secrets));
     }
     let mut response = Response::new(Full::from(format!(r#"{{"id":{}}}"#, log.total)));
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -125,7 +125,8 @@ impl<'c> Conformer<'c> {
 
     fn fill(&mut self, text: &str, schema: &Json, at: &Setting) -> Option<Json> {
         let editor = schema["x-editor"].as_str().unwrap_or_default();
-        let is_left_alone = matches!(editor, "formula" | "script" | "template" | "secret") || !text.contains("${");
+        let is_left_alone =
+            matches!(editor, "formula" | "script" | "template" | "secret" | "sql" | "sql-url") || !text.contains("${");
         let Some(params) = self.params.filter(|_| !is_left_alone) else { return Some(text.into()) };
         let mut problems = Vec::new();
         let pieces = pieces(text, params, &mut |problem| problems.push(problem));

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod feed;
+mod gather;
 mod pass;
 mod preview;
 mod recovery;
@@ -103,11 +104,14 @@ impl Plan {
             service: around.service,
             mode,
             environment,
+            budget: &crate::Budget::new(options.limits.memory),
+            threads: options.limits.threads.get(),
+            last_record: None,
             cancel: around.cancel,
             secrets: around.secrets,
         };
         let mut shared = Shared::new(&nodes, &context, options, around, tap);
-        let ending = match start(actions, &nodes, &context, around) {
+        let ending = match start(actions, &nodes, &shared.windows, &context, around) {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
                 shared.meet(&started.operators);
@@ -146,12 +150,14 @@ struct Started {
 fn start(
     actions: Vec<Action>,
     nodes: &[Node],
+    windows: &[std::ops::Range<u64>],
     context: &RunContext,
     around: Surroundings,
 ) -> Result<Started, Box<Failure>> {
     let mut started = Started::default();
     for (step, (action, node)) in actions.into_iter().zip(nodes).enumerate() {
-        let context = &RunContext { place: &Relatives { nodes, step }, ..*context };
+        let last_record = Some(windows[step].end).filter(|end| *end < u64::MAX).map(|end| end - 1);
+        let context = &RunContext { place: &Relatives { nodes, step }, last_record, ..*context };
         let (reading, operator) = match action {
             Action::Source(source) => source.open(context).map(|reading| (Some(reading), None)),
             Action::Operator(mut operator) => operator.start(context).map(|()| (None, Some(operator))),

@@ -10,6 +10,7 @@ use pipewright_record::Fault;
 use super::Failure;
 use super::chunk::{Desk, Pass};
 use super::feed::{Feed, Supply};
+use super::gather::Gathering;
 use super::routes::{Entry, Routes};
 use super::shared::Shared;
 use super::turns::Turns;
@@ -33,12 +34,16 @@ pub(super) fn run_all(
     let mut chunks_before = 0;
     while let Some((entry, route)) = routes.next() {
         let (Entry::Source(first) | Entry::Spilled(first, _) | Entry::Side(first, _) | Entry::Held(first)) = entry;
-        let supply = supply(entry, shared, readings[first].take(), operators[first].as_deref());
+        let steps = route.stops.iter().filter_map(|(step, _)| operators[*step].as_ref());
+        let wanted = steps.map(|step| step.wanted_batch()).max().unwrap_or(0).min(shared.windows[first].end - 1);
+        let gathered = |reading: Reading| Reading { chunks: Gathering::over(reading.chunks, wanted), ..reading };
+        let supply = supply(entry, shared, readings[first].take().map(gathered), operators[first].as_deref());
         let Some(supply) = supply.map_err(|fault| Failure::at(&shared.nodes[first], &fault, None))? else { continue };
         let has = |schedule| route.stops.iter().any(|(step, _)| shared.schedules[*step] == schedule);
         let threads = if has(Schedule::OneWorker) { 1 } else { shared.limits.threads.get() };
         // A chunk has one turn at a step, so it must come there whole.
-        let batch = if has(Schedule::InTurn) { usize::MAX } else { shared.limits.batch.get() };
+        let usual = shared.limits.batch.get().max(2 * wanted as usize);
+        let batch = if has(Schedule::InTurn) { usize::MAX } else { usual };
         let spills: Mutex<HashMap<_, _>> = Mutex::new(std::mem::take(&mut routes.spills));
         let pass =
             Pass { shared, first, chunks_before, route, batch, spills, turns: Turns::new(shared.nodes.len() + 1) };

@@ -22,6 +22,7 @@ pub(crate) struct Scope {
     pub params: Params,
     pub folder: PathBuf,
     pub may_read_stdin: bool,
+    pub live: Option<crate::LiveSecrets>,
     pub connections: Connections,
     pub claims: RefCell<HashMap<String, String>>,
 }
@@ -155,6 +156,16 @@ impl<'c> Checker<'c> {
     /// The folder that a relative path in this setting starts from. Empty for the current folder.
     pub fn folder_of(&self, setting: impl Into<Setting>) -> &'c FilePath {
         if self.findings.typed_paths.contains(&setting.into()) { FilePath::new("") } else { &self.scope.folder }
+    }
+
+    /// The folder that a relative path in this parameter starts from.
+    pub fn folder_of_param(&self, name: &str) -> &'c FilePath {
+        if self.scope.params.typed.contains(name) { FilePath::new("") } else { &self.scope.folder }
+    }
+
+    /// Given only where the user has asked for a check that reaches servers.
+    pub fn live(&self) -> Option<&'c crate::LiveSecrets> {
+        self.scope.live.as_ref()
     }
 
     /// Whether records are about to be read by a runner that owns standard input.

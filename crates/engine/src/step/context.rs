@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use pipewright_record::Fault;
 use secrecy::SecretString;
 
-use super::Port;
+use super::{Budget, Port};
 use crate::Environment;
 
 /// Asks a run to stop. Clones share one flag.
@@ -71,8 +71,9 @@ pub struct RunContext<'r> {
     pub(crate) service: &'r Arc<dyn Any + Send + Sync>,
     pub(crate) mode: Mode,
     pub(crate) environment: Environment,
-    pub(crate) budget: super::Budget,
+    pub(crate) budget: &'r Budget,
     pub(crate) threads: usize,
+    pub(crate) last_record: Option<u64>,
     pub(crate) cancel: &'r Cancel,
     pub(crate) secrets: &'r dyn SecretStore,
 }
@@ -92,8 +93,8 @@ impl RunContext<'_> {
     }
 
     /// The memory for records and keys that steps hold, which they all share.
-    pub fn budget(&self) -> &super::Budget {
-        &self.budget
+    pub fn budget(&self) -> &Budget {
+        self.budget
     }
 
     /// The most workers that a step has at once.
@@ -115,10 +116,32 @@ impl RunContext<'_> {
     }
 
     pub fn secret(&self, name: &str) -> Result<SecretString, Fault> {
-        self.secrets.get(name, self.environment).ok_or_else(|| {
-            Fault::new(format!("the secret `{name}` has no value in {}", self.environment.name())).resolution(format!(
-                "Set the environment variable PIPEWRIGHT_SECRET_{name}, or enter the secret in the designer."
-            ))
-        })
+        secret_of(self.secrets, name, self.environment)
     }
+
+    /// For a source, the id of the last record that the run takes from it, unless it takes them all.
+    pub fn last_record(&self) -> Option<u64> {
+        self.last_record
+    }
+}
+
+/// The secrets for work outside a run that the user has asked to reach servers.
+#[derive(Clone)]
+pub struct LiveSecrets {
+    pub store: Arc<dyn SecretStore>,
+    pub environment: Environment,
+}
+
+impl LiveSecrets {
+    pub fn get(&self, name: &str) -> Result<SecretString, Fault> {
+        secret_of(&*self.store, name, self.environment)
+    }
+}
+
+fn secret_of(store: &dyn SecretStore, name: &str, environment: Environment) -> Result<SecretString, Fault> {
+    store.get(name, environment).ok_or_else(|| {
+        Fault::new(format!("the secret `{name}` has no value in {}", environment.name())).resolution(format!(
+            "Set the environment variable PIPEWRIGHT_SECRET_{name}, or enter the secret in the designer."
+        ))
+    })
 }

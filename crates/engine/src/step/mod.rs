@@ -16,7 +16,7 @@ use ts_rs::TS;
 
 pub use checker::Checker;
 pub(crate) use checker::{Connections, Findings, Scope};
-pub use context::{Cancel, Mode, Place, RunContext, SecretStore, WriteAccess};
+pub use context::{Cancel, LiveSecrets, Mode, Place, RunContext, SecretStore, WriteAccess};
 pub use memory::{Budget, Claim};
 pub use operator::{Action, Ending, Holding, Loss, Operator, Reading, Release, Released, Schedule, Source, Worker};
 pub(crate) use outlet::{Host, Stop};
@@ -70,7 +70,7 @@ pub enum Family {
     Writer,
 }
 
-/// Shown as help, and run as a test. A connection named `sandbox` is at hand.
+/// Shown as help, and run as a test. A connection named `sandbox` is at hand, and a database named `shop`.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Example {
     /// The step's settings, as JSON.

@@ -44,6 +44,11 @@ pub trait Operator: Send + Sync {
         Schedule::Parallel
     }
 
+    /// How many records a batch should have for this step to do well, if more than is usual.
+    fn wanted_batch(&self) -> u64 {
+        0
+    }
+
     /// Names for the step's own counters, which [`Outlet::tally`] takes by position.
     fn tallies(&self) -> Vec<String> {
         Vec::new()

@@ -45,6 +45,19 @@ pub struct Request {
     pub body: Option<String>,
 }
 
+impl Request {
+    /// As text, cut to what is kept with each failed record.
+    pub fn abridged(&self) -> String {
+        Self::abridge(&self.to_string())
+    }
+
+    pub fn abridge(text: &str) -> String {
+        text[..text.floor_char_boundary(Self::MOST_KEPT)].into()
+    }
+
+    pub const MOST_KEPT: usize = 8 << 10;
+}
+
 impl fmt::Display for Request {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.method, self.url)?;
@@ -58,6 +71,7 @@ pub(crate) trait Host {
     fn mode(&self) -> Mode;
     fn step(&self, step: usize) -> (&str, OnError);
     fn sequence(&self) -> u64;
+    fn is_cancelled(&self) -> bool;
     fn is_halted(&self) -> bool;
     fn end_turn(&self, step: usize);
     fn count(&self, step: usize, tally: &Tally);
@@ -174,6 +188,10 @@ impl<'a> Outlet<'a> {
         add_at(&mut self.tally.counters, counter, 1);
     }
 
+    pub fn tally_many(&mut self, counter: usize, amount: u64) {
+        add_at(&mut self.tally.counters, counter, amount);
+    }
+
     /// Whether notes on rules and outputs are worth making.
     #[inline]
     pub fn is_preview(&self) -> bool {
@@ -195,6 +213,15 @@ impl<'a> Outlet<'a> {
         self.stop.is_some() || self.host.is_halted()
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.host.is_cancelled()
+    }
+
+    /// Ends the run for a cause that is no record's own.
+    pub fn abort(&mut self, fault: Fault) {
+        self.stop.get_or_insert(Stop { fault, record_id: None });
+    }
+
     /// Lets the next batch into an [`crate::Schedule::InTurn`] step while this one waits for its answers.
     pub fn end_turn(&self) {
         self.host.end_turn(self.step);
@@ -212,8 +239,9 @@ impl<'a> Outlet<'a> {
         self.unsettled += records as u64;
     }
 
+    /// Whether a record of this batch has ended the run.
     #[inline]
-    pub(crate) fn has_stopped(&self) -> bool {
+    pub fn has_stopped(&self) -> bool {
         self.stop.is_some()
     }
 

@@ -1,79 +1,57 @@
 //! The `write_http` step: its settings and their check.
+//!
+//! The `batcher` decides in input order what becomes of each record, an `errand` sends one batch, and the `writer`
+//! gives each record its outcome.
 
-mod context;
-mod escape;
-mod request;
-mod template;
+mod batch;
+mod batcher;
+mod errand;
+mod finalize;
+mod operation;
+mod results;
+mod verdicts;
 mod writer;
 
-use indexmap::IndexMap;
 use pipewright_connect::http::HttpConnection;
 use pipewright_engine::{About, Action, Checker, Example, Family, Step};
-use pipewright_record::{Diagnostic, Path, Setting};
+use pipewright_record::{Diagnostic, Fields, Kind, Lookup, Path, Setting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::request::RequestTemplate;
+use self::operation::{Operation, OperationSettings, Operations};
 use self::writer::HttpWriter;
 
-/// Sends each record to an API. A preview shows the exact request, and sends nothing.
+/// Sends records to an API, one or many at a time. A preview shows the exact request, and sends nothing.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteHttp {
     /// The API to send to.
     #[schemars(extend("x-editor" = "connection"))]
     connection: String,
-    /// The request that creates or updates a record.
-    upsert: Option<RequestSettings>,
-    /// The request for a record that has `_deleted: true`.
-    delete: Option<RequestSettings>,
+    /// The request that creates or updates records.
+    upsert: Option<OperationSettings>,
+    /// The request for records that have `_deleted: true`.
+    delete: Option<OperationSettings>,
+    /// The fields that tell records apart. Those with the same key are sent in order, and others at the same time. It
+    /// also lets a run be resumed after its input was corrected.
+    #[serde(default)]
+    #[schemars(extend("items" = {"type": "string", "x-editor": "field"}))]
+    key: Vec<String>,
     /// How many requests may be under way at once.
     #[serde(default = "usual_concurrency")]
     #[schemars(range(min = 1, max = 512), extend("x-advanced" = true))]
     concurrency: usize,
-    /// The fields that tell records apart. Those with the same key are sent one at a time, in order. Without a key,
-    /// that goes for those with the same URL.
-    #[serde(default)]
-    #[schemars(extend("items" = {"type": "string", "x-editor": "field"}, "x-advanced" = true))]
-    key: Vec<String>,
+    /// The field that gives later steps the `status` and `body` of the answer.
+    #[serde(default = "usual_into")]
+    #[schemars(extend("x-advanced" = true))]
+    into: String,
 }
 
 fn usual_concurrency() -> usize {
     8
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct RequestSettings {
-    /// The HTTP method.
-    method: Verb,
-    /// What follows the connection's base URL. `{{field}}` inserts a field, as in `/orders/{{id}}`.
-    #[schemars(title = "URL", extend("x-editor" = "template"))]
-    url: String,
-    /// What to send, with `{{field}}` where a field goes. Each value is escaped for its place. Left out, it is the whole
-    /// record as JSON, or nothing for GET and DELETE.
-    #[schemars(extend("x-editor" = "template"))]
-    body: Option<String>,
-    /// The type of the body. JSON, XML and forms each have their own escaping.
-    #[serde(default = "usual_content_type")]
-    #[schemars(extend("x-advanced" = true))]
-    content_type: String,
-    /// More headers. Their values may hold fields and secrets.
-    #[serde(default)]
-    #[schemars(extend("additionalProperties" = {"type": "string", "x-editor": "template"}, "x-advanced" = true))]
-    headers: IndexMap<String, String>,
-}
-
-fn usual_content_type() -> String {
-    "application/json".into()
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "UPPERCASE")]
-enum Verb {
-    Post,
-    Put,
-    Patch,
-    Delete,
-    Get,
+fn usual_into() -> String {
+    "response".into()
 }
 
 impl Step for WriteHttp {
@@ -97,13 +75,32 @@ impl Step for WriteHttp {
             let problem = Diagnostic::error("missing-setting", "there is no request to send");
             checker.report("upsert", problem.help("Give `upsert`, `delete` or both."));
         }
-        let upsert = self.upsert.map(|settings| RequestTemplate::check(settings, "upsert", checker));
-        let delete = self.delete.map(|settings| RequestTemplate::check(settings, "delete", checker));
+        let upsert = self.upsert.map(|settings| Operation::check(settings, "upsert", checker));
+        let delete = self.delete.map(|settings| Operation::check(settings, "delete", checker));
         let key: Vec<Path> = self.key.iter().map(|field| Path::parse(field)).collect();
         for (place, path) in key.iter().enumerate() {
             checker.field(Setting::from("key").join(place), path);
         }
-        let (connection, concurrency) = (connection?, self.concurrency);
-        Action::operator(HttpWriter { connection, upsert, delete, key, concurrency, courier: None })
+        let into = Path::parse(&self.into);
+        declare_response(&into, checker);
+
+        let operations = Operations { upsert, delete, key };
+        let connection = connection?;
+        let destination = operations.destination(connection.base());
+        checker.identify(&destination);
+        Action::operator(HttpWriter::new(connection, operations, destination, into, self.concurrency))
     }
+}
+
+fn declare_response(into: &Path, checker: &mut Checker) {
+    let mut output = checker.input().clone();
+    let response = Fields::table([("status", Kind::Number), ("body", Kind::Any)]);
+    if let Some(problem) = Checker::unwritable(into) {
+        checker.report("into", problem);
+    } else if matches!(output.lookup(into), Lookup::Found(old) if !old.members.keys().eq(response.members.keys())) {
+        let warning = Diagnostic::warning("overwrites-field", format!("for later steps, the answer replaces `{into}`"));
+        checker.report("into", warning.help("Set `into` to another name."));
+    }
+    output.set(into, response);
+    checker.output(output);
 }

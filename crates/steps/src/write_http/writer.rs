@@ -1,233 +1,307 @@
-//! Turns a batch into requests, hands them over in input order, and gives each record the outcome of its own.
+//! The writer in a run: hands batches over in input order, and gives each record the outcome of its own.
 
-use std::sync::Arc;
-use std::sync::mpsc::RecvTimeoutError;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 
-use pipewright_connect::http::{Courier, Delivery, HttpConnection, Outgoing, Parcel};
-use pipewright_engine::{Note, Operator, Outcome, Outlet, Port, RunContext, Schedule, Worker};
-use pipewright_record::{Accessor, Arena, Fault, Path, Row, Value, excerpt, json};
+use parking_lot::Mutex;
+use pipewright_connect::http::{Courier, HttpConnection, Session};
+use pipewright_engine::{
+    Ending, Holding, Note, Operator, Outcome, Outlet, Port, Release, Released, RunContext, Schedule, Worker,
+};
+use pipewright_record::{Accessor, Arena, Fault, Path, Record, Row, Shape, Value, codec, json};
+use pipewright_state::{Journal, Ledger, Writer};
 
-use super::request::RequestTemplate;
-use super::template::Filling;
-
-const SENT: Outcome = Outcome::Named("sent");
-const WOULD_SEND: Outcome = Outcome::Named("would_send");
-/// The run was stopped while the request was under way.
-const IN_DOUBT: Outcome = Outcome::Named("in_doubt");
-
-const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
-/// How long a halted run still waits for the answers to requests in flight.
-const GRACE: Duration = Duration::from_secs(2);
-const MOST_SHOWN_OF_RESPONSE: usize = 400;
+use super::batch::{Batch, IN_DOUBT, LEFT_OUT, TOLERATED, Verdict, WOULD_SEND};
+use super::batcher::{Batcher, Slot};
+use super::errand::{Errand, Means, Mission};
+use super::operation::Operations;
+use super::verdicts::Verdicts;
 
 pub struct HttpWriter {
-    pub connection: Arc<HttpConnection>,
-    pub upsert: Option<RequestTemplate>,
-    pub delete: Option<RequestTemplate>,
-    pub key: Vec<Path>,
-    pub concurrency: usize,
+    connection: Arc<HttpConnection>,
+    /// Until the run starts.
+    operations: Option<Operations>,
+    destination: String,
+    into: Path,
+    concurrency: usize,
+    running: Option<Arc<Running>>,
+}
+
+struct Running {
+    mission: Arc<Mission>,
+    into: Path,
+    /// The batcher, and the encoded rows that wait with its open batch for the next chunk.
+    line: Mutex<(Batcher, Vec<u8>)>,
     /// Only a real run has one.
-    pub courier: Option<Courier>,
+    post: Option<Post>,
+    doubts: AtomicU64,
+}
+
+struct Post {
+    means: Arc<Means>,
+    courier: Courier,
+    _session: Arc<Session>,
+}
+
+impl Drop for Post {
+    fn drop(&mut self) {
+        self.courier.halt_from(0);
+        // A run that got this far without closing it has already failed.
+        let _ = self.means.ledger.close();
+    }
+}
+
+impl HttpWriter {
+    pub fn new(
+        connection: Arc<HttpConnection>,
+        operations: Operations,
+        destination: String,
+        into: Path,
+        concurrency: usize,
+    ) -> Self {
+        HttpWriter { connection, operations: Some(operations), destination, into, concurrency, running: None }
+    }
+
+    fn running(&self) -> Result<&Arc<Running>, Fault> {
+        self.running.as_ref().ok_or_else(|| Fault::new("the writer was not started"))
+    }
 }
 
 impl Operator for HttpWriter {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
-        let mut secrets = self.upsert.iter().chain(&self.delete).flat_map(RequestTemplate::secrets);
-        secrets.try_for_each(|name| self.connection.secrets.load(name, run))?;
-        let start = |access| Courier::start(&self.connection, self.concurrency, run, access);
-        self.courier = run.write_access().map(start).transpose().map_err(|fault| fault.setting("connection"))?;
+        let Some(mut operations) = self.operations.take() else { return Ok(()) };
+        let (journal, place, connection) = (run.service::<Journal>()?, run.place(), self.connection.clone());
+        let writer = Writer {
+            step: place.step_id(),
+            destination: &self.destination,
+            input: operations.key.is_empty().then(|| place.files_above()),
+            is_rehearsal: connection.is_sandbox(),
+        };
+        let job = journal.job(&writer, run.write_access().is_some())?;
+        let mut post = None;
+        if let Some(access) = run.write_access() {
+            for operation in operations.upsert.iter_mut().chain(&mut operations.delete) {
+                operation.request.secrets().try_for_each(|name| connection.secrets.load(name, run))?;
+                operation.finalizer.iter_mut().try_for_each(|finalizer| finalizer.start(run, access))?;
+            }
+            let session = connection.session(run)?;
+            let is_durable = !connection.is_sandbox() && operations.all().any(|operation| operation.is_post());
+            let ledger = Ledger::open(&journal, &job, is_durable, access)?;
+            let means = Arc::new(Means { client: session.client.clone(), ledger, access });
+            post = Some(Post {
+                means,
+                courier: Courier::new(session.handle.clone(), self.concurrency),
+                _session: session,
+            });
+        }
+        let keeps_responses = place.is_used(Port::MAIN) || post.is_none();
+        let (job_key, job_started) = (job.key, job.started);
+        let mission = Arc::new(Mission { connection, operations, journal, job_key, job_started, keeps_responses });
+        let line = Mutex::new((Batcher::new(mission.clone(), job.past, job.attempts), Vec::new()));
+        self.running =
+            Some(Arc::new(Running { mission, into: self.into.clone(), line, post, doubts: AtomicU64::new(0) }));
         Ok(())
     }
 
     fn schedule(&self) -> Schedule {
-        if self.courier.is_some() { Schedule::InTurn } else { Schedule::Parallel }
+        Schedule::InTurn
+    }
+
+    fn holding(&self) -> Holding {
+        Holding::Some
     }
 
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
-        let accessors = |paths: &[Path]| paths.iter().cloned().map(Accessor::new).collect();
-        let [upsert, delete] = [&self.upsert, &self.delete]
-            .map(|request| request.as_ref().map(|request| (request, accessors(&request.fields))));
-        let deleted = Accessor::new(Path::key("_deleted"));
-        Ok(Box::new(Sender { writer: self, upsert, delete, deleted, key: accessors(&self.key) }))
+        Ok(Box::new(Sender(self.running()?.clone())))
     }
-}
 
-struct Sender<'w> {
-    writer: &'w HttpWriter,
-    upsert: Option<(&'w RequestTemplate, Vec<Accessor>)>,
-    delete: Option<(&'w RequestTemplate, Vec<Accessor>)>,
-    deleted: Accessor,
-    key: Vec<Accessor>,
-}
-
-impl Worker for Sender<'_> {
-    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
-        match &self.writer.courier {
-            Some(courier) => self.send(courier, rows, out),
-            None => out.each(rows, |row, out| {
-                let request = self.writer.connection.show(&self.request(&row, out.arena())?);
-                out.note(&row, Note::Request { request });
-                out.send(Port::MAIN, row);
-                Ok(WOULD_SEND)
-            }),
-        }
+    fn release(&self, _ending: &Ending) -> Result<Option<Box<dyn Release>>, Fault> {
+        let running = self.running()?;
+        Ok((!running.line.lock().1.is_empty()).then(|| Box::new(LastBatch(Some(running.clone()))) as _))
     }
-}
 
-impl Sender<'_> {
-    fn request<'a>(&self, row: &Row<'a>, arena: &'a Arena) -> Result<Outgoing, Fault> {
-        let refused =
-            |reason: &str, resolution: &str| Fault::new(reason).error("Request not sent").resolution(resolution);
-        let (template, fields) = match self.deleted.get(row.record) {
-            None | Some(Value::Null | Value::Bool(false)) => self.upsert.as_ref().ok_or_else(|| {
-                refused(
-                    "the record is not `_deleted`, and there is no `upsert` request",
-                    "Add one, or filter the record out.",
-                )
-            }),
-            Some(Value::Bool(true)) => self.delete.as_ref().ok_or_else(|| {
-                refused(
-                    "the record is `_deleted`, and there is no `delete` request",
-                    "Add one, or filter the record out.",
-                )
-            }),
-            Some(other) => Err(refused(
-                &format!(
-                    "`_deleted` is {}, {}, and not true or false",
-                    other.kind().described(),
-                    excerpt(&other.to_string())
-                ),
-                "Declare the column as `boolean`.",
+    fn finish(&mut self, _ending: &Ending) -> Result<(), Fault> {
+        let running = self.running()?;
+        running.post.iter().try_for_each(|post| post.means.ledger.close())?;
+        match running.doubts.load(Ordering::Relaxed) {
+            0 => Ok(()),
+            doubts => Err(Fault::new(format!(
+                "everything else was sent, but an earlier run left records in doubt: {doubts}"
+            ))
+            .error("Records in doubt")
+            .resolution(
+                "`pipewright runs show` lists them. Look whether the API has them, then go on with `--resume` and \
+                     `--in-doubt resend` or `--in-doubt skip`.",
             )),
-        }?;
-        template.fill(&Filling { row, fields, secrets: &self.writer.connection.secrets, arena })
-    }
-
-    fn key(&self, row: &Row, request: &Outgoing) -> Vec<u8> {
-        let mut key = if self.key.is_empty() { request.path.clone().into_bytes() } else { Vec::new() };
-        for field in &self.key {
-            json::write(field.read(row).unwrap_or(Value::Null), &mut key);
-            key.push(b',');
         }
-        key
     }
+}
 
-    fn send<'a>(&self, courier: &Courier, rows: &[Row<'a>], out: &mut Outlet<'a>) {
-        let halts_on_failure = out.stops_on_error();
-        let (mut parcels, mut unsendable) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        let mut ends_run = false;
-        for row in rows {
-            let built = self.request(row, out.arena());
-            let parcel = |request| Parcel { key: self.key(row, &request), request, halts_on_failure };
-            let fault = built.map(|request| parcels.push(parcel(request))).err();
-            ends_run = fault.as_ref().is_some_and(|fault| fault.fatal || halts_on_failure);
-            unsendable.push(fault);
-            if ends_run {
-                break;
-            }
-        }
+struct Sender(Arc<Running>);
+
+impl Worker for Sender {
+    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
+        self.0.send(rows, out);
+    }
+}
+
+struct LastBatch(Option<Arc<Running>>);
+
+impl Release for LastBatch {
+    fn next_chunk(&mut self) -> Result<Option<Box<dyn Released>>, Fault> {
+        Ok(self.0.take().map(|running| Box::new(Sender(running)) as _))
+    }
+}
+
+impl Released for Sender {
+    fn give<'a>(&'a mut self, _most: usize, out: &mut Outlet<'a>) -> Result<bool, Fault> {
+        self.0.line.lock().0.close();
+        self.0.send(&[], out);
+        Ok(false)
+    }
+}
+
+impl Running {
+    fn send<'a>(&self, mut rows: &[Row<'a>], out: &mut Outlet<'a>) {
         if out.is_halted() {
             return;
         }
-        let mut deliveries = Deliveries::of(courier, parcels);
-        if !ends_run {
-            out.end_turn();
+        let (arena, stops_on_error) = (out.arena(), out.stops_on_error());
+        let mut line = self.line.lock();
+        let (batcher, waiting) = &mut *line;
+        let ending =
+            rows.iter().position(|row| batcher.add(row, arena).is_some_and(|fault| fault.fatal || stops_on_error));
+        if let Some(last) = ending {
+            rows = &rows[..=last];
+            batcher.end_early();
         }
-        for (row, fault) in rows.iter().zip(unsendable) {
-            let result = fault.map_or_else(|| self.judge(row, deliveries.next(out), out.arena()), Err);
-            if result == Ok(SENT) {
-                out.send(Port::MAIN, *row);
-            }
-            out.settle(*row, result);
-        }
-    }
-
-    fn judge<'a>(&self, row: &Row<'a>, delivery: Option<Delivery>, arena: &'a Arena) -> Result<Outcome, Fault> {
-        let secrets = &self.writer.connection.secrets;
-        let (error, happened, resolution) = match delivery {
-            None => return Ok(IN_DOUBT),
-            Some(Delivery::NotSent) => return Ok(Outcome::Stopped),
-            Some(Delivery::Answered(answer)) if answer.status.is_success() => return Ok(SENT),
-            Some(Delivery::Answered(answer)) => {
-                let said = answer.location.unwrap_or_else(|| String::from_utf8_lossy(&answer.body).into());
-                let said: String = secrets.redact(&said).split_whitespace().flat_map(|word| [" ", word]).collect();
-                let said = said.replace(char::is_control, "");
-                let said = &said[..said.floor_char_boundary(MOST_SHOWN_OF_RESPONSE)];
-                let colon = if said.is_empty() { "" } else { ":" };
-                (
-                    "Request refused",
-                    format!("was answered with {}{colon}{said}", answer.status),
-                    advice(answer.status.as_u16()),
-                )
-            }
-            Some(Delivery::Lost(lost)) if lost.in_doubt => (
-                "Request in doubt",
-                format!("got no answer: {}", secrets.redact(&lost.cause)),
-                "The API may have applied it. Look there before you send it again.",
-            ),
-            Some(Delivery::Lost(lost)) => (
-                "Request not sent",
-                format!("could not be sent: {}", secrets.redact(&lost.cause)),
-                "Check the connection's `base_url`, and that the API is up.",
-            ),
+        let (batches, slots) = match batcher.take_due() {
+            Ok(due) => due,
+            Err(fault) => return out.abort(fault),
         };
-        let request = self.writer.connection.show(&self.request(row, arena)?);
-        Err(Fault::new(format!("{} {} {happened}", request.method, request.url)).error(error).resolution(resolution))
-    }
-}
+        let earlier = if slots.is_empty() { Vec::new() } else { decode_all(&std::mem::take(waiting), arena) };
+        let (due, held) = rows.split_at(slots.len() - earlier.len());
+        if !held.is_empty() {
+            codec::encode(held, waiting);
+        }
+        drop(line);
 
-fn advice(status: u16) -> &'static str {
-    match status {
-        300..=399 => "A write is never redirected. Put the new address in the connection's `base_url`.",
-        401 | 403 => "Check the connection's `auth`, and what that account may do.",
-        404 | 405 => "Check the request's `url` and `method`, and the connection's `base_url`.",
-        429 => "The API wants fewer requests. Lower `concurrency`.",
-        500.. => "The API had trouble of its own. Try again later.",
-        _ => "Correct the record or the request. To go on past such records, set `on_error` to `route`.",
-    }
-}
-
-/// The deliveries of one batch, put back in order.
-struct Deliveries<'c> {
-    courier: &'c Courier,
-    first: u64,
-    receiver: std::sync::mpsc::Receiver<(u64, Delivery)>,
-    arrived: Vec<Option<Delivery>>,
-    next: usize,
-    looked_up: Instant,
-    /// Set once the run is halted.
-    give_up_at: Option<Instant>,
-}
-
-impl<'c> Deliveries<'c> {
-    fn of(courier: &'c Courier, parcels: Vec<Parcel>) -> Self {
-        let arrived = parcels.iter().map(|_| None).collect();
-        let (first, receiver) = courier.send(parcels);
-        Deliveries { courier, first, receiver, arrived, next: 0, looked_up: Instant::now(), give_up_at: None }
-    }
-
-    /// `None` for a request that was still in flight when the run stopped waiting.
-    fn next(&mut self, out: &mut Outlet) -> Option<Delivery> {
-        let place = self.next;
-        self.next += 1;
-        while self.arrived[place].is_none() {
-            let now = Instant::now();
-            if now - self.looked_up >= LOOK_UP_INTERVAL {
-                self.looked_up = now;
-                out.show_progress();
+        let due = earlier.iter().map(|row| (*row, true)).chain(due.iter().map(|row| (*row, false)));
+        match &self.post {
+            Some(post) => {
+                let mut verdicts = self.dispatch(post, batches, stops_on_error);
+                if ending.is_none() {
+                    out.end_turn();
+                }
+                self.settle(due.zip(slots), out, |_, out| verdicts.next(out));
             }
-            if self.give_up_at.is_none() && out.is_halted() {
-                self.courier.halt_from(self.first);
-                self.give_up_at = Some(now + GRACE);
-            }
-            let is_too_late = self.give_up_at.is_some_and(|deadline| now >= deadline);
-            match self.receiver.recv_timeout(if is_too_late { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
-                Ok((number, delivery)) => self.arrived[(number - self.first) as usize] = Some(delivery),
-                Err(RecvTimeoutError::Timeout) if !is_too_late => {}
-                Err(_) => break,
+            None => {
+                let mut requests = batches.iter().flat_map(|batch| self.rehearse(batch));
+                self.settle(due.zip(slots), out, |row, out| {
+                    let (request, outcome) = requests.next().unwrap_or((None, Outcome::Stopped));
+                    request.into_iter().for_each(|note| out.note(row, note));
+                    Verdict::of(Ok(outcome))
+                });
             }
         }
-        self.arrived[place].take()
+        held.iter().for_each(|row| out.settle(*row, Ok(Outcome::Held)));
+    }
+
+    /// An outcome for each member, and with the first the request.
+    fn rehearse(&self, batch: &Batch) -> impl Iterator<Item = (Option<Note>, Outcome)> {
+        let Mission { operations, connection, journal, job_key, .. } = &*self.mission;
+        let is_sent = |operation: &_| {
+            !batch.is_in_doubt(operation) || journal.recovery.in_doubt == Some(pipewright_engine::InDoubt::Resend)
+        };
+        let operation = operations.get(batch.is_delete).filter(|operation| is_sent(operation));
+        let outcome = if operation.is_some() { WOULD_SEND } else { IN_DOUBT };
+        let request = operation.map(|operation| connection.show(&batch.request(&batch.everyone(), operation, job_key)));
+        let mut note = request.map(|request| Note::Request { request });
+        batch.members.iter().map(move |_| (note.take(), outcome))
+    }
+
+    fn dispatch<'v>(&'v self, post: &'v Post, batches: Vec<Batch>, stops_on_error: bool) -> Verdicts<'v> {
+        let (first, sizes) = (post.courier.next_number(), batches.iter().map(|batch| batch.members.len()).collect());
+        let (reports, received) = mpsc::channel();
+        for (place, mut batch) in batches.into_iter().enumerate() {
+            let (mission, means, reports) = (self.mission.clone(), post.means.clone(), reports.clone());
+            post.courier.send(std::mem::take(&mut batch.keys), move |halt| async move {
+                let Some(operation) = mission.operations.get(batch.is_delete) else { return };
+                let report =
+                    Errand { mission: &mission, means: &means, operation, batch, stops_on_error }.run(halt).await;
+                // Nobody listens once a cancelled run has stopped waiting.
+                let _ = reports.send((place, report));
+            });
+        }
+        Verdicts::new(&self.mission, &post.courier, first, sizes, received)
+    }
+
+    /// Each row comes with whether it was held since an earlier chunk.
+    fn settle<'a>(
+        &self,
+        rows: impl Iterator<Item = ((Row<'a>, bool), Slot)>,
+        out: &mut Outlet<'a>,
+        mut from_batch: impl FnMut(&Row, &mut Outlet) -> Verdict,
+    ) {
+        let mut answers = Answers::new(&self.into, out.arena());
+        for ((row, was_held), slot) in rows {
+            let verdict = slot.unwrap_or_else(|| from_batch(&row, out));
+            if let Ok(outcome @ (IN_DOUBT | LEFT_OUT | TOLERATED)) = verdict.result {
+                out.undelivered(&row, verdict.doubt.as_ref().map(|doubt| (outcome, doubt)));
+                self.doubts.fetch_add(verdict.doubt.is_some().into(), Ordering::Relaxed);
+            }
+            match verdict.result {
+                Ok(IN_DOUBT | LEFT_OUT | Outcome::Stopped) | Err(_) => {}
+                Ok(_) if !self.mission.keeps_responses => out.send(Port::MAIN, row),
+                // The record was delivered, so this is no failure of its own.
+                Ok(_) => match answers.add_to(row.record, &verdict) {
+                    Ok(record) => out.send(Port::MAIN, row.with(record)),
+                    Err(fault) => out.abort(fault.setting("into")),
+                },
+            }
+            if was_held { out.resolve(row, verdict.result) } else { out.settle(row, verdict.result) }
+        }
+    }
+}
+
+fn decode_all<'a>(encoded: &[u8], arena: &'a Arena) -> Vec<Row<'a>> {
+    let mut rest = &*arena.bump().alloc_slice_copy(encoded);
+    std::iter::from_fn(|| codec::decode(&mut rest, arena)).flatten().collect()
+}
+
+/// Puts `{status, body}` on records. The records of a batch share one parsed body.
+struct Answers<'a> {
+    into: Accessor,
+    shape: &'a Shape,
+    arena: &'a Arena,
+    last: Option<(Arc<str>, Value<'a>)>,
+}
+
+impl<'a> Answers<'a> {
+    fn new(into: &Path, arena: &'a Arena) -> Self {
+        Answers {
+            into: Accessor::new(into.clone()),
+            shape: arena.shape(["status", "body"].into_iter()),
+            arena,
+            last: None,
+        }
+    }
+
+    fn add_to(&mut self, record: Record<'a>, verdict: &Verdict) -> Result<Record<'a>, Fault> {
+        let arena = self.arena;
+        let body = verdict.response.as_ref().filter(|text| !text.is_empty()).map_or(Value::Null, |text| {
+            self.last.take_if(|(last, _)| last != text);
+            let parse = || {
+                let kept = arena.text(text);
+                (text.clone(), json::parse(kept, arena).unwrap_or(Value::Text(kept)))
+            };
+            self.last.get_or_insert_with(parse).1
+        });
+        let status = if verdict.status == 0 { Value::Null } else { Value::Int(verdict.status.into()) };
+        self.into.set(
+            record,
+            Record { shape: self.shape, values: arena.values(&[status, body]) }.into_value(arena),
+            arena,
+        )
     }
 }

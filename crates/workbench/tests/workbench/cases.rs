@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use pipewright_workbench::*;
 use serde::Deserialize;
 
+use crate::databases::in_sqlite;
 use crate::harness::Bench;
 
 #[derive(Deserialize)]
@@ -23,6 +24,8 @@ struct Case {
     /// JSON: more keys for the top of the file.
     top: Option<String>,
     files: IndexMap<String, String>,
+    /// SQL that makes `db.sqlite`.
+    sqlite: Option<String>,
     params: IndexMap<String, String>,
     environment: Environment,
     dry_run: bool,
@@ -37,6 +40,9 @@ struct Case {
     records: Option<String>,
     /// The exact text of files afterwards.
     outputs: IndexMap<String, String>,
+    /// SQL to run on `db.sqlite` afterwards, and its rows with `|` between their values.
+    query: Option<String>,
+    rows: Vec<String>,
     /// What the sandbox received, sorted.
     requests: Option<Vec<String>>,
     /// For some steps, some of: `input`, outcomes, ports and tallies.
@@ -75,6 +81,10 @@ impl Case {
         let mut bench = Bench::new(json(&self.steps), json(self.top.as_deref().unwrap_or("{}")));
         (bench.draft.params, bench.draft.environment) = (self.params.clone(), self.environment);
         self.files.iter().for_each(|(name, text)| bench.write(name, text));
+        let database = bench.folder.path().join("db.sqlite");
+        if let Some(sql) = &self.sqlite {
+            in_sqlite(&database, sql);
+        }
         self.check_preview(&bench);
 
         let Case { dry_run, from_record_id, head, .. } = *self;
@@ -88,6 +98,9 @@ impl Case {
         let outputs = self.outputs.iter().map(|(name, text)| (&**name, text));
         for (name, wanted) in outputs.chain(self.records.iter().map(|records| ("out.jsonl", records))) {
             assert_eq!(bench.read(name).as_ref(), Some(wanted), "{name}");
+        }
+        if let Some(query) = &self.query {
+            assert_eq!(in_sqlite(&database, query), self.rows);
         }
         if let Some(requests) = &self.requests {
             assert_eq!(&bench.requests(), requests);

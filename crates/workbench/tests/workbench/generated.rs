@@ -27,7 +27,12 @@ fn export_types(folder: &Path) {
     let config = Config::new().with_out_dir(folder);
     let exports = [
         BuiltInExample::export_all,
+        BodyKind::export_all,
+        GeneratedBody::export_all,
         Catalogue::export_all,
+        ColumnInfo::export_all,
+        DatabaseError::export_all,
+        DatabaseInfo::export_all,
         Draft::export_all,
         Export::export_all,
         ExportTarget::export_all,
@@ -38,7 +43,9 @@ fn export_types(folder: &Path) {
         Progress::export_all,
         RunOptions::export_all,
         RunReport::export_all,
+        RunSummary::export_all,
         SandboxLog::export_all,
+        Trouble::export_all,
         SecretPlace::export_all,
         Translated::export_all,
         Untranslatable::export_all,

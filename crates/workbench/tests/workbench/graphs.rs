@@ -116,7 +116,8 @@ fn a_cancelled_run_leaves_the_old_output() {
     assert_eq!(bench.run_until(&RunOptions::default(), &cancel).status, Status::Cancelled);
     assert_eq!(
         (bench.read("out.jsonl").unwrap(), bench.folder.path().read_dir().unwrap().count()),
-        ("old\n".into(), 1)
+        ("old\n".into(), 2),
+        "only the output and the state are there"
     );
 }
 

@@ -51,6 +51,12 @@ impl Bench {
         fs::read_to_string(self.folder.path().join(name)).ok()
     }
 
+    /// Whether any file of the run state holds this text.
+    pub fn state_holds(&self, text: &str) -> bool {
+        let mut files = self.folder.path().join(".pipewright/Development").read_dir().unwrap();
+        files.any(|file| String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).contains(text))
+    }
+
     pub fn run(&self, options: &RunOptions) -> RunReport {
         self.run_until(options, &Cancel::default())
     }

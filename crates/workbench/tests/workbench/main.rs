@@ -1,6 +1,9 @@
 //! The workbench's integration tests, linked as one binary.
 
+mod bodies;
 mod cases;
+mod databases;
+mod changes;
 mod endpoint;
 mod examples;
 mod generated;
@@ -8,5 +11,8 @@ mod graphchain;
 mod graphs;
 mod harness;
 mod http;
+mod reading;
 mod reference;
+mod resume;
+mod transport;
 mod reshaping;

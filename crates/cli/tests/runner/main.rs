@@ -1,5 +1,10 @@
 //! The runner as a shell script meets it: streams, exit codes, signals and paths.
 
+#[path = "../../../workbench/tests/workbench/endpoint.rs"]
+mod endpoint;
+mod faults;
+mod history;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -144,7 +149,7 @@ fn a_signal_cancels_a_run_that_waits_for_input() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cancelled"));
     assert_eq!(fs::read_to_string(folder.path().join("job/in.csv")).unwrap(), "qty\n4\n0\n");
-    assert_eq!(folder.path().join("job").read_dir().unwrap().count(), 2);
+    assert_eq!(folder.path().join("job").read_dir().unwrap().count(), 3, "the pipeline, the input and the state");
 }
 
 #[test]
@@ -152,4 +157,43 @@ fn the_runner_links_no_gui_library() {
     let tree = Command::new(env!("CARGO")).args(["tree", "--offline", "--prefix", "none", "-p", "pipewright"]).output();
     let tree = String::from_utf8(tree.unwrap().stdout).unwrap();
     assert!(tree.contains("pipewright-engine") && !tree.contains("tauri") && !tree.contains("gtk"), "{tree}");
+}
+
+#[test]
+fn export_and_import_replace_a_file_only_when_told_to() {
+    let folder = project(json!([
+        {"id": "read", "type": "read_file", "path": "${input}"},
+        {"id": "rename", "type": "map_fields", "map": {"qty": "count"}},
+    ]));
+    let export =
+        |more: &[&str]| pipewright(&folder, "export", &[&["--to", "graphchain", "--out", "g.json"], more].concat());
+    fs::write(folder.path().join("g.json"), "precious").unwrap();
+    let refused = export(&[]);
+    assert!(refused.code == Some(2) && refused.err.contains("--force"), "{}", refused.err);
+    assert_eq!(fs::read_to_string(folder.path().join("g.json")).unwrap(), "precious");
+    assert_eq!(export(&["--force"]).code, Some(0));
+
+    fs::remove_file(folder.path().join("job/p.pipeline.json")).unwrap();
+    let mut import = Command::new(env!("CARGO_BIN_EXE_pipewright"));
+    import.current_dir(&folder).args(["import", "g.json", "--out", "job/p.pipeline.json"]);
+    assert_eq!([(); 2].map(|()| import.output().unwrap().status.code()), [Some(0), Some(2)]);
+    fs::write(folder.path().join("in.jsonl"), "{\"qty\":4}\n").unwrap();
+    assert_eq!(pipewright(&folder, "run", &["--param", "input=in.jsonl"]).out, "{\"count\":4}\n");
+}
+
+#[test]
+fn a_script_sees_utc_whatever_the_zone_of_the_machine() {
+    let code = "const xform = () => ({made: new Date(2026, 0, 2, 3), hour: new Date(0).getHours(), \
+                shown: String(new Date(0)), read: ['2026-01-02T03:00', '2026-01-02 03:00', 'Jan 2, 2026 3:00', \
+                '2026-01-02T04:00+01:00', 'Jan 2 2026 04:00 GMT+0100'].map((text) => new Date(text).getUTCHours())})";
+    let folder = project(json!([
+        {"id": "one", "type": "inline", "records": [{}]},
+        {"id": "dates", "type": "script", "code": code},
+        {"id": "write", "type": "write_file", "path": "-", "format": "jsonl"},
+    ]));
+    let output = command(folder.path(), "run", &[]).env("TZ", "JST-9").output().unwrap();
+    let expected = json!({
+        "made": "2026-01-02T03:00:00.000Z", "hour": 0, "shown": "Thu Jan 01 1970 00:00:00 GMT+0000", "read": [3, 3, 3, 3, 3],
+    });
+    assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{expected}\n"));
 }

@@ -1,0 +1,112 @@
+//! A connection while a run uses it: one client, and the thread that its requests run on.
+
+use std::sync::Arc;
+
+use pipewright_engine::RunContext;
+use pipewright_record::Fault;
+use reqwest::redirect::Policy;
+use reqwest::{Certificate, Proxy};
+use secrecy::ExposeSecret;
+use tokio::runtime::{Builder, Handle, Runtime};
+use url::{Host, Url};
+
+use super::auth::Credentials;
+use super::connection::Target;
+use super::message::root_cause;
+use super::pace::HALT_INTERVAL;
+use super::{Client, HttpConnection, sandbox};
+
+/// Dropping it abandons the requests in flight, so a task on its runtime holds the client and never the session.
+pub struct Session {
+    pub client: Arc<Client>,
+    pub handle: Handle,
+    runtime: Option<Runtime>,
+}
+
+impl Session {
+    /// Blocks until the work is done, or abandons it once `is_halted` says so.
+    pub fn wait_for<T>(&self, work: impl Future<Output = T>, is_halted: impl Fn() -> bool) -> Option<T> {
+        let mut work = std::pin::pin!(work);
+        self.handle.block_on(async {
+            while !is_halted() {
+                if let Ok(result) = tokio::time::timeout(HALT_INTERVAL, &mut work).await {
+                    return Some(result);
+                }
+            }
+            None
+        })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // Waiting would hang on a name lookup that cannot be interrupted.
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}
+
+impl HttpConnection {
+    /// Steps share it, and so its limits, its pauses and its token. It needs the connection's secrets.
+    pub fn session(&self, run: &RunContext) -> Result<Arc<Session>, Fault> {
+        let mut shared = self.session.lock();
+        let session = shared.upgrade().map_or_else(|| self.open(run).map(Arc::new), Ok);
+        session.inspect(|session| *shared = Arc::downgrade(session)).map_err(|fault| fault.setting("connection"))
+    }
+
+    fn open(&self, run: &RunContext) -> Result<Session, Fault> {
+        let unusable = |error: &(dyn std::error::Error + 'static)| {
+            Fault::new(format!("HTTP cannot be set up: {}", self.secrets.redact(&root_cause(error))))
+        };
+        let signer = self.credentials.as_ref().map(|it| it.signer(&self.secrets, run)).transpose()?;
+        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("pipewright-http").enable_all().build();
+        let runtime = runtime.map_err(|error| unusable(&error))?;
+        let handle = runtime.handle().clone();
+        let _entered = handle.enter();
+        let base = match &self.target {
+            Target::Url(url) => url.clone(),
+            Target::Sandbox(log) => {
+                sandbox::serve(log.clone(), self.secrets.clone()).map_err(|error| unusable(&error))?
+            }
+        };
+
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("Pipewright/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(self.manners.timeout)
+            .read_timeout(self.manners.timeout)
+            .redirect(Policy::none());
+        let token_url = self.credentials.iter().filter_map(|credentials| match credentials {
+            Credentials::OAuth(grant) => Some(grant.url()),
+            _ => None,
+        });
+        let urls: Vec<&Url> = token_url.chain([&base]).collect();
+        if let Some(pieces) = &self.proxy {
+            let proxy = Proxy::all(self.secrets.fill(pieces, run)?.expose_secret());
+            builder = builder.proxy(
+                proxy
+                    .map_err(|error| Fault::new(format!("`proxy` is no URL: {}", root_cause(&error.without_url()))))?,
+            );
+        } else if urls.iter().all(|url| is_loopback(url)) {
+            builder = builder.no_proxy();
+            if urls.iter().all(|url| url.scheme() == "http") && self.ca_file.is_none() {
+                // Loading the system's certificates takes longer than a small run.
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        if let Some(path) = &self.ca_file {
+            let bad_file = |why: String| Fault::new(format!("the `ca_file` {} {why}", path.display()));
+            let pem = std::fs::read(path).map_err(|error| bad_file(format!("cannot be read: {error}")))?;
+            let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
+            builder = builder.tls_certs_merge(certificates.ok_or_else(|| bad_file("holds no PEM certificate".into()))?);
+        }
+        let client = Client::new(builder.build().map_err(|error| unusable(&error))?, base, signer, self.manners);
+        Ok(Session { client: client.into(), handle: handle.clone(), runtime: Some(runtime) })
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}

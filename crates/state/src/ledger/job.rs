@@ -1,0 +1,170 @@
+//! Decides whether a writer starts a job or goes on with its last one.
+
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use jiff::Timestamp;
+use pipewright_record::Fault;
+use sqlx::{SqliteConnection, query, query_as, query_scalar};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Past;
+use crate::Journal;
+use crate::database::Database;
+
+/// A step that delivers records.
+pub struct Writer<'w> {
+    pub step: &'w str,
+    pub destination: &'w str,
+    /// The input that must not change under a resume. `None` for a writer with a key, which can tell record by record.
+    pub input: Option<Vec<&'w Path>>,
+    /// Whether sending twice does no harm, as with the sandbox.
+    pub is_rehearsal: bool,
+}
+
+/// One plain run, and the runs that resume it.
+pub struct Job {
+    /// Never the same for two jobs.
+    pub key: String,
+    pub started: Timestamp,
+    /// How many runs came before this one.
+    pub attempts: u32,
+    pub past: Past,
+    /// Its row, once the run has begun.
+    pub(super) id: Arc<OnceLock<i64>>,
+}
+
+/// A job that is stored only when its run begins, so that a refused run leaves the last ledger as it was.
+pub(crate) struct Registration {
+    step: String,
+    destination: String,
+    key: String,
+    started: Timestamp,
+    input: Option<String>,
+    resumed: Option<i64>,
+    id: Arc<OnceLock<i64>>,
+}
+
+/// Its id, step, key, start, input, attempts, whether it is finished, and its last run.
+type Stored = (i64, String, String, String, Option<String>, u32, bool, i64);
+
+impl Journal {
+    /// With `is_real`, the job is stored when the run begins, and a run that would repeat a POST unasked is refused.
+    pub fn job(&self, writer: &Writer, is_real: bool) -> Result<Job, Fault> {
+        let hashed = writer.input.as_ref().filter(|_| is_real || self.is_resuming()).map(|files| hash_files(files));
+        let input = hashed.transpose()?;
+        let (job, resumed) = match is_real {
+            true => self.with_open(|open| self.choose(writer, &input, &mut open.database, !writer.is_rehearsal))?,
+            false if self.is_resuming() => {
+                self.choose(writer, &input, &mut Database::read_only(&self.folder)?, false)?
+            }
+            false => (self.new_job(), None),
+        };
+        if is_real {
+            let (step, destination) = (writer.step.into(), writer.destination.into());
+            let (key, started, id) = (job.key.clone(), job.started, job.id.clone());
+            let registration = Registration { step, destination, key, started, input, resumed, id };
+            self.with_open(|open| Ok(open.registrations.push(registration)))?;
+        }
+        Ok(job)
+    }
+
+    fn new_job(&self) -> Job {
+        let key = format!("{:016x}{:016x}", RandomState::new().hash_one(self.started), RandomState::new().hash_one(0));
+        Job { key, started: self.started, attempts: 0, past: Past::default(), id: Arc::default() }
+    }
+
+    fn choose(
+        &self,
+        writer: &Writer,
+        input: &Option<String>,
+        database: &mut Database,
+        guards_posts: bool,
+    ) -> Result<(Job, Option<i64>), Fault> {
+        // Failing the step's own, another step's job for this destination may be its own from before a renaming.
+        let last: Option<Stored> = database.with(async |db| {
+            let select = query_as(
+                "SELECT id, step, key, started, input, attempts, is_finished, last_run FROM jobs
+                 WHERE pipeline = ? AND destination = ? ORDER BY step = ? DESC, is_finished LIMIT 1",
+            );
+            select.bind(&self.pipeline).bind(writer.destination).bind(writer.step).fetch_optional(db).await
+        })?;
+        let Some((id, step, key, started, last_input, attempts, is_finished, run)) = last else {
+            return Ok((self.new_job(), None));
+        };
+        if self.is_resuming() && step == writer.step {
+            if last_input.is_some() != input.is_some() {
+                return Err(Fault::new(format!(
+                    "`key` was set or cleared since run {run}, so its records cannot be matched"
+                ))
+                .resolution("Put `key` back as it was, or send everything again with `--fresh`."));
+            } else if last_input != *input {
+                return Err(Fault::new(format!("the input has changed since run {run}, so it cannot be resumed"))
+                    .error("Input changed")
+                    .resolution(
+                        "Put the input back as it was, or send everything again with `--fresh`. A writer with a `key` \
+                         can resume after the input is corrected.",
+                    ));
+            }
+            let past = database.with(async |db| Past::load(id, db).await)?;
+            let started = started.parse().unwrap_or(self.started);
+            return Ok((Job { key, started, attempts, past, id: Arc::default() }, Some(id)));
+        }
+        if guards_posts && !is_finished && !self.recovery.fresh {
+            let posted = database.with(async |db| Past::load(id, db).await)?.posted();
+            if posted > 0 {
+                let records = if posted == 1 { "1 record".into() } else { format!("{posted} records") };
+                let reason = format!(
+                    "run {run} is unfinished, and its step `{step}` had posted {records} that this run would post again"
+                );
+                return Err(Fault::new(reason)
+                    .error("Unfinished run")
+                    .resolution("Go on from there with `--resume`, or send everything again with `--fresh`."));
+            }
+        }
+        Ok((self.new_job(), None))
+    }
+}
+
+impl Registration {
+    pub(crate) async fn store(&self, pipeline: &str, run: i64, db: &mut SqliteConnection) -> sqlx::Result<()> {
+        let id = match self.resumed {
+            Some(id) => {
+                let update = query("UPDATE jobs SET attempts = attempts + 1, last_run = ? WHERE id = ?");
+                update.bind(run).bind(id).execute(db).await.map(|_| id)?
+            }
+            None => {
+                let delete = query("DELETE FROM jobs WHERE pipeline = ? AND destination = ? AND step = ?");
+                delete.bind(pipeline).bind(&self.destination).bind(&self.step).execute(&mut *db).await?;
+                let insert = query_scalar(
+                    "INSERT INTO jobs (pipeline, destination, step, key, started, last_run, input, attempts, is_finished)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, 1, false) RETURNING id",
+                );
+                let insert = insert.bind(pipeline).bind(&self.destination).bind(&self.step).bind(&self.key);
+                insert.bind(self.started.to_string()).bind(run).bind(&self.input).fetch_one(db).await?
+            }
+        };
+        self.id.get_or_init(|| id);
+        Ok(())
+    }
+}
+
+fn hash_files(files: &[&Path]) -> Result<String, Fault> {
+    let mut hasher = Xxh3::new();
+    for path in files {
+        let mut hash = || {
+            let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
+            while let read @ [_, ..] = file.fill_buf()? {
+                hasher.update(read);
+                let length = read.len();
+                file.consume(length);
+            }
+            Ok(())
+        };
+        hash().map_err(|error: io::Error| Fault::new(format!("{} cannot be read: {error}", path.display())))?;
+    }
+    Ok(format!("{:032x}", hasher.digest128()))
+}

@@ -1,0 +1,93 @@
+//! What earlier runs of a job did, for a resumed run to look records up in.
+
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use futures_util::TryStreamExt;
+use sqlx::{SqliteConnection, query_scalar};
+use tempfile::SpooledTempFile;
+
+use super::{Entry, Fate};
+
+const RESPONSES_KEPT_IN_MEMORY: usize = 1 << 20;
+
+pub struct Past {
+    /// By identity, content and ticket. Of equal records, those that are taken come first.
+    lines: Vec<Line>,
+    responses: SpooledTempFile,
+    taken: usize,
+}
+
+struct Line {
+    entry: Entry,
+    response_start: u64,
+    response_length: u32,
+    is_taken: bool,
+}
+
+impl Default for Past {
+    fn default() -> Self {
+        Past { lines: Vec::new(), responses: SpooledTempFile::new(RESPONSES_KEPT_IN_MEMORY), taken: 0 }
+    }
+}
+
+impl Past {
+    pub(super) async fn load(job: i64, db: &mut SqliteConnection) -> sqlx::Result<Past> {
+        let (mut past, mut response_start, mut response_length) = (Past::default(), 0, 0);
+        let query = query_scalar::<_, Vec<u8>>("SELECT entries FROM ledger WHERE job = ? ORDER BY id");
+        let mut blocks = query.bind(job).fetch(db);
+        while let Some(block) = blocks.try_next().await? {
+            let mut rest = &block[..];
+            while !rest.is_empty() {
+                let (entry, response) =
+                    Entry::read(&mut rest).ok_or_else(|| io::Error::other("the ledger is damaged"))?;
+                if let Some(response) = response {
+                    past.responses.write_all(response)?;
+                    (response_start, response_length) =
+                        (response_start + u64::from(response_length), response.len() as u32);
+                }
+                past.lines.push(Line { entry, response_start, response_length, is_taken: false });
+            }
+        }
+        // A ticket's lines share its identity and content, so the sort puts them together, the latest first.
+        past.lines.reverse();
+        past.lines.sort_by_key(|line| (line.entry.identity, line.entry.content, line.entry.ticket));
+        past.lines.dedup_by_key(|line| line.entry.ticket);
+        Ok(past)
+    }
+
+    /// How many records may have been applied by a request that must not be repeated.
+    pub(super) fn posted(&self) -> usize {
+        let is_applied = |entry: &Entry| !matches!(entry.fate, Fate::Failed | Fate::Tolerated);
+        self.lines.iter().filter(|line| line.entry.is_post && is_applied(&line.entry)).count()
+    }
+
+    /// The entry of a record, with the response that was kept for it. Each is given once, so that of two equal records
+    /// the second gets the second entry.
+    pub fn take(&mut self, identity: u64, content: u64) -> io::Result<Option<(Entry, Vec<u8>)>> {
+        let order = |line: &Line| (line.entry.identity, line.entry.content, !line.is_taken);
+        let place = self.lines.partition_point(|line| order(line) < (identity, content, true));
+        let Some(line) = self.lines.get_mut(place).filter(|line| order(line) == (identity, content, true)) else {
+            return Ok(None);
+        };
+        line.is_taken = true;
+        self.taken += 1;
+        let mut response = vec![0; line.response_length as usize];
+        if !response.is_empty() {
+            self.responses.seek(SeekFrom::Start(line.response_start))?;
+            self.responses.read_exact(&mut response)?;
+        }
+        Ok(Some((line.entry, response)))
+    }
+
+    /// Whether every record of the earlier runs has been met again.
+    pub fn is_used_up(&self) -> bool {
+        self.taken == self.lines.len()
+    }
+
+    /// Whether a record of this identity, with any content, has one of these fates and is not yet accounted for.
+    pub fn has(&self, identity: u64, fates: &[Fate]) -> bool {
+        let from = self.lines.partition_point(|line| line.entry.identity < identity);
+        let mut lines = self.lines[from..].iter().take_while(|line| line.entry.identity == identity);
+        lines.any(|line| !line.is_taken && fates.contains(&line.entry.fate))
+    }
+}

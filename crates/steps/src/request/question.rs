@@ -1,0 +1,93 @@
+//! What the two steps that read from an API share: a request that usually changes nothing.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use pipewright_connect::http::{HttpConnection, Method, Outgoing, Purpose, Session};
+use pipewright_engine::{Checker, RunContext};
+use pipewright_record::{Accessor, Arena, Diagnostic, Fault, Row, Setting};
+use pipewright_state::Journal;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Filling, RequestSettings, RequestTemplate};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct QuestionSettings {
+    /// The API to ask.
+    #[schemars(extend("x-editor" = "connection"))]
+    connection: String,
+    /// The HTTP method.
+    #[serde(default)]
+    method: Verb,
+    #[serde(flatten)]
+    request: RequestSettings,
+    /// Says that this POST changes nothing, as a search does. Only then is it sent in previews and dry runs, tried
+    /// again and cached.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    read_only: bool,
+}
+
+#[derive(Clone, Copy, Default, serde::Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+enum Verb {
+    #[default]
+    Get,
+    Head,
+    Post,
+}
+
+pub struct Question {
+    pub connection: Arc<HttpConnection>,
+    pub request: RequestTemplate,
+    pub is_read_only: bool,
+    now: Timestamp,
+}
+
+impl QuestionSettings {
+    pub fn check(self, checker: &mut Checker) -> Option<Question> {
+        let connection = checker.connection::<HttpConnection>(&self.connection, "an HTTP or sandbox connection");
+        let method = match self.method {
+            Verb::Get => Method::GET,
+            Verb::Head => Method::HEAD,
+            Verb::Post => Method::POST,
+        };
+        let is_read_only = self.read_only || method.is_safe();
+        if !is_read_only {
+            let warning =
+                Diagnostic::warning("may-write", "this POST is not sent in previews, and its run cannot be resumed");
+            checker
+                .report("method", warning.help("If it changes nothing, set `read_only`. Otherwise use `write_http`."));
+        }
+        let request = self.request.check(method, &Setting::default(), checker);
+        Some(Question { connection: connection?, request, is_read_only, now: Timestamp::default() })
+    }
+}
+
+impl Question {
+    /// `None` where the request may change something and the run may not.
+    pub fn start(&mut self, run: &RunContext, most_bytes: u64) -> Result<Option<(Arc<Session>, Purpose)>, Fault> {
+        let journal = run.service::<Journal>()?;
+        self.now = journal.started;
+        let purpose = match run.write_access() {
+            _ if self.is_read_only => Purpose::Read { most_bytes },
+            None => return Ok(None),
+            Some(_) if journal.is_resuming() => {
+                let fault =
+                    Fault::new("this step keeps no ledger, so a resumed run would repeat its POST").setting("method");
+                return Err(fault.resolution("If it changes nothing, set `read_only`. Otherwise use `write_http`."));
+            }
+            Some(access) => Purpose::Write { access, is_repeatable: false },
+        };
+        self.request.secrets().try_for_each(|name| self.connection.secrets.load(name, run))?;
+        Ok(Some((self.connection.session(run)?, purpose)))
+    }
+
+    pub fn fill<'a>(&self, row: &Row<'a>, fields: &[Accessor], arena: &'a Arena) -> Result<Outgoing, Fault> {
+        let from = Filling { row, fields, secrets: &self.connection.secrets, now: self.now, arena };
+        let item = self.request.item(&from)?;
+        let body = self.request.frame(&from, false)?.map(|frame| frame.around([&item[..]]).into());
+        Ok(Outgoing { body, ..self.request.head(&from)? })
+    }
+}

@@ -1,0 +1,135 @@
+//! What is done in a database after each batch: a row in a log table, and the user's script.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pipewright_engine::{Checker, RunContext, WriteAccess};
+use pipewright_record::{Arena, Diagnostic, Fault, Setting, Value, json};
+use pipewright_sql::{Hole, Journal, LogColumn, Script, SqlConnection, TableName};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::sql_setting::check_script;
+
+/// The values of the first columns, as a script names them.
+const VARIABLES: [&str; 5] = ["@jobkey", "@sourceexecutionid", "@executionid", "@rundate", "@status"];
+
+const COLUMNS: [LogColumn; 11] = [
+    LogColumn { name: "job_key", is_number: false },
+    LogColumn { name: "source_execution_id", is_number: false },
+    LogColumn { name: "execution_id", is_number: false },
+    LogColumn { name: "run_date", is_number: false },
+    LogColumn { name: "status", is_number: true },
+    LogColumn { name: "operation", is_number: false },
+    LogColumn { name: "method", is_number: false },
+    LogColumn { name: "url", is_number: false },
+    LogColumn { name: "records", is_number: true },
+    LogColumn { name: "milliseconds", is_number: true },
+    LogColumn { name: "response", is_number: false },
+];
+
+#[derive(Deserialize, JsonSchema)]
+pub struct FinalizeSettings {
+    /// The database.
+    #[schemars(extend("x-editor" = "connection", "x-connection" = "sql"))]
+    connection: String,
+    /// A table that gets a row for each request, with its status and response. It is made if it is missing, and several
+    /// pipelines can share it.
+    #[schemars(extend("x-editor" = "sql-table"))]
+    log_table: Option<String>,
+    /// SQL to run after each request. It can use `@jobkey`, `@sourceexecutionid`, `@executionid`, `@status` and
+    /// `@rundate`.
+    #[schemars(extend("x-editor" = "sql"))]
+    sql: Option<String>,
+}
+
+pub struct BatchLog<'b> {
+    pub job_key: &'b str,
+    pub source_execution_id: &'b str,
+    pub execution_id: &'b str,
+    pub run_date: &'b str,
+    /// `None` if no answer came.
+    pub status: Option<u16>,
+    pub operation: &'b str,
+    pub method: &'b str,
+    pub url: &'b str,
+    pub records: usize,
+    pub milliseconds: u64,
+    pub response: &'b str,
+}
+
+pub struct Finalizer {
+    at: Setting,
+    connection: Arc<SqlConnection>,
+    table: Option<TableName>,
+    script: Script,
+    /// The values of the script's parameters, which follow those of the columns.
+    params: Vec<serde_json::Value>,
+    journal: Option<Mutex<Journal>>,
+}
+
+impl FinalizeSettings {
+    pub fn check(self, at: Setting, checker: &mut Checker) -> Option<Finalizer> {
+        let connection =
+            checker.connection_at::<SqlConnection>(at.join("connection"), &self.connection, SqlConnection::WANTED);
+        let table = self.log_table.filter(|name| !name.is_empty()).map(|name| TableName::new(None, name));
+        let sql = self.sql.unwrap_or_default();
+        if table.is_none() && sql.trim().is_empty() {
+            let problem = Diagnostic::error("missing-setting", "there is nothing to do after each request");
+            checker.report(&at, problem.help("Set `log_table`, `sql` or both."));
+        }
+        let dialect = connection.as_ref().and_then(|connection| connection.dialect());
+        let (script, params) = check_script(&sql, at.join("sql"), dialect, COLUMNS.len(), push_text, checker);
+        Some(Finalizer { at, connection: connection?, table, script, params, journal: None })
+    }
+}
+
+/// Makes a hole of each variable that is a word of its own.
+fn push_text(script: &mut Script, text: &str) {
+    let mut done = 0;
+    for (start, _) in text.match_indices('@') {
+        let after = &text[start + 1..];
+        let length = after.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(after.len());
+        let word = &text[start..start + 1 + length];
+        if let Some(value) = VARIABLES.iter().position(|name| *name == word)
+            && !text[..start].ends_with(|letter: char| letter.is_alphanumeric() || letter == '@')
+        {
+            script.push_text(&text[done..start]);
+            script.push_hole(Hole { value, in_name: word.into() });
+            done = start + word.len();
+        }
+    }
+    script.push_text(&text[done..]);
+}
+
+impl Finalizer {
+    pub fn start(&mut self, run: &RunContext, access: WriteAccess) -> Result<(), Fault> {
+        let database = self.connection.database(&|name| run.secret(name), run.cancel());
+        let journal = database.and_then(|it| Journal::open(it, access, self.table.as_ref(), &COLUMNS, &self.script));
+        self.journal = Some(Mutex::new(journal.map_err(|fault| fault.setting(&self.at))?));
+        Ok(())
+    }
+
+    /// Blocks, so it must not be called from asynchronous code. Does nothing before [`Finalizer::start`].
+    pub fn record(&self, batch: &BatchLog) -> Result<(), Fault> {
+        let Some(journal) = &self.journal else { return Ok(()) };
+        // PostgreSQL's text cannot hold this character, which a binary response has.
+        let (response, arena) = (batch.response.replace('\0', "\u{fffd}"), Arena::default());
+        let row: [Value; COLUMNS.len()] = [
+            Value::Text(batch.job_key),
+            Value::Text(batch.source_execution_id),
+            Value::Text(batch.execution_id),
+            Value::Text(batch.run_date),
+            batch.status.map_or(Value::Null, |status| Value::Int(status.into())),
+            Value::Text(batch.operation),
+            Value::Text(batch.method),
+            Value::Text(batch.url),
+            Value::Int(batch.records as i64),
+            Value::Int(batch.milliseconds as i64),
+            Value::Text(&response),
+        ];
+        let params = self.params.iter().map(|param| json::from_config(param, &arena));
+        let values: Vec<Value> = row.into_iter().chain(params).collect();
+        journal.lock().record(&values).map_err(|fault| fault.setting(&self.at))
+    }
+}

@@ -1,0 +1,123 @@
+//! Waits for the reports of some batches, and hands out their verdicts in input order.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use pipewright_connect::http::Courier;
+use pipewright_engine::Outlet;
+use pipewright_record::Fault;
+
+use super::batch::Verdict;
+use super::errand::{Mission, Report};
+use super::finalize::BatchLog;
+
+const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
+/// How long a cancelled run still waits for the answers to requests in flight.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Verdicts<'v> {
+    mission: &'v Mission,
+    courier: &'v Courier,
+    /// The courier's number for the first batch.
+    first: u64,
+    reports: Receiver<(usize, Report)>,
+    /// For each batch, how many members it has and their verdicts once they are in.
+    batches: Vec<(usize, Option<Vec<Verdict>>)>,
+    next_batch: usize,
+    current: std::vec::IntoIter<Verdict>,
+    looked_up: Instant,
+    is_halted: bool,
+    /// Set once the run is cancelled.
+    give_up_at: Option<Instant>,
+}
+
+impl<'v> Verdicts<'v> {
+    pub fn new(
+        mission: &'v Mission,
+        courier: &'v Courier,
+        first: u64,
+        sizes: Vec<usize>,
+        reports: Receiver<(usize, Report)>,
+    ) -> Self {
+        let batches = sizes.into_iter().map(|size| (size, None)).collect();
+        let (current, looked_up) = (Vec::new().into_iter(), Instant::now());
+        Verdicts {
+            mission,
+            courier,
+            first,
+            reports,
+            batches,
+            next_batch: 0,
+            current,
+            looked_up,
+            is_halted: false,
+            give_up_at: None,
+        }
+    }
+
+    pub fn next(&mut self, out: &mut Outlet) -> Verdict {
+        loop {
+            if let Some(verdict) = self.current.next() {
+                return verdict;
+            }
+            self.wait(out);
+            let (size, verdicts) = std::mem::take(&mut self.batches[self.next_batch]);
+            let abandoned = || vec![Verdict::in_doubt(Fault::new("the run was stopped before the answer came")); size];
+            self.current = verdicts.unwrap_or_else(abandoned).into_iter();
+            self.next_batch += 1;
+        }
+    }
+
+    fn wait(&mut self, out: &mut Outlet) {
+        while self.batches[self.next_batch].1.is_none() {
+            let now = Instant::now();
+            if now - self.looked_up >= LOOK_UP_INTERVAL {
+                self.looked_up = now;
+                out.show_progress();
+            }
+            if !self.is_halted && out.is_halted() {
+                self.is_halted = true;
+                self.courier.halt_from(self.first);
+            }
+            // After a failure, giving up would only turn answers that are on their way into doubts.
+            if self.is_halted && out.is_cancelled() {
+                self.give_up_at.get_or_insert(now + GRACE);
+            }
+            let is_too_late = self.give_up_at.is_some_and(|deadline| now >= deadline);
+            match self.reports.recv_timeout(if is_too_late { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
+                Ok((place, report)) => {
+                    report
+                        .fault
+                        .clone()
+                        .or(self.finalize(&report).err())
+                        .into_iter()
+                        .for_each(|fault| out.abort(fault));
+                    self.batches[place].1 = Some(report.verdicts);
+                }
+                Err(RecvTimeoutError::Timeout) if !is_too_late => {}
+                Err(_) => return,
+            }
+        }
+    }
+
+    fn finalize(&self, report: &Report) -> Result<(), Fault> {
+        let Mission { operations, journal, job_key, .. } = self.mission;
+        let Some(operation) = operations.get(report.is_delete) else { return Ok(()) };
+        let Some(finalizer) = &operation.finalizer else { return Ok(()) };
+        report.exchanges.iter().try_for_each(|exchange| {
+            finalizer.record(&BatchLog {
+                job_key: journal.pipeline(),
+                source_execution_id: job_key,
+                execution_id: &journal.run_id().unwrap_or_default().to_string(),
+                run_date: &journal.started.to_string(),
+                status: exchange.status,
+                operation: operation.name,
+                method: &exchange.request.method,
+                url: &exchange.request.url,
+                records: exchange.records,
+                milliseconds: exchange.milliseconds,
+                response: &exchange.response,
+            })
+        })
+    }
+}
