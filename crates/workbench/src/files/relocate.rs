@@ -13,64 +13,99 @@ pub fn path_setting(file: &Path, folder: &Path) -> String {
     portable(inside.unwrap_or(file)).replace("${", "$${")
 }
 
+/// How a setting names a file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Spelling {
+    Path,
+    /// A SQLite file, or a server with certificates among its options.
+    DatabaseUrl,
+}
+
+/// A JSON pointer to a setting that names a file.
+type Place = (String, Spelling);
+
+const CERTIFICATE_OPTIONS: [&str; 4] = ["sslrootcert", "sslca", "sslcert", "sslkey"];
+
 pub(super) fn relocate(pipeline: &mut Json, catalogue: &Catalogue, from: &Path, to: &Path) {
     let journey = Move { from: real(from), to: real(to) };
     let whole_text = pipeline.to_string();
-    let mut led_by_param: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for pointer in path_settings(pipeline, catalogue) {
+    let mut led_by_param: BTreeMap<(String, Spelling), Vec<Place>> = BTreeMap::new();
+    for (pointer, spelling) in file_settings(pipeline, catalogue) {
         let text = pipeline.pointer(&pointer).and_then(Json::as_str).unwrap_or_default();
-        match text.strip_prefix("${").and_then(|rest| rest.split_once('}')) {
-            Some((name, _)) => led_by_param.entry(name.into()).or_default().push(pointer),
-            None => journey.rewrite(pipeline.pointer_mut(&pointer)),
+        let (start, spelling_there) = match sqlite_parts(text).filter(|_| spelling == Spelling::DatabaseUrl) {
+            Some((_, path)) => (path, Spelling::Path),
+            None => (text, spelling),
+        };
+        match start.strip_prefix("${").and_then(|rest| rest.split_once('}')) {
+            Some((name, _)) => led_by_param.entry((name.into(), spelling_there)).or_default().push((pointer, spelling)),
+            None => journey.rewrite(pipeline.pointer_mut(&pointer), spelling),
         }
     }
 
     // A parameter that only ever starts a path is a path. One with other uses must keep its value.
-    for (name, pointers) in led_by_param {
+    for ((name, spelling), places) in led_by_param {
         let uses = [format!("${{{name}}}"), format!("params.{name}")].map(|it| whole_text.matches(&it).count());
         let usual = pipeline["params"][&name].as_str().unwrap_or_default();
-        if uses == [pointers.len(), 0] && !usual.is_empty() {
-            journey.rewrite(pipeline["params"].get_mut(&name));
+        if uses == [places.len(), 0] && !usual.is_empty() {
+            journey.rewrite(pipeline["params"].get_mut(&name), spelling);
             let environments = pipeline.get_mut("environments").and_then(Json::as_object_mut);
             for overrides in environments.into_iter().flat_map(|all| all.values_mut()) {
-                journey.rewrite(overrides.get_mut("params").and_then(|params| params.get_mut(&name)));
+                journey.rewrite(overrides.get_mut("params").and_then(|params| params.get_mut(&name)), spelling);
             }
         } else if Path::new(usual).is_relative() {
-            pointers.iter().for_each(|pointer| journey.rewrite(pipeline.pointer_mut(pointer)));
+            places.iter().for_each(|(pointer, spelling)| journey.rewrite(pipeline.pointer_mut(pointer), *spelling));
         }
     }
 }
 
-/// JSON pointers to the settings that their step's schema marks as files.
-fn path_settings(pipeline: &Json, catalogue: &Catalogue) -> Vec<String> {
-    let mut pointers = Vec::new();
+/// The settings of steps and connections that their schemas mark as files.
+fn file_settings(pipeline: &Json, catalogue: &Catalogue) -> Vec<Place> {
+    let mut places = Vec::new();
     for (place, step) in pipeline["steps"].as_array().into_iter().flatten().enumerate() {
         if let Some(info) = catalogue.steps.iter().find(|info| step["type"] == info.type_name) {
-            collect(step, &info.schema, format!("/steps/{place}"), &mut pointers);
+            collect(step, &info.schema, format!("/steps/{place}"), &mut places);
         }
     }
-    pointers
-}
-
-fn collect(value: &Json, schema: &Json, pointer: String, pointers: &mut Vec<String>) {
-    match value {
-        Json::String(_) if matches!(schema["x-editor"].as_str(), Some("input-file" | "output-file")) => {
-            pointers.push(pointer);
-        }
-        Json::Array(items) => {
-            for (place, item) in items.iter().enumerate() {
-                collect(item, &schema["items"], format!("{pointer}/{place}"), pointers);
+    let environments = pipeline["environments"].as_object().into_iter().flatten();
+    let overrides = environments.map(|(name, holder)| (inside("/environments", name), holder));
+    for (pointer, holder) in overrides.chain([(String::new(), pipeline)]) {
+        for (name, connection) in holder["connections"].as_object().into_iter().flatten() {
+            let kind = connection.get("type").unwrap_or(&pipeline["connections"][name]["type"]);
+            if let Some(info) = catalogue.connections.iter().find(|info| *kind == info.type_name) {
+                collect(connection, &info.schema, inside(&inside(&pointer, "connections"), name), &mut places);
             }
         }
-        Json::Object(settings) => {
+    }
+    places
+}
+
+fn inside(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+fn collect(value: &Json, schema: &Json, pointer: String, places: &mut Vec<Place>) {
+    match (value, schema["x-editor"].as_str()) {
+        (Json::String(_), Some("file" | "input-file" | "output-file")) => places.push((pointer, Spelling::Path)),
+        (Json::String(_), Some("sql-url")) => places.push((pointer, Spelling::DatabaseUrl)),
+        (Json::Array(items), _) => {
+            for (place, item) in items.iter().enumerate() {
+                collect(item, &schema["items"], format!("{pointer}/{place}"), places);
+            }
+        }
+        (Json::Object(settings), _) => {
             for (key, setting) in settings {
                 if let Some(own) = schema["properties"].get(key) {
-                    collect(setting, own, format!("{pointer}/{key}"), pointers);
+                    collect(setting, own, inside(&pointer, key), places);
                 }
             }
         }
         _ => {}
     }
+}
+
+/// The scheme and the path.
+fn sqlite_parts(url: &str) -> Option<(&'static str, &str)> {
+    ["sqlite://", "sqlite:"].into_iter().find_map(|scheme| Some((scheme, url.strip_prefix(scheme)?)))
 }
 
 struct Move {
@@ -79,18 +114,39 @@ struct Move {
 }
 
 impl Move {
-    fn rewrite(&self, setting: Option<&mut Json>) {
+    fn rewrite(&self, setting: Option<&mut Json>, spelling: Spelling) {
         let Some(Json::String(text)) = setting else { return };
-        let path = Path::new(text.as_str());
+        *text = match spelling {
+            Spelling::Path => self.path(text),
+            Spelling::DatabaseUrl => Move { from: escaped(&self.from), to: escaped(&self.to) }.url(text),
+        };
+    }
+
+    fn path(&self, text: &str) -> String {
+        let path = Path::new(text);
         let rewritten = if path.is_absolute() {
             path.strip_prefix(&self.to).ok().map(portable)
         } else {
-            (!matches!(text.as_str(), "" | "-") && self.from != self.to).then(|| portable(&self.way_to(path)))
+            (!matches!(text, "" | "-") && self.from != self.to).then(|| portable(&self.way_to(path)))
         };
-        if let Some(rewritten) = rewritten {
-            let is_folder = text.ends_with('/');
-            *text = if rewritten.is_empty() { ".".into() } else { rewritten } + if is_folder { "/" } else { "" };
+        let Some(rewritten) = rewritten else { return text.into() };
+        format!("{}{}", if rewritten.is_empty() { "." } else { &rewritten }, if text.ends_with('/') { "/" } else { "" })
+    }
+
+    fn url(&self, url: &str) -> String {
+        if let Some((scheme, path)) = sqlite_parts(url) {
+            return format!("{scheme}{}", self.path(path));
         }
+        let Some((server, options)) = url.split_once('?') else { return url.into() };
+        let moved = |option: &str| match option.split_once('=') {
+            Some((key, path))
+                if CERTIFICATE_OPTIONS.contains(&key.replace(['-', '_'], "").as_str()) && !path.starts_with("${") =>
+            {
+                format!("{key}={}", self.path(path))
+            }
+            _ => option.into(),
+        };
+        format!("{server}?{}", options.split('&').map(moved).collect::<Vec<_>>().join("&"))
     }
 
     /// The path from the new folder to what `relative` names from the old.
@@ -119,4 +175,10 @@ fn real(folder: &Path) -> PathBuf {
 
 fn portable(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A folder as a URL spells it.
+fn escaped(folder: &Path) -> PathBuf {
+    let escape = |text: String, mark: char| text.replace(mark, &format!("%{:02X}", mark as u32));
+    "%?&+#".chars().fold(folder.to_string_lossy().into_owned(), escape).into()
 }

@@ -88,6 +88,34 @@ fn a_parameter_that_is_a_path_moves_in_every_environment() {
 }
 
 #[test]
+fn the_files_of_connections_and_rules_follow_a_move() {
+    let after = moved(json!({
+        "params": {"file": "b.db", "url": "sqlite:c.db"},
+        "connections": {
+            "a/b": {"type": "sql", "url": "sqlite://a.db"},
+            "by_file": {"type": "sql", "url": "sqlite:${file}"},
+            "by_url": {"type": "sql", "url": "${url}"},
+            "server": {"type": "sql", "url": "postgres://db/crm?sslmode=require&sslkey=my.key", "ca_file": "ca.pem"},
+            "api": {"type": "http", "base_url": "https://shop.example.com"},
+        },
+        "environments": {"Test": {"connections": {"api": {"ca_file": "test.pem"}}}},
+        "steps": [{"id": "vet", "type": "rules", "file": "vet.drl"}],
+    }));
+    for (pointer, expected) in [
+        ("/connections/a~1b/url", "sqlite://../../old/a.db"),
+        ("/connections/by_file/url", "sqlite:${file}"),
+        ("/params/file", "../../old/b.db"),
+        ("/params/url", "sqlite:../../old/c.db"),
+        ("/connections/server/url", "postgres://db/crm?sslmode=require&sslkey=../../old/my.key"),
+        ("/connections/server/ca_file", "../../old/ca.pem"),
+        ("/environments/Test/connections/api/ca_file", "../../old/test.pem"),
+        ("/steps/0/file", "../../old/vet.drl"),
+    ] {
+        assert_eq!(after.pointer(pointer).unwrap(), expected);
+    }
+}
+
+#[test]
 fn a_parameter_with_other_uses_keeps_its_value() {
     let keep = json!({"id": "keep", "type": "filter", "where": "depot == params.depot"});
     let after = moved(json!({"params": {"depot": "north"}, "steps": [reading("${depot}.csv"), keep]}));
@@ -118,4 +146,13 @@ fn a_pipeline_with_errors_is_not_exported() {
     let error = workbench().export(&broken, &path).unwrap_err();
     assert!(error.to_string().contains("`keep`"), "{error}");
     assert!(!path.exists());
+}
+
+#[test]
+fn a_sqlite_file_follows_a_move() {
+    let connections = json!({"a": {"url": "sqlite:a.db"}, "b": {"url": "mysql://db/b", "ca_file": "ca.pem"}});
+    let after = moved(json!({"environments": {"Test": {"connections": connections}}}));
+    let wanted =
+        json!({"a": {"url": "sqlite:../../old/a.db"}, "b": {"url": "mysql://db/b", "ca_file": "../../old/ca.pem"}});
+    assert_eq!(after["environments"]["Test"]["connections"], wanted);
 }

@@ -1,0 +1,169 @@
+//! Writes records to a table in bulk, inside the one transaction that a connection's writers share.
+
+mod create;
+mod statements;
+mod target;
+
+use std::ops::Range;
+
+use pipewright_engine::WriteAccess;
+use pipewright_record::Fault;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use create::Survey;
+pub use target::{Rows, Target};
+
+use self::target::{Run, refusal};
+use crate::{Database, Dialect, Session, TableName, Trouble};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteMode {
+    #[default]
+    Append,
+    Upsert,
+    Replace,
+}
+
+pub struct LoadOptions {
+    pub table: TableName,
+    pub mode: WriteMode,
+    pub key: Vec<String>,
+    pub create: bool,
+}
+
+impl LoadOptions {
+    /// Changes nothing. `None` for a table that is to be made.
+    pub fn inspect(&self, database: &Database) -> Result<Option<Target>, Fault> {
+        if self.create && database.is_missing() { Ok(None) } else { Ok(self.target(&mut database.reader())?) }
+    }
+
+    fn target(&self, session: &mut Session) -> Result<Option<Target>, Trouble> {
+        let table = match session.table(&self.table)? {
+            Some(table) => table,
+            None if self.create && self.mode == WriteMode::Upsert && self.key.is_empty() => {
+                return Err(Fault::new("a new table for upserts needs a `key`").setting("key").into());
+            }
+            None if self.create => return Ok(None),
+            None => session.existing_table(&self.table).map_err(|trouble| {
+                let mut fault = Fault::from(trouble);
+                let advice = fault.resolution.take().map(|advice| advice + " ").unwrap_or_default();
+                fault.resolution(advice + "To have the table made, set `create`.")
+            })?,
+        };
+        if !session.can_undo(&self.table)? {
+            let fault =
+                Fault::new(format!("`{}` has no transactions, so a failed run could not be undone", self.table));
+            return Err(fault.resolution("Change the table's engine to InnoDB.").setting("table").into());
+        }
+        Ok(Some(Target::new(table, session.dialect(), self.mode, &self.key)?))
+    }
+}
+
+pub struct Load {
+    database: Database,
+    pub target: Target,
+    /// Whether a table that is being replaced had rows.
+    pub has_emptied: bool,
+}
+
+impl Load {
+    /// Makes or empties the table as needed. `None` if there is neither a table nor a column to make one of.
+    pub fn begin(
+        database: &Database,
+        access: WriteAccess,
+        options: &LoadOptions,
+        survey: &Survey,
+    ) -> Result<Option<Load>, Fault> {
+        let (dialect, mut shared) = (database.dialect(), database.transaction.lock());
+        let session = match &mut *shared {
+            Some(session) => session,
+            none => {
+                let mut session = database.writer(access);
+                session.begin(if dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
+                none.insert(session)
+            }
+        };
+        let mut target = options.target(session)?;
+        if target.is_none()
+            && let Some(create) = survey.statement(&options.table, &options.key, dialect)
+        {
+            // In MySQL this would commit the transaction.
+            if dialect == Dialect::MySql {
+                database.writer(access).execute(&create)
+            } else {
+                session.execute(&create)
+            }?;
+            target = options.target(session)?;
+        }
+        let Some(target) = target else { return Ok(None) };
+        let mut has_emptied = false;
+        if options.mode == WriteMode::Replace {
+            let table = options.table.quoted(dialect);
+            if dialect == Dialect::Postgres {
+                // Or two runs at once would each keep their own rows. Readers are not held up.
+                session.execute(&format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE"))?;
+            }
+            has_emptied = !session.names(&format!("SELECT 'row' FROM {table} LIMIT 1"), &[])?.is_empty();
+            session.execute(&format!("DELETE FROM {table}"))?;
+        }
+        Ok(Some(Load { database: database.clone(), target, has_emptied }))
+    }
+
+    /// Adds the database's refusals to those of `rows`. With `stops`, it goes no further than the first.
+    pub fn write(&self, rows: &mut Rows, stops: bool) -> Result<(), Fault> {
+        let mut shared = self.database.transaction.lock();
+        let session = shared.as_mut().ok_or(Trouble::Lost("its transaction was undone".into()))?;
+        let mut attempt =
+            Attempt { target: &self.target, session, refusals: &mut rows.refusals, stops, is_over: false };
+        for run in &rows.runs {
+            let (count, most) = (run.places.len(), self.target.most_rows(run));
+            for start in (0..count).step_by(most) {
+                attempt.write(run, start..count.min(start.saturating_add(most)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Meets now what PostgreSQL would leave until the commit, when other writers have published.
+    pub fn check_constraints(&self) -> Result<(), Fault> {
+        match self.database.transaction.lock().as_mut().filter(|session| session.dialect() == Dialect::Postgres) {
+            Some(session) => Ok(session.execute("SET CONSTRAINTS ALL IMMEDIATE")?),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Attempt<'w> {
+    target: &'w Target,
+    session: &'w mut Session,
+    refusals: &'w mut [Option<Fault>],
+    stops: bool,
+    is_over: bool,
+}
+
+impl Attempt<'_> {
+    /// Rows that the database refuses are halved until those at fault stand alone.
+    fn write(&mut self, run: &Run, rows: Range<usize>) -> Result<(), Trouble> {
+        if self.is_over {
+            return Ok(());
+        }
+        self.session.execute("SAVEPOINT attempt")?;
+        let cause = match self.target.write(self.session, run, rows.clone()) {
+            Err(Trouble::Refused(cause)) => cause,
+            written => return written.and_then(|()| self.session.execute("RELEASE SAVEPOINT attempt")),
+        };
+        let undone = self.session.execute("ROLLBACK TO SAVEPOINT attempt; RELEASE SAVEPOINT attempt");
+        undone.map_err(|_| Trouble::Failed(cause.clone()))?;
+        if rows.len() == 1 {
+            let reason = format!("`{}` refuses the record: {}", self.target.table.name, self.target.explained(cause));
+            self.refusals[run.places[rows.start]] = Some(refusal(reason));
+            self.is_over = self.stops;
+            return Ok(());
+        }
+        let middle = rows.start + rows.len() / 2;
+        self.write(run, rows.start..middle)?;
+        self.write(run, middle..rows.end)
+    }
+}

@@ -1,0 +1,105 @@
+//! What went wrong in a database, sorted by what can be done about it.
+
+use pipewright_connect::Secrets;
+use pipewright_record::Fault;
+use sqlx::error::DatabaseError;
+use sqlx::mysql::MySqlDatabaseError;
+use sqlx::postgres::PgDatabaseError;
+
+#[derive(Debug)]
+pub enum Trouble {
+    Cancelled,
+    /// No connection could be made.
+    Unreachable(String),
+    Lost(String),
+    /// Some value or row is at fault, and others may pass.
+    Refused(String),
+    /// PostgreSQL cannot tell the type of the value at this place.
+    Untyped(usize),
+    Failed(String),
+    /// A setting does not fit the database, however often it is tried.
+    Misfit(Fault),
+}
+
+impl Trouble {
+    pub(crate) fn of(error: &sqlx::Error, secrets: &Secrets) -> Trouble {
+        let sqlx::Error::Database(error) = error else {
+            let cause = secrets.redact(&cause_of(error));
+            let is_lost = matches!(error, sqlx::Error::Io(_) | sqlx::Error::Protocol(_) | sqlx::Error::Tls(_));
+            return if is_lost { Trouble::Lost(cause) } else { Trouble::Failed(cause) };
+        };
+        let (message, code) = (secrets.redact(&message_of(&**error)), error.code().unwrap_or_default());
+        let class = code.get(..2).unwrap_or_default();
+        if error.try_downcast_ref::<PgDatabaseError>().is_some() {
+            let place = message.rsplit_once('$').and_then(|(_, number)| number.parse::<usize>().ok()?.checked_sub(1));
+            match (class, &*code, place) {
+                (_, "42P18", Some(place)) => Trouble::Untyped(place),
+                ("08", ..) | (_, "57P01" | "57P02" | "57P03" | "57P05", _) => Trouble::Lost(message),
+                // The last two are a trigger's exception, and a row outside a view's check.
+                ("21" | "22" | "23" | "P0" | "44", ..) => Trouble::Refused(message),
+                _ => Trouble::Failed(message),
+            }
+        } else if let Some(error) = error.try_downcast_ref::<MySqlDatabaseError>() {
+            // Killed and idle too long; then text that is cut short, a missing default and a failed check.
+            match (class, error.number()) {
+                ("08", _) | (_, 1927 | 4031) => Trouble::Lost(message),
+                ("21" | "22" | "23" | "45", _) | (_, 1265 | 1364 | 1366 | 3819) => Trouble::Refused(message),
+                _ => Trouble::Failed(message),
+            }
+        } else {
+            // SQLite's codes for a value that is too big, a constraint and a mismatched type.
+            match code.parse::<u32>().map(|code| code & 0xff) {
+                Ok(18..=20) => Trouble::Refused(message),
+                _ => Trouble::Failed(message),
+            }
+        }
+    }
+}
+
+pub(crate) fn cause_of(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => message_of(&**error),
+        sqlx::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => "the server hung up".into(),
+        sqlx::Error::Io(error) => error.to_string(),
+        sqlx::Error::Tls(error) => format!("TLS failed: {error}"),
+        other => other.to_string(),
+    }
+}
+
+fn message_of(error: &dyn DatabaseError) -> String {
+    match error.try_downcast_ref::<PgDatabaseError>().and_then(PgDatabaseError::detail) {
+        Some(detail) => format!("{} ({})", error.message(), detail.trim_end_matches('.')),
+        None => error.message().trim_end_matches('.').into(),
+    }
+}
+
+impl From<Fault> for Trouble {
+    fn from(fault: Fault) -> Trouble {
+        Trouble::Misfit(fault)
+    }
+}
+
+impl From<Trouble> for Fault {
+    fn from(trouble: Trouble) -> Fault {
+        let fault = match trouble {
+            Trouble::Cancelled => Fault::new("the run was cancelled"),
+            Trouble::Unreachable(cause) => {
+                let is_tls = cause.contains("TLS") || cause.contains("certificate");
+                let advice = match is_tls {
+                    true => "Name the server's authority in the connection's `ca_file`, or change its `tls`.",
+                    false => "Check the connection's URL and password.",
+                };
+                Fault::new(cause).error("No connection").resolution(advice).setting("connection")
+            }
+            Trouble::Lost(cause) => {
+                Fault::new(format!("the connection to the database was lost: {cause}")).error("Connection lost")
+            }
+            Trouble::Untyped(_) => Fault::new("the database cannot tell the type of a value in the query"),
+            Trouble::Refused(cause) | Trouble::Failed(cause) => {
+                Fault::new(format!("the database says: {cause}")).error("Database error")
+            }
+            Trouble::Misfit(fault) => fault,
+        };
+        fault.fatal()
+    }
+}

@@ -1,0 +1,150 @@
+//! Holds records until the input has ended, so the transaction is short and a new table can fit every value.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pipewright_engine::{
+    Ending, Holding, Mode, Note, Operator, Outcome, Outlet, Release, RunContext, Spill, Worker, WriteAccess,
+};
+use pipewright_record::{Fault, Row, codec};
+use pipewright_sql::{Database, Load, LoadOptions, SqlConnection, Survey, Target};
+
+use super::loading::{Loader, Loading};
+
+/// About this much goes to the database at a time.
+const BLOCK_BYTES: usize = 256 << 10;
+
+pub struct TableWriter {
+    connection: Arc<SqlConnection>,
+    options: LoadOptions,
+    allow_empty: bool,
+    /// As the run found it, or `None` if it is to be made. Only a preview goes on with a fault.
+    target: Result<Option<Target>, Fault>,
+    /// Only a real run has one.
+    real: Option<(Database, WriteAccess)>,
+    held: Mutex<Held>,
+    loading: Mutex<Option<Arc<Loading>>>,
+}
+
+#[derive(Default)]
+struct Held {
+    spill: Spill,
+    block: Vec<u8>,
+    survey: Survey,
+}
+
+impl TableWriter {
+    pub fn new(connection: Arc<SqlConnection>, options: LoadOptions, allow_empty: bool, survey: Survey) -> Self {
+        let held = Mutex::new(Held { survey, ..Held::default() });
+        TableWriter { connection, options, allow_empty, target: Ok(None), real: None, held, loading: Mutex::default() }
+    }
+}
+
+impl Operator for TableWriter {
+    fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
+        let database = self.connection.database(&|name| run.secret(name), run.cancel());
+        self.target = database.clone().and_then(|database| self.options.inspect(&database));
+        self.real = database.ok().zip(run.write_access());
+        self.target.as_ref().err().filter(|_| run.mode() != Mode::Preview).cloned().map_or(Ok(()), Err)
+    }
+
+    fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
+        let target = self.target.as_ref().map_err(Fault::clone)?.as_ref();
+        Ok(match self.real {
+            Some(_) => {
+                let survey = self.options.create.then(Survey::default).filter(|_| target.is_none());
+                Box::new(Holder { held: &self.held, block: Vec::new(), survey })
+            }
+            None => Box::new(Rehearser { target, name: self.options.table.to_string() }),
+        })
+    }
+
+    fn holding(&self) -> Holding {
+        if self.real.is_some() { Holding::All } else { Holding::Nothing }
+    }
+
+    fn release(&self, _ending: &Ending) -> Result<Option<Box<dyn Release>>, Fault> {
+        let Some((database, access)) = &self.real else { return Ok(None) };
+        let Held { mut spill, block, survey } = std::mem::take(&mut *self.held.lock());
+        if !block.is_empty() {
+            spill.push(&block)?;
+        }
+        let Some(load) = Load::begin(database, *access, &self.options, &survey)? else {
+            let nothing = Fault::new("the records have no fields to make a table of").setting("create");
+            return if spill.is_empty() { Ok(None) } else { Err(nothing) };
+        };
+        let loading = self.loading.lock().insert(Arc::new(Loading::new(load))).clone();
+        Ok(Some(Box::new(Loader::new(loading, spill.into_blocks()?))))
+    }
+
+    fn finish(&mut self, ending: &Ending) -> Result<(), Fault> {
+        let Some(loading) = self.loading.get_mut() else { return Ok(()) };
+        let (written, refused) = loading.counts();
+        if loading.load.has_emptied && written == 0 && (ending.source_records == 0 || refused > 0) && !self.allow_empty
+        {
+            let cause = if refused > 0 { "every record was refused" } else { "the sources gave no records" };
+            return Err(Fault::new(format!("{cause}, so `{}`, which has rows, was left as it is", self.options.table))
+                .error("No records")
+                .resolution("See why. If the table may be emptied, set `allow_empty`.")
+                .setting("allow_empty"));
+        }
+        loading.load.check_constraints()
+    }
+
+    fn publish(&mut self) -> Result<(), Fault> {
+        self.real.as_ref().map_or(Ok(()), |(database, _)| database.commit())
+    }
+}
+
+impl Drop for TableWriter {
+    fn drop(&mut self) {
+        self.real.iter().for_each(|(database, _)| database.roll_back());
+    }
+}
+
+struct Holder<'w> {
+    held: &'w Mutex<Held>,
+    block: Vec<u8>,
+    survey: Option<Survey>,
+}
+
+impl Worker for Holder<'_> {
+    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
+        codec::encode(rows, &mut self.block);
+        out.each(rows, |row, out| {
+            self.survey.iter_mut().for_each(|survey| survey.observe(row.record, out.arena()));
+            Ok(Outcome::Held)
+        });
+    }
+
+    fn commit(&mut self) -> Result<(), Fault> {
+        let Held { spill, block, survey } = &mut *self.held.lock();
+        self.survey.iter_mut().for_each(|own| survey.merge(std::mem::take(own)));
+        block.append(&mut self.block);
+        if block.len() >= BLOCK_BYTES {
+            spill.push(block)?;
+            block.clear();
+        }
+        Ok(())
+    }
+}
+
+/// In a preview or a dry run, finds what can be known without writing.
+struct Rehearser<'w> {
+    target: Option<&'w Target>,
+    name: String,
+}
+
+impl Worker for Rehearser<'_> {
+    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
+        let prepared = self.target.map(|target| target.prepare(rows.iter().map(|row| row.record), out.arena()));
+        let mut refusals = prepared.into_iter().flat_map(|prepared| prepared.refusals);
+        out.each(rows, |row, out| {
+            refusals.next().flatten().map_or(Ok(()), Err)?;
+            if out.is_preview() {
+                out.note(&row, Note::Output { target: self.name.clone(), text: row.record.to_string() });
+            }
+            out.pass(row)
+        });
+    }
+}
