@@ -2,20 +2,28 @@
 const COMMANDS: &[&str] = &[
     "cancel",
     "catalogue",
+    "check_connected",
     "choose_path",
+    "database_names",
     "examples",
     "export",
+    "export_graphchain",
+    "generate_body",
     "home_folder",
+    "import_graphchain",
     "open",
     "open_argument",
     "open_example",
     "preview",
     "run",
+    "runs",
     "sandbox_requests",
     "save",
     "save_as",
     "secret_place",
     "store_secret",
+    "test_database",
+    "troubles",
 ];
 
 fn main() {

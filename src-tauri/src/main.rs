@@ -2,12 +2,14 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod databases;
 mod dialogs;
 mod files;
 mod keychain;
 mod menu;
 mod pipeline;
 mod shell;
+mod translate;
 
 use tauri::Emitter;
 
@@ -35,6 +37,14 @@ fn main() -> tauri::Result<()> {
             files::save_as,
             files::export,
             files::choose_path,
+            pipeline::runs,
+            pipeline::troubles,
+            translate::import_graphchain,
+            translate::export_graphchain,
+            databases::test_database,
+            databases::database_names,
+            databases::check_connected,
+            pipeline::generate_body,
             keychain::secret_place,
             keychain::store_secret,
         ])

@@ -14,7 +14,10 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
         .items(&[&item("new", "New", "N")?, &item("open", "Open…", "O")?])
         .separator()
         .items(&[&item("save", "Save", "S")?, &item("save-as", "Save As…", "Shift+S")?])
-        .item(&item("export", "Export for the Runner…", "Shift+E")?);
+        .item(&item("export", "Export for the Runner…", "Shift+E")?)
+        .separator()
+        .item(&item("import-graphchain", "Import from GraphChain…", "I")?)
+        .item(&item("export-graphchain", "Export to GraphChain…", "Shift+G")?);
     if cfg!(target_os = "macos") {
         let about = SubmenuBuilder::new(app, "Pipewright").about(None).separator().hide().hide_others().separator();
         menu.append(&about.item(&quit).build()?)?;
@@ -31,7 +34,9 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
 
     let run = SubmenuBuilder::new(app, "Run")
         .items(&[&item("run", "Run", "R")?, &item("dry-run", "Dry Run", "Shift+R")?])
-        .item(&item("cancel-run", "Cancel the Run", "Period")?);
+        .item(&item("cancel-run", "Cancel the Run", "Period")?)
+        .separator()
+        .item(&item("history", "History", "Shift+H")?);
     let view = SubmenuBuilder::new(app, "View").text("theme", "Switch Between Light and Dark");
     menu.append_items(&[&file.build()?, &edit.build()?, &view.build()?, &run.build()?])?;
     Ok(menu)

@@ -1,10 +1,13 @@
-//! Commands that describe, preview and run pipelines.
+//! Commands that describe, preview and run pipelines, and that read their history.
 
-use pipewright_workbench::{Catalogue, Draft, Preview, PreviewOptions, Progress, RunOptions, RunReport, SandboxLog};
+use pipewright_workbench::{
+    BodyKind, Catalogue, Draft, GeneratedBody, Preview, PreviewOptions, Progress, RunOptions, RunReport, RunSummary,
+    SandboxLog, Trouble,
+};
 use tauri::ipc::Channel;
 use tauri::{State, Window};
 
-use crate::shell::{Answer, Shell, blocking};
+use crate::shell::{Answer, Shell, blocking, told};
 
 #[tauri::command]
 pub async fn catalogue(window: Window) -> Answer<Catalogue> {
@@ -40,4 +43,19 @@ pub fn cancel(shell: State<Shell>, job: u64) {
 #[tauri::command]
 pub async fn sandbox_requests(window: Window) -> Answer<SandboxLog> {
     blocking(window, |shell, _| Ok(shell.workbench.sandbox_requests())).await
+}
+
+#[tauri::command]
+pub async fn runs(window: Window, draft: Draft) -> Answer<Vec<RunSummary>> {
+    blocking(window, move |shell, _| shell.workbench.history(&draft).and_then(|mut it| it.runs()).map_err(told)).await
+}
+
+#[tauri::command]
+pub async fn troubles(window: Window, draft: Draft, run: i64, skip: usize, most: usize) -> Answer<Vec<Trouble>> {
+    blocking(window, move |shell, _| shell.workbench.troubles(&draft, run, skip, most).map_err(told)).await
+}
+
+#[tauri::command]
+pub fn generate_body(kind: BodyKind, fields: Vec<String>) -> Answer<GeneratedBody> {
+    pipewright_workbench::generate_body(&kind, &fields)
 }

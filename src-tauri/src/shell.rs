@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pipewright_workbench::{Cancel, Vault, Workbench};
+use pipewright_workbench::{Cancel, Fault, Vault, Workbench};
 use tauri::{Manager, Window};
 
 use crate::keychain::SystemKeychain;
@@ -48,4 +48,9 @@ pub async fn blocking<T: Send + 'static>(
 ) -> Answer<T> {
     let task = move || work(&window.state::<Shell>(), &window).map_err(|error| error.to_string());
     tauri::async_runtime::spawn_blocking(task).await.map_err(|error| format!("Pipewright has a bug: {error}"))?
+}
+
+/// A fault with what to do about it.
+pub fn told(fault: Fault) -> Box<dyn Error> {
+    format!("{fault}. {}", fault.resolution.as_deref().unwrap_or_default()).trim_end().into()
 }

@@ -30,7 +30,7 @@ test("a pipeline dragged together sends what its preview showed, and so does the
 
   await designer.select("write_http");
   await designer.press("New HTTP");
-  await designer.type("Base URL", endpoint.url);
+  await designer.type("Base URL", endpoint.url, Key.ENTER);
   await designer.choose("Method", "PUT");
   await designer.type("URL", "/parts/{{sku}}", Key.ESCAPE);
   await designer.sees(".request", `PUT ${endpoint.url}/parts/BV-20`);

@@ -23,7 +23,7 @@ async function saved(designer) {
 test("typing, splicing, moving and deleting can each be undone and redone", async () => {
   const designer = await launch(ORDERS);
   await designer.select("keep");
-  await designer.click(labelled("Where"));
+  await designer.click(labelled("Keep records where"));
   await designer.keys(Key.END, Key.BACK_SPACE, "3");
   await expect.poll(() => designer.column("status")).toEqual(["open"]);
 
@@ -50,7 +50,7 @@ test("typing, splicing, moving and deleting can each be undone and redone", asyn
 test("a misspelt field shows on the node and in the formula, and its fix is one click", async () => {
   const designer = await launch(ORDERS);
   await designer.select("keep");
-  await designer.type("Where", 'statsu == "paid"');
+  await designer.type("Keep records where", 'statsu == "paid"');
   await designer.sees(node("keep"), "1 problem");
   await expect.poll(() => designer.texts(".cm-lintRange-error")).toEqual(["statsu"]);
   await designer.run("Run not started");
@@ -65,7 +65,7 @@ test("fields are completed, and a renamed id takes its wires along", async () =>
   const designer = await launch(ORDERS);
   await designer.select("keep");
   await designer.sees(node("keep"), "Ready");
-  await designer.type("Where", "stat");
+  await designer.type("Keep records where", "stat");
   await designer.click(".cm-tooltip-autocomplete li");
   await designer.keys(' != "paid"');
   await expect.poll(() => designer.column("qty")).toEqual(["5"]);
@@ -94,7 +94,7 @@ test("typed records, a parameter and a merge are all made in forms", async () =>
   await designer.type("Add a parameter", "factor", Key.ENTER);
   await designer.type("factor", "10");
 
-  await designer.click('.palette-item[data-type="inline"]');
+  await designer.addStep("inline");
   await designer.type("Add a column", "n", Key.ENTER);
   await designer.type("n of record 1", "0.25");
   await designer.type("Find a step", "compute", Key.ENTER);

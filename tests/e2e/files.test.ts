@@ -53,8 +53,8 @@ test("unsaved work is guarded, and a damaged file is named and left alone", asyn
 
 test("the native menu undoes one step at a time, and Quit asks about unsaved work", async () => {
   const designer = await launch(COPY);
-  await designer.click('.palette-item[data-type="filter"]');
-  await designer.click('.palette-item[data-type="compute"]');
+  await designer.addStep("filter");
+  await designer.addStep("compute");
   await designer.find(node("compute"));
   await designer.nativeKeys("ctrl+z");
   await expect.poll(() => designer.count(node("compute"))).toBe(0);

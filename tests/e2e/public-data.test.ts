@@ -28,9 +28,9 @@ describe.runIf(folder)("public data", () => {
 
   test("the earthquakes read as 1,707 records", async () => {
     const designer = await launch();
-    await designer.click('.palette-item[data-type="read_file"]');
+    await designer.addStep("read_file");
     await chooseFile(designer, resolve(ROOT, folder, "real/earthquakes.json"));
-    await designer.type("Select", "features");
+    await designer.type("Path to the records", "features");
     await designer.choose("Sample size", "2000");
     await designer.sees(".chips", "Output 1,707");
     expect(await designer.count('.grid [role="row"]')).toBeLessThan(40);

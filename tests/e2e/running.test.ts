@@ -39,6 +39,7 @@ test("a refused request names its step and record, and a dry run sends nothing",
   await designer.run("Run failed");
   await designer.sees(".problem-row", "422");
   await designer.sees(node("send"), "Failed");
+  await designer.press("To look at");
   await designer.press("Follow record 2");
   await designer.select("send");
   await designer.sees(".visit-detail .request", `${endpoint.url}/2`);
@@ -47,7 +48,7 @@ test("a refused request names its step and record, and a dry run sends nothing",
 test("a token reaches the API and never the file, and belongs to one environment", async () => {
   const endpoint = await startEndpoint();
   const designer = await launch(sending(1, endpoint.url));
-  await designer.choose("Auth", "bearer");
+  await designer.choose("Sign in with", "bearer");
   await designer.type("Token for Development", "tk-4711", Key.ENTER);
   await designer.sees(".inspector", "held in memory");
   await designer.run();

@@ -8,8 +8,8 @@ import { expect } from "vitest";
 
 const PATIENCE_MS = 45_000;
 
-const xdotool = async (...args) => (await promisify(execFile)("xdotool", args)).stdout.trim();
-const windowNamed = (title) => xdotool("search", "--onlyvisible", "--name", `^${title}$`).catch(() => "");
+export const xdotool = async (...args) => (await promisify(execFile)("xdotool", args)).stdout.trim();
+export const windowNamed = (title) => xdotool("search", "--onlyvisible", "--name", `^${title}$`).catch(() => "");
 
 export const node = (id) => `.react-flow__node[data-id="${id}"]`;
 export const labelled = (label) => `:is(input, select, button, .cm-content)[aria-label="${label}"]`;
@@ -92,20 +92,30 @@ export class Designer {
     return this.driver.actions().move(at(from)).press().move(at(halfway)).move(at(to)).release().perform();
   }
 
-  /** Searches for the step first, as the palette is longer than the window. */
+  /** Goes through the palette's families until the step shows. */
+  async paletteItem(type) {
+    const item = `.palette-item[data-type="${type}"]`;
+    for (const family of ["source", "transform", "logic", "writer"]) {
+      if ((await this.count(item)) === 0) await this.click(`.families [data-family="${family}"]`);
+    }
+    return item;
+  }
+
+  async addStep(type) {
+    await this.click(await this.paletteItem(type));
+  }
+
   async dragFromPalette(type, to) {
-    await this.type("Find a step", type);
-    await expect.poll(() => this.count(".palette-item")).toBeLessThan(10);
-    await this.drag(await this.pointIn(`.palette-item[data-type="${type}"]`), to);
+    await this.drag(await this.pointIn(await this.paletteItem(type)), to);
     await this.find(`${node(type)}.selected`);
   }
 
-  async wire(from, to, port = "main") {
+  async wire(from, to, port = "main", inlet = "$input") {
     const before = await this.count(".react-flow__edge");
     await expect.poll(() => this.driver.findElement(By.css(node(to))).isDisplayed()).toBe(true);
     await this.drag(
       await this.pointIn(`${node(from)} [data-handleid="${port}"]`),
-      await this.pointIn(`${node(to)} .target`),
+      await this.pointIn(`${node(to)} [data-handleid="${inlet}"]`),
     );
     await expect.poll(() => this.count(".react-flow__edge")).toBe(before + 1);
   }
@@ -159,6 +169,30 @@ export class Designer {
 
   read(name) {
     return readFileSync(join(this.home, name), "utf8");
+  }
+
+  /** The pipeline as it is once saved. */
+  async saved() {
+    await this.shortcut("s");
+    await expect.poll(() => this.count(".document-title .badge")).toBe(0);
+    return JSON.parse(this.read("test.pipeline.json"));
+  }
+
+  /** Picks one of the names that a box suggests. */
+  async pick(label, name) {
+    await this.click(labelled(label));
+    await this.click(By.xpath(`//*[@role="option"][span[1]="${name}"]`));
+  }
+
+  /** Keeps a picture of the window in each theme, if `PIPEWRIGHT_SCREENSHOTS` names a folder. */
+  async look(name) {
+    const folder = process.env.PIPEWRIGHT_SCREENSHOTS;
+    if (!folder) return;
+    for (const theme of ["dark", "light"]) {
+      await this.driver.executeScript("document.documentElement.dataset.theme = arguments[0]", theme);
+      await pause(400);
+      await this.screenshot(join(folder, `${name}-${theme}.png`));
+    }
   }
 
   async screenshot(path) {

@@ -1,9 +1,10 @@
-import { CircleAlert, Footprints, type LucideIcon, Play, Table2 } from "lucide-react";
+import { CircleAlert, Footprints, History as HistoryIcon, type LucideIcon, Play, Table2 } from "lucide-react";
 import type { ComponentType, ReactNode } from "react";
 import { StepData } from "../data/StepData";
 import { usePreview } from "../preview/store";
 import { ProblemList } from "../problems/ProblemList";
 import { useProblems } from "../problems/problems";
+import { History } from "../run/History";
 import { RunPanel } from "../run/RunPanel";
 import { Stepper } from "../stepper/Stepper";
 import { type PanelTab, showTab, usePanel } from "./panel";
@@ -13,6 +14,7 @@ const TABS: Record<PanelTab, { title: string; Icon: LucideIcon; Body: ComponentT
   record: { title: "Follow a record", Icon: Footprints, Body: Stepper },
   problems: { title: "Problems", Icon: CircleAlert, Body: ProblemList },
   run: { title: "Last run", Icon: Play, Body: RunPanel },
+  history: { title: "History", Icon: HistoryIcon, Body: History },
 };
 
 export function BottomPanel(): ReactNode {

@@ -1,10 +1,10 @@
-import { FilePlus, FolderOpen, Moon, Play, Redo2, Save, Square, SquareTerminal, Sun, Undo2 } from "lucide-react";
+import { FilePlus, FolderOpen, Moon, Play, Plug, Redo2, Save, Square, SquareTerminal, Sun, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import logo from "../../../src-tauri/icons/icon.svg";
 import { asText } from "../document/json";
 import { stepsOf } from "../document/pipeline";
-import { ENVIRONMENTS, isUnsaved, select, useDocument } from "../document/store";
-import { fileNameOf } from "../files/actions";
+import { ENVIRONMENTS, fileNameOf, isUnsaved, select, useDocument } from "../document/store";
+import { reveal } from "../problems/ProblemList";
 import { useRun } from "../run/store";
 import { IconButton, Select } from "../widgets/controls";
 import { type Command, perform } from "./commands";
@@ -75,6 +75,7 @@ export function Toolbar(): ReactNode {
         <IconButton icon={Redo2} label="Redo" disabled={!canRedo} onClick={on("redo")} />
       </span>
       <Title />
+      <IconButton icon={Plug} label="Connections" onClick={() => reveal({ step: null, setting: ["connections"] })} />
       <IconButton icon={isDark ? Sun : Moon} label={isDark ? "Light theme" : "Dark theme"} onClick={on("theme")} />
       <span className="environment" data-environment={environment}>
         <Select

@@ -1,9 +1,19 @@
 import { listen } from "@tauri-apps/api/event";
 import { getCurrentWindow } from "@tauri-apps/api/window";
-import { isUnsaved, redo, undo, useDocument } from "../document/store";
-import { exportForRunner, fileNameOf, mayLeave, open, save, saveAs, startNew } from "../files/actions";
+import { fileNameOf, isUnsaved, redo, undo, useDocument } from "../document/store";
+import {
+  exportForRunner,
+  exportToGraphChain,
+  importFromGraphChain,
+  mayLeave,
+  open,
+  save,
+  saveAs,
+  startNew,
+} from "../files/actions";
 import { useDialog } from "../files/dialogs";
 import { cancelRun, startRun } from "../run/store";
+import { showTab } from "./panel";
 import { toggleTheme } from "./theme";
 
 async function quit(): Promise<void> {
@@ -17,12 +27,15 @@ const COMMANDS = {
   save,
   "save-as": saveAs,
   export: exportForRunner,
+  "import-graphchain": importFromGraphChain,
+  "export-graphchain": exportToGraphChain,
   quit,
   undo,
   redo,
   run: () => startRun(false),
   "dry-run": () => startRun(true),
   "cancel-run": cancelRun,
+  history: () => showTab("history"),
   theme: toggleTheme,
 };
 
@@ -35,6 +48,9 @@ const SHORTCUTS: Record<string, Command> = {
   s: "save",
   "shift+s": "save-as",
   "shift+e": "export",
+  i: "import-graphchain",
+  "shift+g": "export-graphchain",
+  "shift+h": "history",
   z: "undo",
   "shift+z": "redo",
   y: "redo",

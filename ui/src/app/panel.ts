@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { select } from "../document/store";
 import type { Outlet } from "../document/wiring";
 
-export type PanelTab = "data" | "record" | "problems" | "run";
+export type PanelTab = "data" | "record" | "problems" | "run" | "history";
 
 interface PanelState {
   tab: PanelTab;

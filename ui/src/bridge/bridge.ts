@@ -27,6 +27,17 @@ export const bridge = {
     signal: AbortSignal,
   ): Promise<api.RunReport> => invokeJob("run", { draft, options, progress: new Channel(onProgress) }, signal),
   sandboxRequests: (): Promise<api.SandboxLog> => invoke("sandbox_requests"),
+  runs: (draft: api.Draft): Promise<api.RunSummary[]> => invoke("runs", { draft }),
+  troubles: (draft: api.Draft, run: number, skip: number, most: number): Promise<api.Trouble[]> =>
+    invoke("troubles", { draft, run, skip, most }),
+  generateBody: (kind: api.BodyKind, fields: string[]): Promise<api.GeneratedBody> =>
+    invoke("generate_body", { kind, fields }),
+
+  testDatabase: (draft: api.Draft, connection: string): Promise<string> =>
+    invoke("test_database", { draft, connection }),
+  databaseNames: (draft: api.Draft, connection: string, within: string[]): Promise<[name: string, type: string][]> =>
+    invoke("database_names", { draft, connection, within }),
+  checkConnected: (draft: api.Draft): Promise<api.CheckReport> => invoke("check_connected", { draft }),
 
   homeFolder: (): Promise<string> => invoke("home_folder"),
   examples: (): Promise<api.BuiltInExample[]> => invoke("examples"),
@@ -36,6 +47,10 @@ export const bridge = {
   save: (path: string, text: string): Promise<api.PipelineFile> => invoke("save", { path, text }),
   saveAs: (draft: api.Draft, name: string): Promise<api.PipelineFile | null> => invoke("save_as", { draft, name }),
   export: (draft: api.Draft, name: string): Promise<api.Export | null> => invoke("export", { draft, name }),
+  importGraphChain: (folder: string): Promise<[api.Translated, folder: string] | null> =>
+    invoke("import_graphchain", { folder }),
+  exportGraphChain: (draft: api.Draft, name: string): Promise<[api.Translated, path: string] | null> =>
+    invoke("export_graphchain", { draft, name }),
   choosePath: (folder: string, existing: boolean): Promise<string | null> =>
     invoke("choose_path", { folder, existing }),
 

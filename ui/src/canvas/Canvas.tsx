@@ -17,7 +17,7 @@ import { canConnect, type Wire } from "../document/wiring";
 import { Welcome } from "../files/Welcome";
 import { IconButton } from "../widgets/controls";
 import { StepNode } from "./StepNode";
-import { onEdgesChange, onNodesChange, removeSelection, useCanvas } from "./store";
+import { INPUT, onEdgesChange, onNodesChange, removeSelection, useCanvas } from "./store";
 import { FIT, revealSelected, snapToPixels } from "./view";
 import { WireLine } from "./WireLine";
 
@@ -25,10 +25,11 @@ const NODE_TYPES = { step: StepNode };
 const EDGE_TYPES = { wire: WireLine };
 const GRID: [number, number] = [12, 12];
 
-const wireOf = ({ source, sourceHandle, target }: Connection | Edge): Wire => ({
+const wireOf = ({ source, sourceHandle, target, targetHandle }: Connection | Edge): Wire => ({
   step: source,
   port: sourceHandle ?? MAIN,
   to: target,
+  side: targetHandle && targetHandle !== INPUT ? targetHandle : undefined,
 });
 
 function isAllowed(wire: Wire): boolean {
@@ -43,8 +44,10 @@ const onConnect = (connection: Connection): void => connect(wireOf(connection));
 /** A wire may be let go anywhere on a step, not only on its small input dot. */
 const onConnectEnd: OnConnectEnd = (event, { isValid, fromHandle }) => {
   if (isValid || fromHandle?.type !== "source" || !("clientX" in event)) return;
-  const node = document.elementFromPoint(event.clientX, event.clientY)?.closest<HTMLElement>(".react-flow__node");
-  const wire = { step: fromHandle.nodeId, port: fromHandle.id ?? MAIN, to: node?.dataset.id ?? "" };
+  const under = document.elementFromPoint(event.clientX, event.clientY);
+  const to = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id ?? "";
+  const side = under?.closest<HTMLElement>("[data-side]")?.dataset.side;
+  const wire = { step: fromHandle.nodeId, port: fromHandle.id ?? MAIN, to, side };
   if (isAllowed(wire)) connect(wire);
 };
 

@@ -4,7 +4,7 @@ import { memo, type ReactNode, useEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { showRecordsAt } from "../app/panel";
 import { StepIcon } from "../catalogue/StepIcon";
-import { hasOutput, labelOf, stepInfo } from "../catalogue/store";
+import { isWriter, labelOf, sideOf, stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
 import { ERRORS, findStep, MAIN, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
@@ -14,7 +14,7 @@ import { countsOnCanvas, runStatus, useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
 import { counted, shortCount } from "../widgets/words";
 import { draftStatus, type Tone } from "./status";
-import { useCanvas } from "./store";
+import { INPUT, useCanvas } from "./store";
 
 const TONE_ICONS: Record<Tone, LucideIcon> = {
   ready: CircleCheck,
@@ -31,9 +31,12 @@ function usePorts(id: string, step: Step): string[] {
   const wired = useCanvas(
     useShallow(({ edges }) => edges.flatMap((edge) => (edge.source === id && edge.sourceHandle) || [])),
   );
-  const named = [...(info?.ports ?? []), ...checked].filter((port) => port !== MAIN && port !== ERRORS);
+  const own = info?.ports ?? [];
+  const named = [...checked.filter((port) => !own.includes(port)), ...own].filter(
+    (port) => port !== MAIN && port !== ERRORS,
+  );
   const routed = step.get("on_error") === "route" ? [ERRORS] : [];
-  return [...new Set([...(hasOutput(info) ? [MAIN] : []), ...named, ...routed, ...wired])];
+  return [...new Set([MAIN, ...named, ...routed, ...wired])];
 }
 
 /** The records at a port or, without one, those that a writer delivered. */
@@ -59,6 +62,7 @@ function Count({ id, port }: { id: string; port: string | null }): ReactNode {
 function Card({ id, step }: { id: string; step: Step }): ReactNode {
   const info = stepInfo(typeOf(step));
   const ports = usePorts(id, step);
+  const side = sideOf(typeOf(step));
   const ofDraft = usePreview(useShallow(({ preview }) => draftStatus(id, asText(step.get("execution")), preview)));
   const { tone, words } = useRun(useShallow((state) => runStatus(state, id))) ?? ofDraft;
   const offPath = useStepper(({ journey }) => journey !== null && !journey.some((visit) => visit.step === id));
@@ -83,14 +87,20 @@ function Card({ id, step }: { id: string; step: Step }): ReactNode {
         {labelOf(step)}
       </strong>
       <div className="port-row">
-        {info?.family !== "source" && <Handle type="target" position={Position.Left} />}
+        {info?.family !== "source" && <Handle type="target" id={INPUT} position={Position.Left} />}
         <span className="step-status" title={words}>
           <ToneIcon />
           <span className="clip">{words}</span>
         </span>
-        <Count id={id} port={hasOutput(info) ? MAIN : null} />
-        {ports.includes(MAIN) && <Handle type="source" id={MAIN} position={Position.Right} />}
+        <Count id={id} port={isWriter(info) ? null : MAIN} />
+        <Handle type="source" id={MAIN} position={Position.Right} />
       </div>
+      {side && (
+        <div className="port-row" data-side={side} title="The records that are looked up">
+          <Handle type="target" id={side} position={Position.Left} />
+          <span className="clip muted">{side}</span>
+        </div>
+      )}
       {ports
         .filter((port) => port !== MAIN)
         .map((port) => (

@@ -13,7 +13,11 @@ export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>): Reac
   const [path, x, y] = getBezierPath(props);
   const isDropTarget = useCanvas((state) => state.dropWire === id);
   const onJourney = useStepper(({ journey }) => journey?.some(({ via }) => via.some((wire) => wireId(wire) === id)));
-  const classes = [selected || isDropTarget || onJourney ? "lit" : "", data?.wire.port === MAIN ? "" : "side"];
+  const classes = [
+    selected || isDropTarget || onJourney ? "lit" : "",
+    data?.wire.port === MAIN ? "" : "side",
+    data?.wire.side ? "looked-up" : "",
+  ];
   return (
     <>
       <BaseEdge path={path} className={classes.join(" ")} interactionWidth={28} />

@@ -8,6 +8,9 @@ import { type Wire, wireId } from "../document/wiring";
 
 export type WireEdge = Edge<{ wire: Wire }>;
 
+/** The id of the dot at which a step's own records come in. */
+export const INPUT = "$input";
+
 interface CanvasState {
   nodes: Node[];
   edges: WireEdge[];
@@ -39,7 +42,7 @@ function redraw(): void {
   for (const wire of graph.wires(pipeline).filter(({ step }) => ids.has(step))) {
     const id = wireId(wire);
     const drawn = { id, type: "wire", source: wire.step, sourceHandle: wire.port, target: wire.to, data: { wire } };
-    edges.set(id, oldEdges.get(id) ?? drawn);
+    edges.set(id, oldEdges.get(id) ?? { ...drawn, targetHandle: wire.side ?? INPUT });
   }
   useCanvas.setState({ nodes, edges: [...edges.values()] });
 }

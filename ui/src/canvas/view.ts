@@ -1,6 +1,6 @@
 import type { FitViewOptions, ReactFlowInstance, Viewport } from "@xyflow/react";
 import type { StepInfo } from "../bridge/contract";
-import { hasOutput, isSource } from "../catalogue/store";
+import { isSource, isWriter } from "../catalogue/store";
 import { addStepAt, appendStep, spliceStep } from "../document/actions";
 import { NODE_SIZE, type Point, positionOf } from "../document/layout";
 import { selectedStep, useDocument } from "../document/store";
@@ -15,7 +15,7 @@ export function snapToPixels(flow: ReactFlowInstance, { x, y, zoom }: Viewport):
 
 /** The wire at a point of the window, if this kind of step could go in the middle of one. */
 export function spliceTargetAt(info: StepInfo, { x, y }: Point): WireEdge | undefined {
-  if (isSource(info.type) || !hasOutput(info)) return undefined;
+  if (isSource(info.type) || isWriter(info)) return undefined;
   const id = document.elementFromPoint(x, y)?.closest<SVGElement>(".react-flow__edge")?.dataset.id;
   return useCanvas.getState().edges.find((edge) => edge.id === id);
 }

@@ -2,6 +2,7 @@ import { bridge } from "../bridge/bridge";
 import type { Catalogue, StepInfo } from "../bridge/contract";
 import { asText } from "../document/json";
 import { type Step, typeOf } from "../document/pipeline";
+import type { Schema } from "../forms/schema";
 
 let loaded: Catalogue | undefined;
 
@@ -17,7 +18,16 @@ export function catalogue(): Catalogue {
 
 export const stepInfo = (type: string): StepInfo | undefined => catalogue().steps.find((info) => info.type === type);
 export const isSource = (type: string): boolean => stepInfo(type)?.family === "source";
-export const hasOutput = (info: StepInfo | undefined): boolean => info?.family !== "writer";
+
+/** The settings of a type of step, by key. */
+export const settingsOf = (type: string): Record<string, Schema> =>
+  (stepInfo(type)?.schema as Schema | undefined)?.properties ?? {};
+
+export const sideOf = (type: string): string | undefined =>
+  Object.entries(settingsOf(type)).find(([, setting]) => setting["x-editor"] === "step")?.[0];
+
+/** A writer passes its records on too, but steps are added after one only when the user says so. */
+export const isWriter = (info: StepInfo | undefined): boolean => info?.family === "writer";
 
 /** What a step is called on screen: its name, or else the title of its type. */
 export const labelOf = (step: Step): string =>

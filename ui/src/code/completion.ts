@@ -94,6 +94,8 @@ function isInsideQuotes({ state, pos }: CompletionContext): boolean {
 export function complete(context: CompletionContext, language: Language, known: Vocabulary): CompletionResult | null {
   if (language === "field") return { from: 0, options: known.fields.map((field) => fieldOption(field)) };
   if (language === "template") return inTemplate(context, known);
+  if (language === "sql") return inTemplate(context, { ...known, fields: [] });
+  if (language === "drl") return null;
   if (isInsideQuotes(context)) return null;
   return language === "formula" ? inFormula(context, known) : inScript(context, known);
 }

@@ -3,7 +3,7 @@ import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/
 import type { Extension } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
 
-export type Language = "formula" | "rhai" | "js" | "template" | "field";
+export type Language = "formula" | "rhai" | "js" | "drl" | "sql" | "template" | "field";
 
 const RHAI_KEYWORD =
   /^(fn|let|const|if|else|switch|for|in|while|loop|do|until|break|continue|return|throw|try|catch)\b/;
@@ -32,6 +32,34 @@ const template = StreamLanguage.define({
   },
 });
 
+/** Enough of a language to colour it: its comments, quoted text, numbers and keywords. */
+const coloured = (comment: RegExp, keyword: RegExp): Extension =>
+  StreamLanguage.define({
+    token(stream) {
+      if (stream.match(comment)) return "comment";
+      if (stream.match(/^(\$\{[^{}]*\}|[@$]\w+)/)) return "variableName.function";
+      if (stream.match(/^('[^']*'?|"[^"]*"?)/)) return "string";
+      if (stream.match(/^\d+(\.\d+)?/)) return "number";
+      if (stream.match(keyword)) return "keyword";
+      if (!stream.match(/^\w+/)) stream.next();
+      return null;
+    },
+  });
+
+const SQL_KEYWORD =
+  /^(select|distinct|from|where|(left |right |inner )?join|on|(group|order) by|having|limit|union|with|as|and|or|not|in|is|null|like|between|case|when|then|else|end|insert|into|values|update|set|delete|call)\b/i;
+const DRL_KEYWORD =
+  /^(package|import|rule|when|then|end|salience|enabled|no-loop|activation-group|modify|update|if|else)\b/;
+
+const GRAMMARS: Record<Exclude<Language, "field">, Extension> = {
+  drl: coloured(/^\/\/.*/, DRL_KEYWORD),
+  formula: rhai,
+  js: javascript(),
+  rhai,
+  sql: coloured(/^--.*/, SQL_KEYWORD),
+  template,
+};
+
 const colours = syntaxHighlighting(
   HighlightStyle.define([
     { tag: tags.keyword, class: "code-keyword" },
@@ -44,5 +72,5 @@ const colours = syntaxHighlighting(
 
 export function highlighting(language: Language): Extension {
   if (language === "field") return [];
-  return [language === "js" ? javascript() : language === "template" ? template : rhai, colours];
+  return [GRAMMARS[language], colours];
 }

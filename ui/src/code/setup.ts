@@ -40,7 +40,7 @@ function vocabularyAt(step: string | null, language: Language): Vocabulary {
 
 /** The editor keeps no history of its own: undo belongs to the whole pipeline. */
 export function extensionsFor({ language, label, hint, multiline, step }: EditorSetup): Extension {
-  const isScript = language === "js" || language === "rhai";
+  const isScript = language === "js" || language === "rhai" || language === "drl";
   const completion = [
     { autocomplete: (context: CompletionContext) => complete(context, language, vocabularyAt(step, language)) },
   ];

@@ -7,7 +7,11 @@ import { SchemaForm } from "../forms/SchemaForm";
 import { StepScope, useSetting } from "../forms/scope";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { IconButton, NameInput, Select } from "../widgets/controls";
-import { blankConnection, connectionSchema, connectionsOf, withConnectionRenamed } from "./connections";
+import { blankConnection, connectionSchema, connectionsOf, DATABASE, withConnectionRenamed } from "./connections";
+import { DatabaseTest } from "./databases";
+import { partsOf, SQLITE } from "./databaseUrl";
+
+const FOR_SERVERS = ["password", "tls", "ca_file"];
 
 interface ConnectionCardProps {
   name: string;
@@ -21,6 +25,8 @@ function Card({ name, environment }: ConnectionCardProps): ReactNode {
   const connections = useDocument((state) => connectionsOf(state.pipeline));
   const present = asObject(setting.value);
   const type = asText(present.get("type"));
+  const current = useDocument((state) => state.environment);
+  const isFile = partsOf(asText(present.get("url")))?.scheme === SQLITE;
   const kinds = catalogue().connections;
   const schema = connectionSchema(type) ?? {};
   return (
@@ -53,7 +59,12 @@ function Card({ name, environment }: ConnectionCardProps): ReactNode {
       />
       {present.size === 1 && <p className="help">{kinds.find((kind) => kind.type === type)?.summary}</p>}
       {environment && <p className="help">A setting left empty keeps the connection’s usual value.</p>}
-      <SchemaForm path={path} schema={schema} handledElsewhere={["type"]} />
+      <SchemaForm
+        path={path}
+        schema={schema}
+        handledElsewhere={["type", ...(isFile ? FOR_SERVERS.filter((key) => !present.has(key)) : [])]}
+      />
+      {type === DATABASE && (environment ?? current) === current && <DatabaseTest name={name} />}
     </div>
   );
 }

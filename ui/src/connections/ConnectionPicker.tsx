@@ -6,10 +6,14 @@ import { type EditorProps, useSetting, useStepId, withSetting } from "../forms/s
 import { AddButton, Select } from "../widgets/controls";
 import { connectionsOf, SANDBOX, withNewConnection } from "./connections";
 
-export function ConnectionPicker({ path, label }: EditorProps): ReactNode {
+export function ConnectionPicker({ path, schema, label }: EditorProps): ReactNode {
   const step = useStepId();
   const setting = useSetting(path);
-  const connections = useDocument((state) => connectionsOf(state.pipeline));
+  const wanted = schema["x-connection"] ?? "http";
+  const isApi = wanted === "http";
+  const suits = (type: unknown): boolean => type === wanted || (isApi && type === SANDBOX);
+  const all = useDocument((state) => connectionsOf(state.pipeline));
+  const connections = new Map([...all].filter(([, connection]) => suits(asObject(connection).get("type"))));
   const chosen = asText(setting.value);
   const sandbox = [...connections].find(([, connection]) => asObject(connection).get("type") === SANDBOX)?.[0];
   const create = (type: string): void =>
@@ -31,13 +35,13 @@ export function ConnectionPicker({ path, label }: EditorProps): ReactNode {
         />
       )}
       <div className="row wrap">
-        {chosen !== sandbox && (
+        {isApi && chosen !== sandbox && (
           <button className="button" onClick={() => (sandbox === undefined ? create(SANDBOX) : setting.set(sandbox))}>
             Use the sandbox
           </button>
         )}
         {catalogue()
-          .connections.filter(({ type }) => type !== SANDBOX)
+          .connections.filter(({ type }) => type === wanted)
           .map(({ type, title }) => (
             <AddButton key={type} onClick={() => create(type)}>{`New ${title}`}</AddButton>
           ))}

@@ -1,5 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { create } from "zustand";
 import { bridge } from "../bridge/bridge";
 import type { SecretPlace } from "../bridge/contract";
 import { asText } from "../document/json";
@@ -13,6 +14,9 @@ const PLACE_WORDS: Record<SecretPlace, string> = {
   keychain: "kept in the system keychain",
   memory: "held in memory until this window closes, because no system keychain is available",
 };
+
+/** Counts the values stored, so that what rests on a secret can be asked again. */
+export const useSecretsStored = create(() => 0);
 
 const refuseName = (name: string): string | undefined =>
   /^[A-Za-z_]\w*$/.test(name) ? undefined : "Use letters, digits and underscores.";
@@ -42,6 +46,7 @@ export function SecretEditor({ path, label }: EditorProps): ReactNode {
     setPlace(await bridge.storeSecret(name, environment, secret));
     setValue("");
     if (named === undefined) refer(name);
+    useSecretsStored.setState((count) => count + 1, true);
     refreshPreview();
   };
 

@@ -1,9 +1,23 @@
-import { catalogue } from "../catalogue/store";
-import { asObject, type JsonObject, unusedName, withEntry, withKeyRenamed } from "../document/json";
-import { type Pipeline, stepsOf } from "../document/pipeline";
+import { catalogue, settingsOf } from "../catalogue/store";
+import {
+  asObject,
+  isObject,
+  type Json,
+  type JsonObject,
+  objectOf,
+  unusedName,
+  withEntry,
+  withKeyRenamed,
+} from "../document/json";
+import { type Pipeline, stepsOf, typeOf } from "../document/pipeline";
 import { blankOf, type Schema } from "../forms/schema";
+import { NO_PARTS, urlOf } from "./databaseUrl";
 
 export const SANDBOX = "sandbox";
+
+export const DATABASE = "sql";
+
+const USUAL_NAMES: Record<string, string> = { http: "api", [DATABASE]: "database" };
 
 export const connectionsOf = (pipeline: Pipeline): JsonObject => asObject(pipeline.get("connections"));
 
@@ -11,12 +25,16 @@ export const connectionSchema = (type: string): Schema | undefined =>
   catalogue().connections.find((info) => info.type === type)?.schema as Schema | undefined;
 
 export const blankConnection = (type: string): JsonObject =>
-  new Map([["type", type], ...asObject(blankOf(connectionSchema(type) ?? {}))]);
+  new Map([
+    ["type", type],
+    ...asObject(blankOf(connectionSchema(type) ?? {})),
+    ...(type === DATABASE ? objectOf({ url: urlOf(NO_PARTS) }) : []),
+  ]);
 
 /** Adds a connection of this type under a free name. */
 export function withNewConnection(pipeline: Pipeline, type: string): [Pipeline, string] {
   const connections = connectionsOf(pipeline);
-  const name = unusedName(type === "http" ? "api" : type, (taken) => connections.has(taken));
+  const name = unusedName(USUAL_NAMES[type] ?? type, (taken) => connections.has(taken));
   return [withEntry(pipeline, "connections", withEntry(connections, name, blankConnection(type))), name];
 }
 
@@ -26,9 +44,12 @@ export function withConnectionRenamed(pipeline: Pipeline, from: string, to: stri
     holder.has("connections")
       ? withEntry(holder, "connections", withKeyRenamed(connectionsOf(holder), from, to))
       : holder;
-  const steps = stepsOf(pipeline).map((step) =>
-    step.get("connection") === from ? withEntry(step, "connection", to) : step,
-  );
+  const follow = (value: Json, schema: Schema | undefined): Json => {
+    if (schema?.["x-editor"] === "connection") return value === from ? to : value;
+    if (!isObject(value) || !schema?.properties) return value;
+    return new Map([...value].map(([key, inner]) => [key, follow(inner, schema.properties?.[key])]));
+  };
+  const steps = stepsOf(pipeline).map((step) => follow(step, { properties: settingsOf(typeOf(step)) }));
   const renamed = withEntry(renameIn(pipeline), "steps", steps);
   const environments = [...asObject(pipeline.get("environments"))];
   if (environments.length === 0) return renamed;

@@ -1,7 +1,7 @@
 import { CircleAlert, Hourglass, Inbox, MousePointerClick } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { showRecordsAt, usePanel } from "../app/panel";
-import type { Preview } from "../bridge/contract";
+import type { Note, Preview } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
 import { stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
@@ -9,9 +9,10 @@ import { findStep, MAIN, type Step, typeOf } from "../document/pipeline";
 import { selectedStep, useDocument } from "../document/store";
 import { SAMPLE_SIZES, setSampleSize, usePreview } from "../preview/store";
 import { problemOf } from "../problems/problems";
+import { follow } from "../stepper/store";
 import { Select } from "../widgets/controls";
 import { Hint, Notice, Prose } from "../widgets/surfaces";
-import { capitalised, formatCount } from "../widgets/words";
+import { capitalised, formatCount, sentence } from "../widgets/words";
 import { Grid } from "./Grid";
 import { NoteView } from "./NoteView";
 import { Requests } from "./Requests";
@@ -27,14 +28,25 @@ function whyNoSample(preview: Preview, id: string, step: Step): string {
     : "It waits for an earlier step, or for a problem elsewhere in the pipeline to be fixed.";
 }
 
+function NoteOfRecord({ note }: { note: Note }): ReactNode {
+  return (
+    <div className="record-note">
+      <button className="link" title="Follow this record" onClick={() => follow(note)}>
+        Record {note.id}
+      </button>
+      <NoteView note={note} />
+    </div>
+  );
+}
+
 function ViewBody({ view }: { view: View }): ReactNode {
   if ("requests" in view) return <Requests requests={view.requests} />;
   if ("notes" in view) {
     return (
       <div className="scroll padded stack snug">
-        {view.notes.map((note, index) => (
-          <NoteView key={index} note={note} />
-        ))}
+        {view.notes.map((note, index) =>
+          note.kind === "output" ? <NoteView key={index} note={note} /> : <NoteOfRecord key={index} note={note} />,
+        )}
       </div>
     );
   }
@@ -87,7 +99,12 @@ function Sample({ preview, id, step }: { preview: Preview; id: string; step: Ste
       </div>
       {sample?.failure && (
         <Notice tone="error">
-          A run would stop here. <Prose text={problemOf(sample.failure).message} />
+          A run would stop here. <Prose text={sentence(problemOf(sample.failure).message)} />
+        </Notice>
+      )}
+      {sample?.rests_on_sample && (
+        <Notice tone="info">
+          This rests on the sample. A run takes in every record, so its order, totals and matches can differ.
         </Notice>
       )}
       {!sample && view && (
@@ -121,7 +138,7 @@ export function StepData(): ReactNode {
   if (id === undefined || !step) {
     return (
       <Hint icon={MousePointerClick} title="Select a step to see its records">
-        They refresh as you type. A preview only reads: it never writes a file or sends a request.
+        They refresh as you type. A preview only reads: it changes no file, API or database.
       </Hint>
     );
   }

@@ -50,10 +50,16 @@ export function viewsOf(preview: Preview, id: string, family: string | undefined
     const key = isWriter && requests.length === 0 ? MAIN : "$outputs";
     views.push({ key, title: "Would write", count: deliveredBy(sample.counts), notes: outputs });
   }
+  const passed = sample.ports[MAIN];
+  if (isWriter && requests.length > 0 && passed) {
+    views.push({ key: "$passed", title: "Output", count: passed.total, rows: passed.rows });
+  }
   for (const [port, records] of Object.entries(sample.ports)) {
     if (!records || port === MAIN || (port === ERRORS && records.total === 0)) continue;
     views.push({ key: port, title: capitalised(port), count: records.total, rows: records.rows });
   }
+  const fired = sample.notes.filter((note) => note.kind === "rule");
+  if (fired.length > 0) views.push({ key: "$rules", title: "Rules fired", count: fired.length, notes: fired });
   if (logs.length > 0) views.push({ key: "$logs", title: "Log", count: logs.length, notes: logs });
   return views;
 }

@@ -1,5 +1,5 @@
 import type { StepInfo } from "../bridge/contract";
-import { hasOutput, isSource, stepInfo } from "../catalogue/store";
+import { isSource, isWriter, sideOf, stepInfo } from "../catalogue/store";
 import { GraphEdits } from "./graph";
 import { asObject, parse, unusedName } from "./json";
 import { arranged, freePlace, PITCH, type Point, positionOf, withPositions } from "./layout";
@@ -7,7 +7,7 @@ import { findStep, idOf, MAIN, type Pipeline, type Step, stepsOf, typeOf } from 
 import { edit, selectedStep, useDocument } from "./store";
 import type { Wire } from "./wiring";
 
-export const graph = new GraphEdits(isSource);
+export const graph = new GraphEdits({ isSource, sideOf });
 
 function newStep(pipeline: Pipeline, info: StepInfo): Step {
   const id = unusedName(info.type, (name) => findStep(pipeline, name) !== undefined);
@@ -26,11 +26,11 @@ export const addStepAt = (info: StepInfo, at: Point): void =>
 export const spliceStep = (info: StepInfo, wire: Wire): void =>
   insert(info, (pipeline, step) => graph.splice(pipeline, step, wire));
 
-/** Adds a step after the selected one, or else after the last that has an output, and wires it. */
+/** Adds a step after the selected one, or else after the last that is no writer, and wires it. */
 export function appendStep(info: StepInfo): void {
   const selected = selectedStep(useDocument.getState());
   insert(info, (pipeline, step) => {
-    const feeders = stepsOf(pipeline).filter((other) => hasOutput(stepInfo(typeOf(other))));
+    const feeders = stepsOf(pipeline).filter((other) => !isWriter(stepInfo(typeOf(other))));
     const feeder = feeders.find((other) => idOf(other) === selected) ?? feeders.at(-1);
     const after = feeder && !isSource(info.type) ? positionOf(pipeline, idOf(feeder)) : undefined;
     const added = graph.add(pipeline, step, freePlace(pipeline, after ? { ...after, x: after.x + PITCH.x } : ORIGIN));

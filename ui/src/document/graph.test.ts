@@ -5,7 +5,10 @@ import { positionOf, withEveryStepPlaced } from "./layout";
 import { readPipeline, writePipeline } from "./pipeline";
 import { canConnect, inFlowOrder, wireId } from "./wiring";
 
-const graph = new GraphEdits((type) => type === "source");
+const graph = new GraphEdits({
+  isSource: (type) => type === "source",
+  sideOf: (type) => (type === "join" ? "with" : undefined),
+});
 const plain = (pipeline) => JSON.parse(writePipeline(pipeline));
 const froms = (pipeline) => Object.fromEntries(plain(pipeline).steps.map(({ id, from }) => [id, from]));
 const wire = (step, to, port = "main") => ({ step, port, to });
@@ -71,4 +74,30 @@ test("a file without a layout is laid out from left to right", () => {
     { x: 0, y: 0 },
     { x: 168, y: 0 },
   ]);
+});
+
+test("the wires of a port follow its rename, and go with it", () => {
+  const port = { step: "b", port: "rejected" };
+  expect(froms(graph.renamePort(pipeline, port, "late")).d).toEqual(["b.late", "a"]);
+  expect(froms(graph.renamePort(pipeline, port, undefined)).d).toBe("a");
+});
+
+test("a side input follows renames, splices and deletes, and never enters from", () => {
+  const steps = [
+    { id: "t", type: "source" },
+    { id: "u" },
+    { id: "a", type: "source" },
+    { id: "j", type: "join", with: "u" },
+  ];
+  const joining = readPipeline(JSON.stringify({ steps }));
+  const side = (step) => ({ ...wire(step, "j"), side: "with" });
+  const edited = [
+    graph.rename(joining, "u", "v"),
+    graph.splice(joining, parse('{"id":"x","from":[]}'), side("u")),
+    graph.connect(joining, side("a")),
+    graph.remove(joining, ["u"], []),
+    graph.remove(joining, ["t", "u"], []),
+  ];
+  expect(edited.map((it) => plain(it).steps.at(-1).with)).toEqual(["v", "x", "a", "t", ""]);
+  for (const it of edited) expect(graph.mainWires(it).filter(({ to }) => to === "j")).toEqual([wire("a", "j")]);
 });

@@ -18,6 +18,8 @@ interface DocumentState extends Moment {
   /** The pipeline as it is on disk. */
   saved: Pipeline;
   path: string | null;
+  /** Stands in for the file's name until there is one, so that no two unsaved pipelines share run state. */
+  standIn: string;
   /** Where relative paths start. */
   folder: string;
   environment: Environment;
@@ -35,6 +37,7 @@ export const useDocument = create<DocumentState>(() => ({
   future: [],
   saved: blank,
   path: null,
+  standIn: "",
   folder: "",
   environment: "Development",
   opened: 0,
@@ -83,6 +86,7 @@ export function load(pipeline: Pipeline, path: string | null, folder: string): v
     pipeline,
     saved: pipeline,
     path,
+    standIn: `untitled-${Date.now()}`,
     folder,
     opened: opened + 1,
   }));
@@ -92,9 +96,14 @@ export const isUnsaved = (state: DocumentState): boolean => state.pipeline !== s
 export const selectedStep = (state: DocumentState): string | undefined =>
   state.selected.length === 1 ? state.selected[0] : undefined;
 
+export const fileNameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? path;
+
+/** Changes when the run state that applies does. */
+export const stateKey = ({ path, standIn, environment }: DocumentState): string => `${environment} ${path ?? standIn}`;
+
 export function currentDraft(): Draft {
-  const { pipeline, folder, environment } = useDocument.getState();
-  return { text: writePipeline(pipeline), folder, environment, params: {} };
+  const { pipeline, path, standIn, folder, environment } = useDocument.getState();
+  return { text: writePipeline(pipeline), name: fileNameOf(path ?? standIn), folder, environment, params: {} };
 }
 
 /** Calls `listener` when what would run has changed. Moving or selecting a step is no such change. */
@@ -103,6 +112,6 @@ export function onDraftChange(listener: () => void): void {
     const keys = new Set([...now.pipeline.keys(), ...before.pipeline.keys()]);
     const edited = [...keys].some((key) => key !== "layout" && now.pipeline.get(key) !== before.pipeline.get(key));
     const moved = now.folder !== before.folder || now.opened !== before.opened;
-    if (edited || moved || now.environment !== before.environment) listener();
+    if (edited || moved || stateKey(now) !== stateKey(before)) listener();
   });
 }

@@ -8,40 +8,62 @@ export interface Outlet {
 
 export interface Wire extends Outlet {
   to: string;
+  /** For a side input, such as a join's, the setting that names it. */
+  side?: string;
 }
 
-/** Says whether a type of step reads from outside the pipeline, and so has no input. */
-export type IsSource = (type: string) => boolean;
+/** What the wiring needs to know of each type of step. */
+export interface Inlets {
+  /** It reads from outside the pipeline, and so has no input. */
+  isSource: (type: string) => boolean;
+  /** The setting that names its side input, if it has one. */
+  sideOf: (type: string) => string | undefined;
+}
 
-export const wireId = (wire: Wire): string => JSON.stringify([wire.step, wire.port, wire.to]);
+export const wireId = (wire: Wire): string => JSON.stringify([wire.step, wire.port, wire.to, wire.side]);
 
 export const referenceTo = ({ step, port }: Outlet): string => (port === MAIN ? step : `${step}.${port}`);
 
 /** Every wire, in the order each step reads them. A step without `from` reads the step above. */
-export function wiresOf(pipeline: Pipeline, isSource: IsSource): Wire[] {
+export function wiresOf(pipeline: Pipeline, { isSource, sideOf }: Inlets): Wire[] {
   const steps = stepsOf(pipeline);
   const ids = new Set(steps.map(idOf));
-  return steps.flatMap((step, index) =>
-    referencesOf(step, steps[index - 1], isSource).map((reference) => {
-      const dot = ids.has(reference) ? -1 : reference.indexOf(".");
-      return dot < 0
-        ? { step: reference, port: MAIN, to: idOf(step) }
-        : { step: reference.slice(0, dot), port: reference.slice(dot + 1), to: idOf(step) };
-    }),
-  );
+  const outletOf = (reference: string): Outlet => {
+    const dot = ids.has(reference) ? -1 : reference.indexOf(".");
+    return dot < 0
+      ? { step: reference, port: MAIN }
+      : { step: reference.slice(0, dot), port: reference.slice(dot + 1) };
+  };
+  return steps.flatMap((step, index) => {
+    const [to, side] = [idOf(step), sideOf(typeOf(step))];
+    const main = referencesOf(step, steps[index - 1], isSource).map((reference) => ({ ...outletOf(reference), to }));
+    const named = side && asText(step.get(side));
+    return named ? [...main, { ...outletOf(named), to, side }] : main;
+  });
 }
 
-function referencesOf(step: Step, above: Step | undefined, isSource: IsSource): string[] {
+function referencesOf(step: Step, above: Step | undefined, isSource: Inlets["isSource"]): string[] {
   const from = step.get("from");
   if (from === undefined) return above && !isSource(typeOf(step)) ? [idOf(above)] : [];
   return isList(from) ? from.map(asText) : [asText(from)];
 }
 
+function withSideInput(step: Step, side: string | undefined, wire: Wire | undefined): Step {
+  const wanted = wire ? referenceTo(wire) : "";
+  return side === undefined || asText(step.get(side)) === wanted ? step : withEntry(step, side, wanted);
+}
+
 /** The pipeline with these steps and wires. A `from` that already says the right thing is left as it was written. */
-export function rewire(pipeline: Pipeline, steps: readonly Step[], wires: Wire[], isSource: IsSource): Pipeline {
-  const rewired = steps.map((step, index) => {
-    const wanted = [...new Set(wires.filter((wire) => wire.to === idOf(step)).map(referenceTo))];
-    const written = referencesOf(step, steps[index - 1], isSource);
+export function rewire(pipeline: Pipeline, steps: readonly Step[], wires: Wire[], inlets: Inlets): Pipeline {
+  const rewired = steps.map((old, index) => {
+    const inputs = wires.filter((wire) => wire.to === idOf(old));
+    const step = withSideInput(
+      old,
+      inlets.sideOf(typeOf(old)),
+      inputs.find(({ side }) => side),
+    );
+    const wanted = [...new Set(inputs.filter(({ side }) => !side).map(referenceTo))];
+    const written = referencesOf(step, steps[index - 1], inlets.isSource);
     if (wanted.length === written.length && wanted.every((reference, at) => reference === written[at])) return step;
     const from: Json = wanted.length === 1 && wanted[0] !== undefined ? wanted[0] : wanted;
     return withEntry(step, "from", from);

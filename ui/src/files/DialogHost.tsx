@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { Export } from "../bridge/contract";
 import { IconButton } from "../widgets/controls";
 import { Modal, Prose } from "../widgets/surfaces";
+import { sentence } from "../widgets/words";
 import { type Answer, type Dialog, useDialog } from "./dialogs";
 
 function Exported({ result: { path, command, secrets } }: { result: Export }): ReactNode {
@@ -33,6 +34,13 @@ interface Content {
   buttons: [Answer, string][];
 }
 
+const paragraphs = (message: string): ReactNode =>
+  message.split("\n").map((line, index) => (
+    <p key={index}>
+      <Prose text={sentence(line)} />
+    </p>
+  ));
+
 function contentOf(dialog: Dialog): Content {
   switch (dialog.kind) {
     case "unsaved":
@@ -54,15 +62,16 @@ function contentOf(dialog: Dialog): Content {
           ["stop", "Stop the run"],
         ],
       };
-    case "error":
+    case "message":
+      return { title: dialog.title, body: paragraphs(dialog.message), buttons: [["cancel", "Close"]] };
+    case "confirm":
       return {
         title: dialog.title,
-        body: (
-          <p>
-            <Prose text={dialog.message} />
-          </p>
-        ),
-        buttons: [["cancel", "Close"]],
+        body: paragraphs(dialog.message),
+        buttons: [
+          ["cancel", "Cancel"],
+          ["confirm", dialog.action],
+        ],
       };
     case "exported":
       return {

@@ -5,21 +5,10 @@ import { graph } from "../document/actions";
 import { asText } from "../document/json";
 import { withEveryStepPlaced } from "../document/layout";
 import { emptyPipeline, idOf, type Pipeline, readPipeline, stepsOf, writePipeline } from "../document/pipeline";
-import { currentDraft, isUnsaved, load, select, useDocument } from "../document/store";
+import { currentDraft, fileNameOf, isUnsaved, load, select, useDocument } from "../document/store";
+import { stateLeftBehind } from "../run/recovery";
 import { cancelRun, isActive, useRun } from "../run/store";
-import { ask } from "./dialogs";
-
-export const fileNameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? path;
-
-/** Runs a file operation, shows why it failed if it did, and resolves with whether it was carried out. */
-async function attempt(title: string, operation: () => Promise<boolean>): Promise<boolean> {
-  try {
-    return await operation();
-  } catch (error) {
-    await ask({ kind: "error", title, message: messageOf(error) });
-    return false;
-  }
-}
+import { ask, attempt, tell } from "./dialogs";
 
 function suggestedName(): string {
   const { path, pipeline } = useDocument.getState();
@@ -30,7 +19,7 @@ function suggestedName(): string {
   return `${words?.join("-") ?? "untitled"}.pipeline.json`;
 }
 
-function contentsOf({ path, text }: PipelineFile): Pipeline {
+function contentsOf({ path, text }: Pick<PipelineFile, "path" | "text">): Pipeline {
   try {
     const pipeline = readPipeline(text);
     return withEveryStepPlaced(pipeline, graph.wires(pipeline));
@@ -42,7 +31,8 @@ function contentsOf({ path, text }: PipelineFile): Pipeline {
 export const saveAs = (): Promise<boolean> =>
   attempt("The pipeline was not saved", async () => {
     const before = useDocument.getState();
-    const file = await bridge.saveAs(currentDraft(), suggestedName());
+    const draft = currentDraft();
+    const file = await bridge.saveAs(draft, suggestedName());
     if (!file) return false;
     const saved = readPipeline(file.text);
     const place = { path: file.path, folder: file.folder, typing: null };
@@ -52,6 +42,9 @@ export const saveAs = (): Promise<boolean> =>
       // Paths were rewritten for the new folder. An undo would bring back ones that start from the old.
       useDocument.setState({ ...place, pipeline: saved, saved, past: [], future: [] });
     }
+    const [latest] = file.path === before.path ? [] : await bridge.runs(draft).catch(() => []);
+    const warning = latest && stateLeftBehind(saved, latest);
+    if (warning) await tell("Saved, without the run history", [warning]);
     return true;
   });
 
@@ -108,4 +101,24 @@ export const startNew = (): Promise<boolean> =>
     load(emptyPipeline(), null, await bridge.homeFolder());
     showTab("data");
     return true;
+  });
+
+export const importFromGraphChain = (): Promise<boolean> =>
+  attempt("The pipeline was not imported", async () => {
+    const imported = (await mayLeave()) && (await bridge.importGraphChain(useDocument.getState().folder));
+    if (!imported) return false;
+    const [{ text, notes }, folder] = imported;
+    load(contentsOf({ path: "The import", text }), null, folder);
+    useDocument.setState({ saved: emptyPipeline() });
+    showTab("data");
+    if (notes.length > 0) await tell("Imported from GraphChain", notes);
+    return true;
+  });
+
+export const exportToGraphChain = (): Promise<boolean> =>
+  attempt("The pipeline was not exported", async () => {
+    const name = suggestedName().replace(/(\.pipeline)?(\.json)?$/, ".graphchain.json");
+    const exported = await bridge.exportGraphChain(currentDraft(), name);
+    if (exported) await tell("Exported to GraphChain", [`Written to \`${exported[1]}\`.`, ...exported[0].notes]);
+    return exported !== null;
   });

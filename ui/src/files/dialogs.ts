@@ -1,11 +1,14 @@
 import { create } from "zustand";
+import { messageOf } from "../bridge/bridge";
 import type { Export } from "../bridge/contract";
 
-export type Answer = "save" | "discard" | "stop" | "cancel";
+export type Answer = "save" | "discard" | "stop" | "confirm" | "cancel";
 
 export type Dialog =
   | { kind: "unsaved" | "running" }
-  | { kind: "error"; title: string; message: string }
+  /** Each line of a message is a paragraph. */
+  | { kind: "message"; title: string; message: string }
+  | { kind: "confirm"; title: string; message: string; action: string }
   | { kind: "exported"; result: Export };
 
 export const useDialog = create<{ shown: (Dialog & { answer: (answer: Answer) => void }) | null }>(() => ({
@@ -22,4 +25,17 @@ export function ask(dialog: Dialog): Promise<Answer> {
     };
     useDialog.setState({ shown: { ...dialog, answer } });
   });
+}
+
+export const tell = (title: string, lines: string[]): Promise<Answer> =>
+  ask({ kind: "message", title, message: lines.join("\n") });
+
+/** Runs an operation, shows why it failed if it did, and resolves with whether it was carried out. */
+export async function attempt(title: string, operation: () => Promise<boolean>): Promise<boolean> {
+  try {
+    return await operation();
+  } catch (error) {
+    await tell(title, [messageOf(error)]);
+    return false;
+  }
 }

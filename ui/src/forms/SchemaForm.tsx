@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
-import { asList, asObject, asText, isList, type Path } from "../document/json";
+import { asList, asObject, asText, isList, type Path, withEntry } from "../document/json";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { AddButton, IconButton, Select } from "../widgets/controls";
@@ -12,6 +12,7 @@ import { Field } from "./Field";
 import { LiteralEditor } from "./scalars";
 import { blankOf, defaultOf, type Schema, valuesOf, variantsOf } from "./schema";
 import { type EditorProps, useSetting, useStepId } from "./scope";
+import { titleOf } from "./titles";
 
 function ListEditor({ path, schema, label }: EditorProps): ReactNode {
   const item = schema.items ?? {};
@@ -20,14 +21,16 @@ function ListEditor({ path, schema, label }: EditorProps): ReactNode {
   return <ListRows path={path} blank={blankOf(item)} renderItem={renderItem} nested={hasRows} />;
 }
 
-function MapEditor({ path, schema, label, required }: EditorProps): ReactNode {
+function MapEditor({ path, schema, required }: EditorProps): ReactNode {
   const item = valuesOf(schema);
   const { Control } = editorFor(item);
   const renderValue = (at: Path, key: string): ReactNode => <Control path={at} schema={item} label={key} required />;
   return (
     <KeyedRows
       path={path}
-      noun={label.toLowerCase().replace(/s$/, "")}
+      noun={humanised(String(path.at(-1)))
+        .toLowerCase()
+        .replace(/(?<=x)es$|s$/, "")}
       blank={blankOf(item)}
       renderValue={renderValue}
       keepEmpty={required}
@@ -38,7 +41,9 @@ function MapEditor({ path, schema, label, required }: EditorProps): ReactNode {
 function GroupEditor({ path, schema, required }: EditorProps): ReactNode {
   const setting = useSetting(path);
   if (setting.value === undefined && !required) {
-    return <AddButton onClick={() => setting.set(blankOf(schema))}>Set up</AddButton>;
+    // The first of the verbs would make a delete that posts.
+    const blank = path.at(-1) === "delete" ? withEntry(asObject(blankOf(schema)), "method", "DELETE") : blankOf(schema);
+    return <AddButton onClick={() => setting.set(blank)}>Set up</AddButton>;
   }
   return (
     <div className="card stack">
@@ -89,8 +94,8 @@ function editorFor(schema: Schema): Editor {
 
 export function SchemaField({ path, schema, required }: Omit<EditorProps, "label">): ReactNode {
   const setting = useSetting(path);
-  const label = schema.title ?? humanised(String(path.at(-1)));
-  const { Control, hasRows } = editorFor(schema);
+  const label = titleOf(String(path.at(-1)), schema);
+  const { Control, hasRows, explainsItself } = editorFor(schema);
   const isGroup = Control === GroupEditor;
   const rows = isList(setting.value) ? [...asList(setting.value).keys()] : [...asObject(setting.value).keys()];
   const shownGroup = isGroup && (required || setting.value !== undefined);
@@ -99,7 +104,7 @@ export function SchemaField({ path, schema, required }: Omit<EditorProps, "label
     <Field
       path={path}
       label={label}
-      help={schema["x-editor"] === "secret" ? undefined : schema.description}
+      help={explainsItself ? undefined : schema.description}
       helpFirst={hasRows || schema["x-editor"] === "records"}
       except={hasRows ? [...rows, ...(shownGroup ? Object.keys(schema.properties ?? {}) : [])] : []}
       action={shownGroup && !required && remove}
@@ -124,6 +129,9 @@ function UnknownSetting({ path }: { path: Path }): ReactNode {
     </div>
   );
 }
+
+/** Editors of what a step does, which is not to be folded out of sight once it is set. */
+const CODE = ["script", "input-file"];
 
 interface SchemaFormProps {
   path: Path;
@@ -163,6 +171,7 @@ export function SchemaForm({ path, schema, handledElsewhere = [], below }: Schem
         <Fold
           title="More settings"
           remark={advancedInUse > 0 ? `${advancedInUse} set` : undefined}
+          startOpen={advanced.some((key) => present.has(key) && CODE.includes(properties.get(key)?.["x-editor"] ?? ""))}
           holdOpen={problems.some(({ setting }) => advanced.includes(setting[path.length] ?? ""))}
         >
           {advanced.map(renderField)}

@@ -13,6 +13,10 @@ export function focusSetting(path: Path): void {
   });
 }
 
+export function RemoveButton({ name, onClick }: { name: string; onClick: () => void }): ReactNode {
+  return <IconButton icon={X} label={`Remove ${name}`} onClick={onClick} />;
+}
+
 /** Buttons that move and remove the item at `index` of the list at `path`. */
 export function ItemButtons({ path, index, noun }: { path: Path; index: number; noun: string }): ReactNode {
   const setting = useSetting(path);
@@ -37,7 +41,7 @@ export function ItemButtons({ path, index, noun }: { path: Path; index: number; 
           />
         </>
       )}
-      <IconButton icon={X} label={`Remove ${noun}`} onClick={() => setting.set(rest)} />
+      <RemoveButton name={noun} onClick={() => setting.set(rest)} />
     </span>
   );
 }
@@ -61,7 +65,7 @@ export function ListRows({ path, blank, renderItem, nested }: ListRowsProps): Re
     <>
       {items.map((_, index) => (
         <Fragment key={index}>
-          <div className={nested ? "row card" : "row"} data-setting={[...path, index].join("/")}>
+          <div className={nested ? "row card list-card" : "row"} data-setting={[...path, index].join("/")}>
             <div className="grow stack">{renderItem([...path, index])}</div>
             <ItemButtons path={path} index={index} noun="item" />
           </div>
@@ -79,39 +83,41 @@ interface KeyedRowsProps {
   noun: string;
   blank: Json;
   renderValue: (path: Path, key: string) => ReactNode;
-  /** Puts each value under its key rather than beside it, and lets the rows be reordered. */
-  stacked?: boolean;
+  /** Puts each value under its key, after this word, rather than beside it, and lets the rows be reordered. */
+  stacked?: string;
+  /** Takes over renaming a key and, without a new name, removing it. */
+  onRekey?: (key: string, name: string | undefined) => void;
   /** Leaves an empty object in the file when the last row is removed. */
   keepEmpty?: boolean;
 }
 
 /** Rows of a name and a value, kept in the order in which they were added. */
-export function KeyedRows({ path, noun, blank, renderValue, stacked, keepEmpty }: KeyedRowsProps): ReactNode {
+export function KeyedRows({ path, noun, blank, renderValue, stacked, keepEmpty, onRekey }: KeyedRowsProps): ReactNode {
   const setting = useSetting(path);
   const entries = asObject(setting.value);
   const refuse = (name: string): string | undefined =>
     entries.has(name) ? `That ${noun} is listed already.` : undefined;
   const moveUp = (key: string, index: number): void =>
     setting.set(withKeyOrder(entries, [...[...entries.keys()].slice(0, index - 1), key]));
-  const remove = (key: string): void =>
-    setting.set(entries.size > 1 || keepEmpty ? withEntry(entries, key, undefined) : undefined);
+  const rekey = (key: string, name: string | undefined): void => {
+    if (onRekey) onRekey(key, name);
+    else if (name !== undefined) setting.set(withKeyRenamed(entries, key, name));
+    else setting.set(entries.size > 1 || keepEmpty ? withEntry(entries, key, undefined) : undefined);
+  };
   return (
     <>
       {[...entries.keys()].map((key, index) => (
         <Fragment key={index}>
-          <div className="keyed-row" data-stacked={stacked} data-setting={[...path, key].join("/")}>
-            <NameInput
-              label={`Name of ${noun}`}
-              value={key}
-              refuse={refuse}
-              onCommit={(name) => setting.set(withKeyRenamed(entries, key, name))}
-            />
-            <div className="keyed-value">{renderValue([...path, key], key)}</div>
+          <div className="keyed-row" data-stacked={stacked !== undefined} data-setting={[...path, key].join("/")}>
+            <NameInput label={`Name of ${noun}`} value={key} refuse={refuse} onCommit={(name) => rekey(key, name)} />
+            <div className="keyed-value" data-lead={stacked}>
+              {renderValue([...path, key], key)}
+            </div>
             <span className="item-buttons">
               {stacked && index > 0 && (
                 <IconButton icon={ArrowUp} label={`Move ${key} up`} onClick={() => moveUp(key, index)} />
               )}
-              <IconButton icon={X} label={`Remove ${key}`} onClick={() => remove(key)} />
+              <RemoveButton name={key} onClick={() => rekey(key, undefined)} />
             </span>
           </div>
           <ProblemsAt path={[...path, key]} />

@@ -1,34 +1,57 @@
 import type { ComponentType } from "react";
 import { ConnectionPicker } from "../connections/ConnectionPicker";
+import { DatabaseNameEditor } from "../connections/databases";
+import { DatabaseUrlEditor } from "../connections/DatabaseUrlEditor";
 import { SecretEditor } from "../connections/SecretEditor";
+import { TemplateEditor } from "./BodyGenerator";
 import { AssignmentsEditor, ColumnsEditor, MappingEditor } from "./fieldEditors";
 import { RecordsEditor } from "./RecordsEditor";
 import { RulesEditor } from "./RulesEditor";
-import { ChoiceEditor, ExpressionEditor, FileEditor, ScriptEditor, SwitchEditor, TextEditor } from "./scalars";
+import {
+  ChoiceEditor,
+  ExpressionEditor,
+  FileEditor,
+  ScriptEditor,
+  SqlEditor,
+  SwitchEditor,
+  TextEditor,
+} from "./scalars";
 import type { Schema } from "./schema";
 import type { EditorProps } from "./scope";
+import { FieldPairsEditor, RoutesEditor, StepEditor } from "./wiredEditors";
 
 export interface Editor {
   Control: ComponentType<EditorProps>;
   /** The control shows the problems of each entry beside that entry. */
   hasRows?: boolean;
+  /** The schema's help is for those who write the file by hand. */
+  explainsItself?: boolean;
 }
 
 /** The special editors, by the `x-editor` that a setting's schema names. */
 const BY_KIND: Record<string, Editor> = {
   assignments: { Control: AssignmentsEditor, hasRows: true },
   columns: { Control: ColumnsEditor, hasRows: true },
-  connection: { Control: ConnectionPicker },
+  connection: { Control: ConnectionPicker, explainsItself: true },
   field: { Control: ExpressionEditor },
+  "field-pairs": { Control: FieldPairsEditor, hasRows: true },
+  file: { Control: FileEditor },
   formula: { Control: ExpressionEditor },
   "input-file": { Control: FileEditor },
   mapping: { Control: MappingEditor, hasRows: true },
   "output-file": { Control: FileEditor },
   records: { Control: RecordsEditor },
+  routes: { Control: RoutesEditor, hasRows: true },
   rules: { Control: RulesEditor, hasRows: true },
   script: { Control: ScriptEditor },
-  secret: { Control: SecretEditor },
-  template: { Control: ExpressionEditor },
+  secret: { Control: SecretEditor, explainsItself: true },
+  sql: { Control: SqlEditor },
+  "sql-column": { Control: DatabaseNameEditor },
+  "sql-schema": { Control: DatabaseNameEditor },
+  "sql-table": { Control: DatabaseNameEditor },
+  "sql-url": { Control: DatabaseUrlEditor, explainsItself: true },
+  step: { Control: StepEditor },
+  template: { Control: TemplateEditor },
 };
 
 /** The editor of a setting, unless it is made of other settings. */

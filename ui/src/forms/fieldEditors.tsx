@@ -137,5 +137,5 @@ export function AssignmentsEditor({ path }: Pick<EditorProps, "path">): ReactNod
       </>
     );
   };
-  return <KeyedRows path={path} noun="field" blank="" renderValue={renderFormula} stacked keepEmpty />;
+  return <KeyedRows path={path} noun="field" blank="" renderValue={renderFormula} stacked="=" keepEmpty />;
 }

@@ -4,12 +4,15 @@ import { bridge } from "../bridge/bridge";
 import { CodeEditor } from "../code/CodeEditor";
 import { asText, Digits, isNumeral, type Json } from "../document/json";
 import { useDocument } from "../document/store";
-import { IconButton, Input, Select } from "../widgets/controls";
+import { IconButton, Input, NameInput, Select } from "../widgets/controls";
 import { Prose } from "../widgets/surfaces";
 import { humanised } from "../widgets/words";
 import { readLiteral, writeLiteral } from "./literal";
 import { defaultOf, type Schema } from "./schema";
 import { type EditorProps, useSetting } from "./scope";
+
+/** These apply once they are whole, or a preview would take the credentials to every half-typed host. */
+const ADDRESSES = ["base_url", "token_url", "proxy"];
 
 /** The default that applies to an empty box, or else an example marked as one. */
 function hintOf(schema: Schema): string {
@@ -27,6 +30,9 @@ export function TextEditor({ path, schema, label, required }: EditorProps): Reac
   };
   const shown = { value: asText(setting.value), placeholder: hintOf(schema) };
   const onChange = (text: string): void => setting.type(read(text));
+  if (ADDRESSES.includes(String(path.at(-1)))) {
+    return <NameInput label={label} {...shown} mayBeEmpty onCommit={(text) => setting.set(read(text))} />;
+  }
   if (path.at(-1) === "description" || shown.value.includes("\n")) {
     return <textarea aria-label={label} rows={3} {...shown} onChange={(event) => onChange(event.target.value)} />;
   }
@@ -93,7 +99,7 @@ export function SwitchEditor({ path, schema, label, required }: EditorProps): Re
 export function FileEditor(props: EditorProps): ReactNode {
   const setting = useSetting(props.path);
   const browse = async (): Promise<void> => {
-    const chosen = await bridge.choosePath(useDocument.getState().folder, props.schema["x-editor"] === "input-file");
+    const chosen = await bridge.choosePath(useDocument.getState().folder, props.schema["x-editor"] !== "output-file");
     if (chosen !== null) setting.set(chosen);
   };
   return (
@@ -105,6 +111,7 @@ export function FileEditor(props: EditorProps): ReactNode {
 }
 
 export function ExpressionEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  if (ADDRESSES.includes(String(path.at(-1)))) return <TextEditor {...{ path, schema, label, required }} />;
   const kind = schema["x-editor"];
   const language = kind === "template" || kind === "field" ? kind : "formula";
   const multiline = language === "template" && path.at(-1) === "body";
@@ -112,6 +119,11 @@ export function ExpressionEditor({ path, schema, label, required }: EditorProps)
 }
 
 export function ScriptEditor({ path, label, required }: EditorProps): ReactNode {
-  const language = useSetting([...path.slice(0, -1), "language"]).value === "rhai" ? "rhai" : "js";
+  const chosen = useSetting([...path.slice(0, -1), "language"]).value === "rhai" ? "rhai" : "js";
+  const language = path.at(-1) === "drl" ? "drl" : chosen;
   return <CodeEditor {...{ path, language, label, required }} multiline />;
+}
+
+export function SqlEditor({ path, schema, label, required }: EditorProps): ReactNode {
+  return <CodeEditor {...{ path, label, required }} language="sql" hint={hintOf(schema)} multiline />;
 }

@@ -17,6 +17,8 @@ export interface Schema {
   "x-editor"?: string;
   /** Help for each value of `enum`. */
   "x-choices"?: Record<string, string>;
+  /** The type of connection that a `connection` setting takes, if not an API. */
+  "x-connection"?: string;
   "x-advanced"?: boolean;
 }
 

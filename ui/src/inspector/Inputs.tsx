@@ -2,24 +2,19 @@ import { ArrowUp, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { StepLink } from "../catalogue/StepLink";
 import { connect, graph, remove } from "../document/actions";
-import { ERRORS, idOf, MAIN, stepsOf } from "../document/pipeline";
+import { MAIN } from "../document/pipeline";
 import { edit, useDocument } from "../document/store";
-import { downstreamOf, referenceTo, type Wire, wireId } from "../document/wiring";
-import { usePreview } from "../preview/store";
+import { referenceTo, wireId } from "../document/wiring";
+import { usePossibleInputs } from "../preview/outlets";
 import { IconButton, Select } from "../widgets/controls";
 
 /** The wires into a step, for wiring without a pointer and for setting the order of a merge. */
 export function Inputs({ id }: { id: string }): ReactNode {
   const pipeline = useDocument((state) => state.pipeline);
-  const checked = usePreview((state) => state.preview?.check.steps);
-  const wires = graph.wires(pipeline);
-  const inputs = wires.filter((wire) => wire.to === id);
-  const below = downstreamOf(id, wires);
-  const candidates = stepsOf(pipeline)
-    .map(idOf)
-    .filter((step) => !below.has(step))
-    .flatMap((step) => (checked?.[step]?.ports ?? [MAIN, ERRORS]).map((port): Wire => ({ step, port, to: id })))
-    .filter((candidate) => !inputs.some((input) => wireId(input) === wireId(candidate)));
+  const inputs = graph.mainWires(pipeline).filter((wire) => wire.to === id);
+  const candidates = usePossibleInputs(id).filter(
+    (candidate) => !inputs.some((input) => wireId(input) === wireId(candidate)),
+  );
   const add = (reference: string): void => {
     const wire = candidates.find((candidate) => referenceTo(candidate) === reference);
     if (wire) connect(wire);

@@ -86,19 +86,21 @@ export function PipelineSettings(): ReactNode {
             Write <code>{"${name}"}</code> in a setting, or <code>params.name</code> in a formula.
           </p>
         </Fold>
-        <Fold title="Connections" startOpen>
-          <ProblemsAt path={["connections"]} except={connections} />
-          {connections.map((name) => (
-            <ConnectionCard key={name} name={name} />
-          ))}
-          <div className="row wrap">
-            {catalogue().connections.map(({ type, title }) => (
-              <AddButton key={type} onClick={() => edit((current) => withNewConnection(current, type)[0])}>
-                {title}
-              </AddButton>
+        <div data-setting="connections">
+          <Fold title="Connections" startOpen>
+            <ProblemsAt path={["connections"]} except={connections} />
+            {connections.map((name) => (
+              <ConnectionCard key={name} name={name} />
             ))}
-          </div>
-        </Fold>
+            <div className="row wrap">
+              {catalogue().connections.map(({ type, title }) => (
+                <AddButton key={type} onClick={() => edit((current) => withNewConnection(current, type)[0])}>
+                  {title}
+                </AddButton>
+              ))}
+            </div>
+          </Fold>
+        </div>
         <Fold title="Environments" startOpen>
           <p className="help">Each can change parameters and connections, and has secrets of its own.</p>
           <ProblemsAt path={["environments"]} except={ENVIRONMENTS} />

@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import { StepIcon } from "../catalogue/StepIcon";
 import { catalogue, stepInfo } from "../catalogue/store";
 import { ConnectionCard } from "../connections/ConnectionCard";
-import { SANDBOX } from "../connections/connections";
+import { DATABASE, SANDBOX } from "../connections/connections";
+import { DatabaseCheck } from "../connections/databases";
 import { remove, renameStep } from "../document/actions";
 import { asText, getIn } from "../document/json";
 import { findStep, type Step, typeOf } from "../document/pipeline";
@@ -15,9 +16,9 @@ import { SchemaField, SchemaForm } from "../forms/SchemaForm";
 import { usePreview } from "../preview/store";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
+import { Tallies } from "../run/Tallies";
 import { IconButton, NameInput } from "../widgets/controls";
 import { Fold, Notice, Prose } from "../widgets/surfaces";
-
 import { Inputs } from "./Inputs";
 
 const STRUCTURAL_KEYS = ["id", "type", "from"];
@@ -35,11 +36,11 @@ function ConnectionInUse({ name }: { name: string }): ReactNode {
   const problems = useProblems().filter(({ step, setting }) => step === null && setting.includes(name));
   const inUse = override ?? declared;
   if (!inUse || getIn(inUse, ["type"]) === SANDBOX) return null;
+  const address = asText(getIn(inUse, ["base_url"]) ?? getIn(inUse, ["url"]));
   return (
     <div className="nested-folds attached">
-      <Fold title="Address and sign-in" remark={asText(getIn(inUse, ["base_url"]))} holdOpen={problems.length > 0}>
-        {" "}
-        <ConnectionCard name={name} environment={override ? environment : undefined} />{" "}
+      <Fold title="Address and sign-in" remark={address.replace(/\/\/.*@/, "//")} holdOpen={problems.length > 0}>
+        <ConnectionCard name={name} environment={override ? environment : undefined} />
       </Fold>
     </div>
   );
@@ -53,7 +54,9 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
   const withControls = [...Object.keys(schema.properties ?? {}), ...step.keys(), ...folded].filter(
     (key) => key !== "type" && key !== "from" && key !== "name",
   );
+  const usesDatabase = schema.properties?.connection?.["x-connection"] === DATABASE;
   const remark = usePreview((state) => state.preview?.check.steps[id]?.remark);
+  const tallies = usePreview((state) => state.preview?.steps[id]?.counts.tallies);
   const problems = problemsAt(useProblems(), id, []);
   return (
     <>
@@ -74,10 +77,16 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
           </p>
         )}
         <ProblemsAt path={[]} except={withControls} />
-        {remark && (
+        {remark && !usesDatabase && (
           <Notice tone="info">
             <Prose text={remark} />
           </Notice>
+        )}
+        {tallies && !step.has("rules") && Object.keys(tallies).length > 0 && (
+          <div className="row">
+            <span className="muted tight-label">In the sample</span>
+            <Tallies tallies={tallies} />
+          </div>
         )}
         <SchemaForm
           path={[]}
@@ -85,6 +94,12 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
           handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]}
           below={{ connection: <ConnectionInUse name={asText(step.get("connection"))} /> }}
         />
+        {usesDatabase && <DatabaseCheck id={id} />}
+        {usesDatabase && remark && (
+          <Fold title="Query" startOpen>
+            <pre className="excerpt">{remark}</pre>
+          </Fold>
+        )}
         <Fold
           title="Id, inputs and errors"
           holdOpen={problems.some(({ setting: [key = ""] }) => key === "id" || folded.includes(key))}

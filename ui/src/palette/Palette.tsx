@@ -88,6 +88,7 @@ function PaletteItem({ info }: { info: StepInfo }): ReactNode {
 export function Palette(): ReactNode {
   const flow = useReactFlow();
   const [query, setQuery] = useState("");
+  const [family, setFamily] = useState(() => (useCanvas.getState().nodes.length === 0 ? "source" : "transform"));
   const words = query.toLowerCase().split(/\s+/);
   const matches = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
   const found = catalogue().steps.filter(({ title, type, summary }) => matches(`${title} ${type} ${summary}`));
@@ -111,20 +112,28 @@ export function Palette(): ReactNode {
           onKeyDown={({ key }) => key === "Enter" && addBestMatch()}
         />
       </label>
+      <div className="families" role="tablist" aria-label="Families of steps">
+        {Object.entries(FAMILY_TITLES).map(([name, title]) => (
+          <button
+            key={name}
+            role="tab"
+            data-family={name}
+            aria-selected={query === "" && name === family}
+            onClick={() => {
+              setFamily(name);
+              setQuery("");
+            }}
+          >
+            {title}
+          </button>
+        ))}
+      </div>
       <div className="palette-list">
-        {Object.entries(FAMILY_TITLES).map(([family, title]) => {
-          const members = found.filter((info) => info.family === family);
-          return (
-            members.length > 0 && (
-              <section key={family}>
-                <h3>{title}</h3>
-                {members.map((info) => (
-                  <PaletteItem key={info.type} info={info} />
-                ))}
-              </section>
-            )
-          );
-        })}
+        {found
+          .filter((info) => query !== "" || info.family === family)
+          .map((info) => (
+            <PaletteItem key={info.type} info={info} />
+          ))}
         {found.length === 0 && <p className="help">No step matches. Try a word such as “file” or “formula”.</p>}
       </div>
     </nav>

@@ -17,7 +17,7 @@ export interface KnownField {
 /** The sample records that arrive at a step. */
 export function rowsInto(preview: Preview | null, id: string): PreviewRow[] {
   return graph
-    .wires(useDocument.getState().pipeline)
+    .mainWires(useDocument.getState().pipeline)
     .filter((wire) => wire.to === id)
     .flatMap((wire) => preview?.steps[wire.step]?.ports[wire.port]?.rows ?? []);
 }
@@ -42,4 +42,13 @@ export function knownFields(preview: Preview | null, id: string | null, side: "i
 export function useKnownFields(id: string | null, side: "input" | "output"): KnownField[] {
   const preview = usePreview((state) => state.preview);
   return useMemo(() => knownFields(preview, id, side), [preview, id, side]);
+}
+
+/** The fields of the records that a step looks up, as a join does. */
+export function useSideFields(id: string | null): KnownField[] {
+  const preview = usePreview((state) => state.preview);
+  const wire = graph.wires(useDocument((state) => state.pipeline)).find(({ to, side }) => side && to === id);
+  if (!wire) return [];
+  const checked = wire.port === MAIN ? preview?.check.steps[wire.step]?.output : undefined;
+  return mergeFields(checked ?? [], preview?.steps[wire.step]?.ports[wire.port]?.rows ?? []);
 }

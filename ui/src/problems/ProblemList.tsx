@@ -8,14 +8,14 @@ import { useProblems } from "./problems";
 import { ProblemNotice } from "./ProblemsAt";
 
 /** Selects the problem's step and puts the cursor in the nearest control to its setting. */
-function reveal({ step, setting }: Problem): void {
+export function reveal({ step, setting }: Pick<Problem, "step" | "setting">): void {
   select(step === null ? [] : [step]);
   requestAnimationFrame(() => {
     const field = setting
       .map((_, depth) => setting.slice(0, depth + 1).join("/"))
       .map((path) => document.querySelector(`.inspector [data-setting="${CSS.escape(path)}"]`))
       .findLast((element) => element !== null);
-    field?.scrollIntoView({ block: "center" });
+    field?.scrollIntoView({ block: field.clientHeight > 300 ? "start" : "center" });
     field?.querySelector<HTMLElement>("input, select, .cm-content")?.focus();
   });
 }

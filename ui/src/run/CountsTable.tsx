@@ -2,6 +2,16 @@ import type { ReactNode } from "react";
 import type { RunReport } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
 import { formatCount, humanised } from "../widgets/words";
+import { Tallies } from "./Tallies";
+
+const MEANINGS: Record<string, string> = {
+  already_sent: "An earlier run delivered these.",
+  already_gone: "The API no longer had what these were to delete.",
+  tolerated: "The API refused these with a status that the step is set to go on after.",
+  in_doubt: "No answer came, so the API may or may not have these.",
+  skipped: "These were in doubt, and you chose to skip them.",
+  left_out: "These were not among the records to resend.",
+};
 
 /** What became of the records at each step. In each row the outcomes add up to the input. */
 export function CountsTable({ steps }: { steps: RunReport["steps"] }): ReactNode {
@@ -16,8 +26,11 @@ export function CountsTable({ steps }: { steps: RunReport["steps"] }): ReactNode
           <th>Step</th>
           <th>In</th>
           {outcomes.map((outcome) => (
-            <th key={outcome}>{humanised(outcome)}</th>
+            <th key={outcome} title={MEANINGS[outcome]}>
+              {humanised(outcome)}
+            </th>
           ))}
+          <td />
         </tr>
       </thead>
       <tbody>
@@ -32,6 +45,9 @@ export function CountsTable({ steps }: { steps: RunReport["steps"] }): ReactNode
                 {counts.outcomes[outcome] ? formatCount(counts.outcomes[outcome]) : <span className="faint">0</span>}
               </td>
             ))}
+            <td className="remarks">
+              <Tallies tallies={counts.tallies} />
+            </td>
           </tr>
         ))}
       </tbody>

@@ -1,35 +1,20 @@
-import { CircleAlert, CircleCheck, CircleStop, LoaderCircle, type LucideIcon, Play } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import type { Failure, RunReport } from "../bridge/contract";
-import { Requests } from "../data/Requests";
-import { graph } from "../document/actions";
-import { useDocument } from "../document/store";
-import { downstreamOf } from "../document/wiring";
-import { ProblemRows } from "../problems/ProblemList";
-import { problemOf } from "../problems/problems";
-import { follow, sourcesOf } from "../stepper/store";
+import { Play } from "lucide-react";
+import type { ReactNode } from "react";
+import { stateKey, useDocument } from "../document/store";
 import { Hint, Notice } from "../widgets/surfaces";
-import { formatCount } from "../widgets/words";
-import { CountsTable } from "./CountsTable";
+import { Results } from "./Results";
+import { RunStatus } from "./RunStatus";
 import { isActive, type RunState, useRun } from "./store";
-
-const RESULTS: Record<RunReport["status"], [LucideIcon, string, string]> = {
-  succeeded: [CircleCheck, "ready", "succeeded"],
-  failed: [CircleAlert, "error", "failed"],
-  cancelled: [CircleStop, "idle", "cancelled"],
-  refused: [CircleAlert, "error", "not started: fix the problems first"],
-};
+import { useRuns } from "./useRuns";
 
 function Headline({ run }: { run: RunState }): ReactNode {
-  const underWay = [LoaderCircle, "running", run.phase === "cancelling" ? "stopping" : "under way"] as const;
-  const [Icon, tone, words] = isActive(run) ? underWay : RESULTS[run.report?.status ?? "failed"];
   const seconds = (run.report ?? run.progress)?.seconds;
   return (
     <>
-      <strong className="step-status run-result" data-tone={tone} role="status">
-        <Icon />
-        {`${run.dryRun ? "Dry run" : "Run"} ${words}`}
-      </strong>
+      <RunStatus
+        subject={run.dryRun ? "Dry run" : "Run"}
+        status={isActive(run) ? run.phase : (run.report?.status ?? "failed")}
+      />
       {seconds !== undefined && run.report?.status !== "refused" && (
         <span className="muted">{seconds.toFixed(2)} s</span>
       )}
@@ -40,22 +25,11 @@ function Headline({ run }: { run: RunState }): ReactNode {
   );
 }
 
-function FollowFailure({ failure: { step, record_id: id } }: { failure: Failure }): ReactNode {
-  const pipeline = useDocument((state) => state.pipeline);
-  const source = sourcesOf(pipeline).find((candidate) =>
-    downstreamOf(candidate, graph.wires(pipeline)).has(step ?? ""),
-  );
-  if (id === null || source === undefined) return null;
-  return (
-    <button className="button" onClick={() => follow({ source, id })}>
-      Follow record {id}
-    </button>
-  );
-}
-
 export function RunPanel(): ReactNode {
   const run = useRun();
-  const [wantsSandbox, setWantsSandbox] = useState(false);
+  const { answer: runs } = useRuns();
+  // After a switch of environment, going on would act on another run than the one on screen.
+  const isOfThisState = useDocument(stateKey) === run.stateKey;
   if (run.phase === "idle") {
     return (
       <Hint icon={Play} title="Nothing has run yet">
@@ -64,41 +38,23 @@ export function RunPanel(): ReactNode {
     );
   }
   const { report, progress, error } = run;
-  const sandbox = run.sandbox?.total && report?.status !== "refused" ? run.sandbox : null;
-  const problems = [...(report?.failure ? [problemOf(report.failure)] : []), ...(report?.problems ?? [])];
-  const showsSandbox = wantsSandbox && sandbox !== null;
+  const summary = isOfThisState ? runs?.find(({ id }) => id === report?.run_id) : undefined;
   return (
-    <>
-      <div className="panel-bar">
-        <Headline run={run} />
-        {sandbox && (
-          <div className="chips" role="tablist" aria-label="Results">
-            <button role="tab" aria-selected={!showsSandbox} onClick={() => setWantsSandbox(false)}>
-              Counts
-            </button>
-            <button role="tab" aria-selected={showsSandbox} onClick={() => setWantsSandbox(true)}>
-              Sandbox received <span className="count">{formatCount(sandbox.total)}</span>
-            </button>
-          </div>
-        )}
-        {report?.failure && <FollowFailure failure={report.failure} />}
-        <span className="muted trailing">
-          {run.outdated && "Edited since this run began. "}
+    <Results
+      headline={<Headline run={run} />}
+      report={report}
+      progress={progress?.steps}
+      summary={summary}
+      sandbox={report?.status === "refused" ? null : run.sandbox}
+      mayGoOn={isOfThisState && !run.dryRun && runs !== undefined && (!summary || summary === runs[0])}
+    >
+      {(run.dryRun || run.outdated) && (
+        <p className="muted">
           {run.dryRun && "Nothing is written or sent. "}
-          {showsSandbox &&
-            sandbox.requests.length < sandbox.total &&
-            `Showing ${formatCount(sandbox.requests.length)}.`}
-        </span>
-      </div>
-      {showsSandbox ? (
-        <Requests requests={sandbox.requests} />
-      ) : (
-        <div className="scroll padded stack snug">
-          {error !== null && <Notice tone="error">{error}</Notice>}
-          <ProblemRows problems={problems} />
-          <CountsTable steps={(report ?? progress)?.steps ?? {}} />
-        </div>
+          {run.outdated && "Edited since this run began."}
+        </p>
       )}
-    </>
+      {error !== null && <Notice tone="error">{error}</Notice>}
+    </Results>
   );
 }

@@ -1,9 +1,9 @@
 import { create } from "zustand";
 import { showTab } from "../app/panel";
 import { bridge, messageOf } from "../bridge/bridge";
-import type { Progress, RunReport, SandboxLog, StepCounts } from "../bridge/contract";
+import type { Progress, Recovery, RunReport, SandboxLog, StepCounts } from "../bridge/contract";
 import { failuresIn, type Status } from "../canvas/status";
-import { currentDraft, onDraftChange, useDocument } from "../document/store";
+import { currentDraft, onDraftChange, stateKey, useDocument } from "../document/store";
 import { refreshPreview } from "../preview/store";
 
 export interface RunState {
@@ -15,6 +15,8 @@ export interface RunState {
   error: string | null;
   /** The pipeline has been edited since this run began. */
   outdated: boolean;
+  /** Whose history the run is in. */
+  stateKey: string;
 }
 
 export const useRun = create<RunState>(() => ({
@@ -25,6 +27,7 @@ export const useRun = create<RunState>(() => ({
   sandbox: null,
   error: null,
   outdated: false,
+  stateKey: "",
 }));
 
 export const isActive = ({ phase }: RunState): boolean => phase === "running" || phase === "cancelling";
@@ -32,12 +35,26 @@ export const isActive = ({ phase }: RunState): boolean => phase === "running" ||
 let stopper = new AbortController();
 let finished = Promise.resolve();
 
-async function run(dryRun: boolean): Promise<void> {
+const PLAIN_RUN: Recovery = {
+  resume: false,
+  resend: null,
+  fresh: false,
+  in_doubt: null,
+  resync: false,
+  allow_mass_delete: false,
+};
+
+async function run(dryRun: boolean, recovery: Recovery): Promise<void> {
   stopper = new AbortController();
-  useRun.setState({ ...useRun.getInitialState(), phase: "running", dryRun });
+  useRun.setState({
+    ...useRun.getInitialState(),
+    phase: "running",
+    dryRun,
+    stateKey: stateKey(useDocument.getState()),
+  });
   showTab("run");
   try {
-    const options = { dry_run: dryRun, from_record_id: null, head: null };
+    const options = { dry_run: dryRun, from_record_id: null, head: null, recovery };
     const report = await bridge.run(
       currentDraft(),
       options,
@@ -53,8 +70,8 @@ async function run(dryRun: boolean): Promise<void> {
 }
 
 /** Runs the pipeline that is on screen, saved or not. */
-export function startRun(dryRun: boolean): void {
-  if (!isActive(useRun.getState())) finished = run(dryRun);
+export function startRun(dryRun: boolean, recovery: Partial<Recovery> = {}): void {
+  if (!isActive(useRun.getState())) finished = run(dryRun, { ...PLAIN_RUN, ...recovery });
 }
 
 /** Resolves once the run has stopped. */
@@ -71,7 +88,7 @@ export function keepRunCurrent(): void {
 
 /** A step's counts in the run, for as long as they describe what is on the canvas. */
 export function countsOnCanvas(state: RunState, id: string): StepCounts | undefined {
-  if (state.outdated && !isActive(state)) return undefined;
+  if ((state.outdated && !isActive(state)) || state.report?.status === "refused") return undefined;
   return (state.report ?? state.progress)?.steps[id];
 }
 

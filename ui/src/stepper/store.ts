@@ -43,7 +43,7 @@ function refresh(): void {
   useStepper.setState({ record });
   ask(async (signal) => {
     const preview = await bridge.preview(currentDraft(), { limit: 50, record: record.id }, signal);
-    return journeyOf(record, preview, stepsOf(pipeline).map(idOf), graph.wires(pipeline));
+    return journeyOf(record, preview, stepsOf(pipeline).map(idOf), graph.mainWires(pipeline));
   });
 }
 

@@ -73,14 +73,15 @@ interface NameInputProps {
   placeholder?: string;
   /** Says what is wrong with a name, if anything. */
   refuse?: (name: string) => string | undefined;
+  mayBeEmpty?: boolean;
   onCommit: (name: string) => void;
 }
 
 /** An input for a name that other things depend on: it is applied on Enter or on leaving, and only if valid. */
-export function NameInput({ label, value, placeholder, refuse, onCommit }: NameInputProps): ReactNode {
+export function NameInput({ label, value, placeholder, refuse, mayBeEmpty, onCommit }: NameInputProps): ReactNode {
   const [typed, setTyped] = useState<string | null>(null);
   const name = typed?.trim() ?? value;
-  const refusal = name === value ? undefined : name === "" ? "It cannot be empty." : refuse?.(name);
+  const refusal = name === value ? undefined : name === "" && !mayBeEmpty ? "It cannot be empty." : refuse?.(name);
   const commit = (): void => {
     setTyped(null);
     if (name !== value && !refusal) onCommit(name);
@@ -102,5 +103,25 @@ export function NameInput({ label, value, placeholder, refuse, onCommit }: NameI
       />
       {refusal && <span className="refusal">{refusal}</span>}
     </span>
+  );
+}
+
+interface CheckboxProps {
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+  children: string;
+}
+
+export function Checkbox({ checked, onChange, children }: CheckboxProps): ReactNode {
+  return (
+    <label className="row checkbox" title={children}>
+      <input
+        type="checkbox"
+        aria-label={children}
+        checked={checked}
+        onChange={(event) => onChange(event.target.checked)}
+      />
+      <span className="clip">{children}</span>
+    </label>
   );
 }

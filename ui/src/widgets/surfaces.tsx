@@ -1,4 +1,4 @@
-import { ChevronRight, CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
+import { ChevronRight, CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 
 export function Hint({
@@ -19,7 +19,7 @@ export function Hint({
   );
 }
 
-const NOTICE_ICONS = { error: CircleAlert, warning: TriangleAlert, info: Info };
+const NOTICE_ICONS = { error: CircleAlert, warning: TriangleAlert, info: Info, ready: CircleCheck };
 
 export function Notice({ tone, children }: { tone: keyof typeof NOTICE_ICONS; children: ReactNode }): ReactNode {
   const Icon = NOTICE_ICONS[tone];
@@ -78,4 +78,14 @@ export function Modal({
 /** Text from the engine, in which `backticks` mark names and code. */
 export function Prose({ text }: { text: string }): ReactNode {
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
+/** A label above a control that is not a setting of its own. */
+export function Labelled({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="field">
+      <span className="help">{label}</span>
+      {children}
+    </div>
+  );
 }

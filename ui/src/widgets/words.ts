@@ -10,7 +10,7 @@ export const counted = (count: number, noun: string): string =>
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-const ACRONYMS = /\b(api|csv|http|json|sql|tsv|url|xml)\b/gi;
+const ACRONYMS = /\b(api|ca|csv|drl|http|iri|json|rdf|sql|tls|tsv|url|xml)\b/gi;
 
 const FULL_NAMES = new Map([
   ["js", "JavaScript"],
@@ -23,3 +23,6 @@ export const humanised = (key: string): string =>
 
 export const clipped = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length)}…` : text;
+
+/** A clause from the engine, as a sentence. */
+export const sentence = (clause: string): string => capitalised(clause) + (/[.?!:]$/.test(clause) ? "" : ".");
