@@ -30,6 +30,7 @@ impl PipelineFile {
             may_read_stdin,
             name: args.file.file_name().map(|name| name.to_string_lossy().into()),
             state: args.state.clone(),
+            ..Draft::default()
         };
         Ok(Self::of(&args.file, draft))
     }

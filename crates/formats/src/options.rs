@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use indexmap::IndexMap;
 use pipewright_record::{Diagnostic, Kind, excerpt};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -16,24 +16,50 @@ pub enum Format {
     Json,
     Jsonl,
     Xml,
+    Xlsx,
+    Xls,
+    Ods,
+    Parquet,
 }
 
 impl Format {
-    /// The format that a file's extension stands for, in any case.
+    /// The format that a file's extension stands for, in any case and before any `.gz`.
     pub fn of(path: &Path) -> Option<Format> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        match extension_of(path)?.as_str() {
             "csv" | "psv" => Some(Format::Csv),
             "tsv" | "tab" => Some(Format::Tsv),
             "json" | "geojson" => Some(Format::Json),
             "jsonl" | "ndjson" => Some(Format::Jsonl),
             "xml" => Some(Format::Xml),
+            "xlsx" | "xlsm" => Some(Format::Xlsx),
+            "xls" => Some(Format::Xls),
+            "ods" => Some(Format::Ods),
+            "parquet" | "pq" => Some(Format::Parquet),
             _ => None,
         }
     }
 
     pub fn is_table(self) -> bool {
-        matches!(self, Format::Csv | Format::Tsv)
+        matches!(self, Format::Csv | Format::Tsv) || self.is_workbook()
     }
+
+    pub fn is_workbook(self) -> bool {
+        matches!(self, Format::Xlsx | Format::Xls | Format::Ods)
+    }
+
+    pub fn is_text(self) -> bool {
+        !self.is_workbook() && self != Format::Parquet
+    }
+}
+
+pub fn is_gzip_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// In lower case, and the one before `.gz`.
+pub fn extension_of(path: &Path) -> Option<String> {
+    let path = if is_gzip_name(path) { Path::new(path.file_stem()?) } else { path };
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -43,17 +69,27 @@ pub enum OutputFormat {
     Tsv,
     Json,
     Jsonl,
+    Xml,
+    Xlsx,
+    ExcelCsv,
+    Parquet,
 }
 
 impl OutputFormat {
     pub fn of(path: &Path) -> Option<OutputFormat> {
-        let format = Format::of(path)?;
-        [Self::Csv, Self::Tsv, Self::Json, Self::Jsonl].into_iter().find(|output| output.read_as() == format)
+        // A workbook that is named as one with macros, and has none, does not open.
+        let format = Format::of(path).filter(|_| extension_of(path).is_some_and(|own| own != "xlsm"))?;
+        [Self::Csv, Self::Tsv, Self::Json, Self::Jsonl, Self::Xml, Self::Xlsx, Self::Parquet]
+            .into_iter()
+            .find(|output| output.read_as() == format)
     }
 
     pub fn read_as(self) -> Format {
         match self {
-            Self::Csv => Format::Csv,
+            Self::Csv | Self::ExcelCsv => Format::Csv,
+            Self::Xml => Format::Xml,
+            Self::Xlsx => Format::Xlsx,
+            Self::Parquet => Format::Parquet,
             Self::Tsv => Format::Tsv,
             Self::Json => Format::Json,
             Self::Jsonl => Format::Jsonl,
@@ -61,7 +97,7 @@ impl OutputFormat {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ColumnType {
     Text,
@@ -112,9 +148,14 @@ pub struct ReadOptions {
     pub decimal_mark: Option<DecimalMark>,
     /// The header's line, from 1, or 0 for a table without one.
     pub header_row: Option<u64>,
+    pub skip_first: usize,
     pub skip_last: usize,
     pub select: Option<String>,
     pub lists: Vec<String>,
+    pub ancestors: IndexMap<String, String>,
+    pub sheets: Vec<String>,
+    pub range: Option<crate::Area>,
+    pub table: Option<String>,
     /// About how large a chunk grows. It never changes the records.
     pub chunk_bytes: usize,
 }
@@ -129,9 +170,14 @@ impl Default for ReadOptions {
             date_order: None,
             decimal_mark: None,
             header_row: None,
+            skip_first: 0,
             skip_last: 0,
             select: None,
             lists: Vec::new(),
+            ancestors: IndexMap::new(),
+            sheets: Vec::new(),
+            range: None,
+            table: None,
             chunk_bytes: 512 << 10,
         }
     }

@@ -1,9 +1,9 @@
 //! Follows a `select` path down a document, and remembers where records could have been found instead.
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use pipewright_record::{Fault, Path, Segment, nearest};
 
-const MOST_ALTERNATIVES: usize = 200;
+const MOST_ALTERNATIVES: usize = 1_000;
 const MOST_LISTED: usize = 5;
 
 /// How many segments of the path lead to a place, or `None` for a place that is off the path.
@@ -12,13 +12,19 @@ pub(crate) type Level = Option<usize>;
 pub(crate) struct Selection {
     path: Option<Path>,
     pub has_matched: bool,
-    alternatives: IndexSet<String>,
+    /// Each with how many records it would give.
+    pub alternatives: IndexMap<String, usize>,
 }
 
 impl Selection {
     pub fn new(select: Option<&str>) -> Selection {
         let path = select.filter(|text| !text.is_empty()).map(Path::parse);
-        Selection { has_matched: path.is_none(), path, alternatives: IndexSet::new() }
+        Selection { has_matched: path.is_none(), path, alternatives: IndexMap::new() }
+    }
+
+    /// Matches nothing, so that every alternative is counted.
+    pub fn nothing() -> Selection {
+        Selection { path: Some(Path::key("\0")), has_matched: false, alternatives: IndexMap::new() }
     }
 
     pub fn segments(&self) -> &[Segment] {
@@ -48,21 +54,21 @@ impl Selection {
         }
     }
 
-    pub fn note_alternative<'k>(&mut self, keys: impl Iterator<Item = &'k str>) {
+    pub fn note_alternative<'k>(&mut self, keys: impl Iterator<Item = &'k str>, records: usize) {
         if !self.has_matched && self.alternatives.len() < MOST_ALTERNATIVES {
             let path = Path::of(keys.map(|key| Segment::Key(key.into())).collect());
-            self.alternatives.extend(Some(path.to_string()).filter(|path| !path.is_empty()));
+            *self.alternatives.entry(path.to_string()).or_default() += records;
         }
     }
 
     /// The fault for a document that has ended without a match.
     pub fn unmatched(&self) -> Option<Fault> {
         let path = self.path.as_ref().filter(|_| !self.has_matched)?.as_str();
-        let known = || self.alternatives.iter().map(String::as_str);
+        let known = || self.alternatives.keys().map(String::as_str).filter(|path| !path.is_empty());
         let ending = format!(".{path}");
         let resolution = match known().find(|other| other.ends_with(&ending)).or_else(|| nearest(path, known())) {
             Some(near) => format!("Did you mean `{near}`?"),
-            None if self.alternatives.is_empty() => "Leave `select` out to read the file from its top.".into(),
+            None if known().next().is_none() => "Leave `select` out to read the file from its top.".into(),
             None => format!("There are records at `{}`.", known().take(MOST_LISTED).collect::<Vec<_>>().join("`, `")),
         };
         let fault = Fault::new(format!("the file ends, and `select` has found nothing at `{path}`"));

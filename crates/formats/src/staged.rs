@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use pipewright_record::Fault;
 use tempfile::NamedTempFile;
 
@@ -69,7 +71,7 @@ impl Staged {
         Ok(if may_rewrite { Staged::Held { draft: NamedTempFile::new()?, stream } } else { Staged::Direct(stream) })
     }
 
-    pub fn out(&mut self) -> &mut dyn Write {
+    pub fn out(&mut self) -> &mut (dyn Write + Send) {
         match self {
             Staged::File { draft, .. } | Staged::Held { draft, .. } => draft.as_file_mut(),
             Staged::Direct(stream) => stream,
@@ -94,8 +96,15 @@ impl Staged {
         Ok(())
     }
 
-    /// Brings out any trouble that the disk has yet to report, and lets the draft survive a power cut.
-    pub fn settle(&mut self) -> io::Result<()> {
+    /// Compresses the draft if it is to be. Brings out any trouble that the disk has yet to report,
+    /// and lets the draft survive a power cut.
+    pub fn settle(&mut self, is_packed: bool) -> io::Result<()> {
+        if is_packed {
+            self.rewrite(|plain, out| {
+                let mut packer = GzEncoder::new(out, Compression::default());
+                io::copy(plain, &mut packer).and_then(|_| packer.try_finish())
+            })?;
+        }
         match self {
             Staged::File { draft, .. } => draft.as_file().sync_data(),
             _ => self.out().flush(),

@@ -1,22 +1,42 @@
 //! Writes records: any number of encoders turn them into bytes, and one writer takes the bytes in order.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use pipewright_record::{Fault, Record, json};
 
 use crate::csv::flatten::RowEncoder;
+use crate::csv::style::Style;
 use crate::csv::write::TableWriter;
+use crate::sheet::write::{Sheet, Workbook, check_cells, check_rows};
+use crate::spool::{self, Spool};
 use crate::staged::{Staged, unwritable};
-use crate::{OutputFormat, Target};
+use crate::{OutputFormat, Target, parquet, xml};
 
 /// Goes before each record of a JSON array. For the first, the writer turns it into `[` and a line end.
 const BEFORE_ITEM: &[u8] = b",\n";
 
-fn delimiter_of(format: OutputFormat) -> Option<u8> {
-    match format {
-        OutputFormat::Csv => Some(b','),
-        OutputFormat::Tsv => Some(b'\t'),
-        OutputFormat::Json | OutputFormat::Jsonl => None,
+#[derive(Clone)]
+pub struct WriteOptions {
+    pub format: OutputFormat,
+    /// Whether text is compressed with gzip.
+    pub is_packed: bool,
+    /// In XML, valid names for the element around all records and the one around each.
+    pub root_element: String,
+    pub record_element: String,
+    pub sheet: String,
+    /// The same for all writers of one workbook.
+    pub workbook: Arc<Workbook>,
+    /// Ends the long last part of writing a workbook or Parquet.
+    pub is_cancelled: Arc<AtomicBool>,
+}
+
+impl From<OutputFormat> for WriteOptions {
+    fn from(format: OutputFormat) -> Self {
+        let [root_element, record_element, sheet] = ["records", "record", "Records"].map(String::from);
+        let (workbook, is_cancelled) = Default::default();
+        WriteOptions { format, is_packed: false, root_element, record_element, sheet, workbook, is_cancelled }
     }
 }
 
@@ -24,62 +44,91 @@ fn delimiter_of(format: OutputFormat) -> Option<u8> {
 pub struct Encoder {
     format: OutputFormat,
     rows: Option<RowEncoder>,
+    element: String,
     bytes: Vec<u8>,
+    records: u64,
 }
 
 impl Encoder {
-    pub fn new(format: OutputFormat) -> Encoder {
-        Encoder { format, rows: delimiter_of(format).map(RowEncoder::new), bytes: Vec::new() }
+    pub fn new(options: &WriteOptions) -> Encoder {
+        let (format, element) = (options.format, options.record_element.clone());
+        Encoder { format, rows: Style::of(format).map(RowEncoder::new), element, bytes: Vec::new(), records: 0 }
     }
 
     #[inline]
     pub fn push(&mut self, record: Record) -> Result<(), Fault> {
-        match &mut self.rows {
-            Some(rows) => return rows.push(record, &mut self.bytes),
-            None if self.format == OutputFormat::Json => {
-                self.bytes.extend_from_slice(BEFORE_ITEM);
-                json::write_record(record, &mut self.bytes);
+        let out = &mut self.bytes;
+        match (&mut self.rows, self.format) {
+            (Some(rows), _) => rows.push(record, out)?,
+            (_, OutputFormat::Json) => {
+                out.extend_from_slice(BEFORE_ITEM);
+                json::write_record(record, out);
             }
-            None => {
-                json::write_record(record, &mut self.bytes);
-                self.bytes.push(b'\n');
+            (_, OutputFormat::Xml) => xml::write::write_record(&self.element, record, out)?,
+            (_, OutputFormat::Xlsx) => check_cells(record).map(|()| spool::encode(record, out))?,
+            (_, OutputFormat::Parquet) => spool::encode(record, out),
+            _ => {
+                json::write_record(record, out);
+                out.push(b'\n');
             }
         }
+        self.records += 1;
         Ok(())
     }
 
     /// The text of a record, to show instead of committing it. In a table, one that brings new columns has the header.
+    /// A workbook or Parquet has no text, and shows JSON.
     pub fn show(&mut self, record: Record) -> Result<String, Fault> {
-        let Some(rows) = &mut self.rows else { return Ok(format!("{record}\n")) };
-        let (width, mut row, mut text) = (rows.columns().len(), Vec::new(), Vec::new());
-        rows.push(record, &mut row)?;
-        if rows.columns().len() > width {
-            rows.style.write_header(rows.columns(), &mut text);
+        let width = self.rows.as_ref().map(|rows| rows.columns().len());
+        self.push(record)?;
+        let mut text = Vec::new();
+        match &self.rows {
+            Some(rows) if Some(rows.columns().len()) > width => rows.style.write_header(rows.columns(), &mut text),
+            None if self.format != OutputFormat::Xml => self.bytes = format!("{record}\n").into(),
+            _ => {}
         }
-        text.extend(row);
-        Ok(String::from_utf8_lossy(&text).into_owned())
+        text.append(&mut self.bytes);
+        Ok(String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').into())
     }
 
     /// Forgets the records so far, where there is no writer to take them.
     pub fn discard(&mut self) {
         self.bytes.clear();
+        self.records = 0;
     }
 }
 
 pub struct Writer {
     name: String,
-    format: OutputFormat,
+    options: WriteOptions,
     staged: Staged,
-    table: Option<TableWriter>,
+    body: Body,
     is_empty: bool,
+}
+
+enum Body {
+    Stream,
+    Table(Box<TableWriter>),
+    Parquet(Spool),
+    /// With its place in the workbook.
+    Sheet(Spool, usize),
+    /// Another writer has yet to finish, and publishes the workbook.
+    HandedOver,
 }
 
 impl Writer {
     /// `name` is the target as messages call it. A file is left as it is until [`Writer::publish`].
-    pub fn create(name: &str, target: &Target, format: OutputFormat) -> Result<Writer, Fault> {
-        let table = delimiter_of(format).map(TableWriter::new);
-        let staged = Staged::open(target, table.is_some()).map_err(|error| unwritable(name, &error))?;
-        Ok(Writer { name: name.into(), format, staged, table, is_empty: true })
+    pub fn create(name: &str, target: &Target, options: &WriteOptions) -> Result<Writer, Fault> {
+        let spool = || Spool::new(options.is_cancelled.clone()).map_err(|error| unwritable(name, &error));
+        let body = match (options.format, Style::of(options.format)) {
+            (_, Some(style)) => Body::Table(Box::new(TableWriter::new(style))),
+            (OutputFormat::Parquet, _) => Body::Parquet(spool()?),
+            (OutputFormat::Xlsx, _) => Body::Sheet(spool()?, options.workbook.reserve()),
+            _ => Body::Stream,
+        };
+        let may_rewrite = options.is_packed || !matches!(body, Body::Stream);
+        let staged = Staged::open(target, may_rewrite).map_err(|error| unwritable(name, &error))?;
+        Ok(Writer { name: name.into(), options: options.clone(), staged, body, is_empty: true })
     }
 
     /// Whether no record has been committed.
@@ -92,18 +141,31 @@ impl Writer {
         if encoder.bytes.is_empty() {
             return Ok(());
         }
-        if std::mem::take(&mut self.is_empty) && self.format == OutputFormat::Json {
-            encoder.bytes[0] = b'[';
+        if std::mem::take(&mut self.is_empty) {
+            match self.options.format {
+                OutputFormat::Json => encoder.bytes[0] = b'[',
+                OutputFormat::Xml => drop(encoder.bytes.splice(..0, self.xml_start().into_bytes())),
+                _ => {}
+            }
         }
-        let written = match self.table.as_mut().zip(encoder.rows.as_mut()) {
-            Some((table, rows)) => {
+        let written = match (&mut self.body, &mut encoder.rows) {
+            (Body::Table(table), Some(rows)) => {
                 let places = table.places_of(rows.columns())?;
                 table.commit(rows, &places, &encoder.bytes, self.staged.out())
             }
-            None => self.staged.out().write_all(&encoder.bytes),
+            (Body::Sheet(spool, _), _) => {
+                check_rows(&self.name, spool.records + encoder.records)?;
+                spool.append(&encoder.bytes, encoder.records)
+            }
+            (Body::Parquet(spool), _) => spool.append(&encoder.bytes, encoder.records),
+            _ => self.staged.out().write_all(&encoder.bytes),
         };
         encoder.discard();
         written.map_err(|error| unwritable(&self.name, &error))
+    }
+
+    fn xml_start(&self) -> String {
+        format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{}>\n", self.options.root_element)
     }
 
     /// Completes the output. A table without records gets `expected_columns`, each a path of keys, as its header.
@@ -112,18 +174,33 @@ impl Writer {
     }
 
     fn complete(&mut self, expected_columns: &[Vec<String>]) -> io::Result<()> {
-        match &mut self.table {
-            Some(table) if self.is_empty => table.write_header(expected_columns, self.staged.out())?,
-            Some(table) if table.has_late_columns() => self.staged.rewrite(|old, new| table.widen(old, new))?,
-            None if self.format == OutputFormat::Json => {
+        match std::mem::replace(&mut self.body, Body::Stream) {
+            Body::Table(table) if self.is_empty => table.write_header(expected_columns, self.staged.out())?,
+            Body::Table(table) if table.has_late_columns() => self.staged.rewrite(|old, new| table.widen(old, new))?,
+            Body::Parquet(spool) => parquet::write::write(&spool, expected_columns, self.staged.out())?,
+            Body::Sheet(spool, place) => {
+                let sheet =
+                    Sheet { name: self.options.sheet.clone(), spool, expected_columns: expected_columns.to_vec() };
+                if !self.options.workbook.complete(place, sheet, &mut self.staged)? {
+                    self.body = Body::HandedOver;
+                }
+            }
+            _ if self.options.format == OutputFormat::Json => {
                 self.staged.out().write_all(if self.is_empty { b"[]\n" } else { b"\n]\n" })?;
+            }
+            _ if self.options.format == OutputFormat::Xml => {
+                let start = if self.is_empty { self.xml_start() } else { String::new() };
+                writeln!(self.staged.out(), "{start}</{}>", self.options.root_element)?;
             }
             _ => {}
         }
-        self.staged.settle()
+        self.staged.settle(self.options.is_packed)
     }
 
     pub fn publish(self) -> Result<(), Fault> {
-        self.staged.publish().map_err(|error| unwritable(&self.name, &error))
+        match self.body {
+            Body::HandedOver => Ok(()),
+            _ => self.staged.publish().map_err(|error| unwritable(&self.name, &error)),
+        }
     }
 }

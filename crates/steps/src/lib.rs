@@ -6,6 +6,7 @@ mod compute;
 mod dedupe;
 mod deletion;
 mod detect_changes;
+mod destination;
 mod explode;
 mod fill_down;
 mod filter;
@@ -18,6 +19,7 @@ mod join;
 mod load_records;
 mod log;
 mod map_fields;
+mod markers;
 mod pivot;
 mod read_file;
 mod read_sql;
@@ -34,6 +36,7 @@ mod sql_setting;
 mod unpivot;
 mod write_file;
 mod write_http;
+mod write_rdf;
 mod write_sql;
 
 use pipewright_connect::http::{Http, Sandbox};
@@ -71,6 +74,7 @@ pub fn registry() -> Registry {
             StepKind::of::<log::Log>(),
             StepKind::of::<write_file::WriteFile>(),
             StepKind::of::<write_http::WriteHttp>(),
+            StepKind::of::<write_rdf::WriteRdf>(),
             StepKind::of::<write_sql::WriteSql>(),
         ],
         connections: vec![ConnectionKind::of::<Http>(), ConnectionKind::of::<Sql>(), ConnectionKind::of::<Sandbox>()],

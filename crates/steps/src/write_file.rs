@@ -7,19 +7,34 @@ use parking_lot::Mutex;
 use pipewright_engine::{
     About, Action, Checker, Ending, Example, Family, Note, Operator, Outlet, RunContext, Step, Worker,
 };
-use pipewright_formats::{Encoder, OutputFormat, ReadOptions, Reader, Target, Writer};
+use pipewright_formats::{
+    Encoder, OutputFormat, ReadOptions, Reader, WriteOptions, Writer, check_sheet_name, element_name, is_gzip_name,
+};
 use pipewright_record::{Certainty, Diagnostic, Fault, Fields, Kind, Row};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Writes records to a CSV, TSV, JSON or JSON Lines file, which is replaced only when the whole run succeeds.
+use crate::destination::Destination;
+
+const LONGEST_SHEET_NAME: usize = 31;
+
+/// Writes records to a table, a workbook, or a JSON, XML or Parquet file, which is replaced only when the whole run succeeds.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteFile {
-    /// The file, or `-` for standard output. Folders that are missing are made.
+    /// The file, or `-` for standard output. `{{date}}` stands for the day of the run, and `.gz` compresses text.
     #[schemars(extend("x-editor" = "output-file"))]
     path: String,
-    /// Needed only where the file's extension does not say.
+    /// Needed only where the file's extension does not say. `excel_csv` is CSV that is safe to open in a spreadsheet.
     format: Option<OutputFormat>,
+    /// In a workbook, the name of this step's sheet. Left out, it is the step's id. Other steps may write other sheets.
+    #[schemars(extend("x-advanced" = true))]
+    sheet: Option<String>,
+    /// In XML, the element around all records. Left out, it is `records`.
+    #[schemars(extend("x-advanced" = true))]
+    root_element: Option<String>,
+    /// In XML, the element around each record. Left out, it is `record`.
+    #[schemars(extend("x-advanced" = true))]
+    record_element: Option<String>,
     /// Whether to write `$recordId`, `$environment` and `$fileName` with each record.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
@@ -46,38 +61,52 @@ impl Step for WriteFile {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
-        checker.identify(&self.path);
-        let target = self.target(checker).map_err(|problem| checker.report("path", *problem)).ok()?;
-        let name = if target == Target::StandardOutput { "standard output".into() } else { self.path.clone() };
-        let Some(format) = self.format.or_else(|| OutputFormat::of(Path::new(&self.path))) else {
-            let problem =
-                Diagnostic::error("unknown-format", format!("the format for {name} cannot be told from its name"));
-            checker.report("format", problem.help("Set `format` to `csv`, `tsv`, `json` or `jsonl`."));
-            return None;
-        };
+        let destination = Destination::check(&self.path, checker)?;
+        let options = self.options(&destination, checker)?;
         let mut expected_columns = Vec::new();
         collect_columns(checker.input(), &[], &mut expected_columns);
-        Action::operator(Output { settings: self, name, target, format, expected_columns, writer: None })
+        Action::operator(Output { settings: self, destination, options, expected_columns, writer: None })
     }
 }
 
 impl WriteFile {
-    fn target(&self, checker: &mut Checker) -> Result<Target, Box<Diagnostic>> {
-        let path = &self.path;
-        let target = match path.as_str() {
-            "" => Err(Diagnostic::error("missing-setting", "no file is chosen").help("Choose the file to write."))?,
-            "-" => Target::StandardOutput,
-            _ => Target::at(&checker.folder_of("path").join(path))
-                .map_err(|error| Diagnostic::error("bad-file", format!("`{path}` cannot be written: {error}")))?,
+    fn options(&self, destination: &Destination, checker: &mut Checker) -> Option<WriteOptions> {
+        let name = &destination.name;
+        let Some(format) = self.format.or_else(|| OutputFormat::of(name.as_ref())) else {
+            let problem =
+                Diagnostic::error("unknown-format", format!("the format for {name} cannot be told from its name"));
+            checker.report(
+                "format",
+                problem.help("Set `format` to `csv`, `tsv`, `excel_csv`, `xlsx`, `json`, `jsonl`, `xml` or `parquet`."),
+            );
+            return None;
         };
-        let is_shareable = target == Target::Stream("/dev/null".into());
-        match checker.claim(format!("{target:?}")) {
-            Some(other) if !is_shareable => Err(Box::new(
-                Diagnostic::error("shared-output", format!("the step `{other}` already writes to `{path}`"))
-                    .help("Choose another file, or lead both branches into one writer."),
-            )),
-            _ => Ok(target),
+        let mut options = WriteOptions { is_packed: is_gzip_name(name.as_ref()), ..format.into() };
+        if options.is_packed && !format.read_as().is_text() {
+            let problem = Diagnostic::error("bad-file", "this format is compressed already").help("Leave `.gz` out.");
+            checker.report("path", problem);
         }
+        for (setting, given, element) in [
+            ("root_element", &self.root_element, &mut options.root_element),
+            ("record_element", &self.record_element, &mut options.record_element),
+        ] {
+            let Some(given) = given else { continue };
+            *element = element_name(given, &[]).into();
+            if element != given {
+                let problem = Diagnostic::error("bad-name", format!("`{given}` cannot name an element"));
+                checker.report(setting, problem.suggest(element.as_str()));
+            }
+        }
+        if format != OutputFormat::Xlsx {
+            return destination.claim(checker).map(|()| options);
+        }
+        self.sheet
+            .as_deref()
+            .map(check_sheet_name)
+            .transpose()
+            .map_err(|problem| checker.report("sheet", problem))
+            .ok()?;
+        Some(WriteOptions { workbook: destination.claim_sheet(self.sheet.as_deref(), checker)?, ..options })
     }
 }
 
@@ -95,9 +124,8 @@ fn collect_columns(fields: &Fields, above: &[String], columns: &mut Vec<Vec<Stri
 
 struct Output {
     settings: WriteFile,
-    name: String,
-    target: Target,
-    format: OutputFormat,
+    destination: Destination,
+    options: WriteOptions,
     expected_columns: Vec<Vec<String>>,
     /// Only a real run has one.
     writer: Option<Mutex<Writer>>,
@@ -105,37 +133,34 @@ struct Output {
 
 impl Output {
     /// A file that cannot be read as records counts as having some.
-    fn target_has_records(&self) -> bool {
-        let Target::File(path) = &self.target else { return false };
-        let Ok(file) = File::open(path) else { return path.exists() };
-        let reader = Reader::open(&self.name, Box::new(file), self.format.read_as(), &ReadOptions::default());
+    fn has_records(&self, path: &Path) -> bool {
+        let Ok(file) = File::open(path) else { return true };
+        let reader =
+            Reader::open_file(&self.destination.name, file, self.options.format.read_as(), &ReadOptions::default());
         !reader.and_then(|mut reader| reader.survey()).is_ok_and(|survey| !survey.has_records)
     }
 }
 
 impl Operator for Output {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
-        let writer = run.write_access().map(|_| Writer::create(&self.name, &self.target, self.format));
+        let after_step = || run.place().step_id().chars().take(LONGEST_SHEET_NAME).collect();
+        self.options.sheet = self.settings.sheet.clone().unwrap_or_else(after_step);
+        self.options.is_cancelled = run.cancel().flag();
+        let Destination { name, target } = &self.destination;
+        let writer = run.write_access().map(|_| Writer::create(name, target, &self.options));
         self.writer = writer.transpose()?.map(Mutex::new);
         Ok(())
     }
 
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
-        Ok(Box::new(OutputWorker { output: self, encoder: Encoder::new(self.format) }))
+        Ok(Box::new(OutputWorker { output: self, encoder: Encoder::new(&self.options) }))
     }
 
     fn finish(&mut self, ending: &Ending) -> Result<(), Fault> {
         let Some(writer) = &self.writer else { return Ok(()) };
         let mut writer = writer.lock();
-        if ending.source_records == 0 && writer.is_empty() && !self.settings.allow_empty && self.target_has_records() {
-            return Err(Fault::new(format!(
-                "the sources gave no records, so {}, which has some, was left as it is",
-                self.name
-            ))
-            .error("No records")
-            .resolution("See why the input is empty. If it may be, set `allow_empty`.")
-            .setting("allow_empty"));
-        }
+        self.destination
+            .guard(ending, |path| writer.is_empty() && !self.settings.allow_empty && self.has_records(path))?;
         writer.finish(&self.expected_columns)
     }
 
@@ -155,7 +180,10 @@ impl Worker for OutputWorker<'_> {
             let record =
                 if self.output.settings.special_keys { row.with_special_keys(out.arena()) } else { row.record };
             if out.is_preview() {
-                out.note(&row, Note::Output { target: self.output.name.clone(), text: self.encoder.show(record)? });
+                out.note(
+                    &row,
+                    Note::Output { target: self.output.destination.name.clone(), text: self.encoder.show(record)? },
+                );
             } else {
                 self.encoder.push(record)?;
             }

@@ -7,6 +7,7 @@ mod examples;
 mod files;
 mod runs;
 mod secrets;
+mod suggest;
 mod vault;
 
 use std::sync::{Arc, OnceLock};
@@ -30,6 +31,7 @@ pub use pipewright_state::{History, RunSummary};
 pub use runs::Listener;
 pub use secrecy::SecretString;
 pub use secrets::EnvironmentSecrets;
+pub use suggest::{Offer, OfferChoice, SuggestedSource, suggest_source};
 pub use vault::{Keychain, SecretPlace, Vault};
 
 /// Its methods block, and may be called from several threads at once.

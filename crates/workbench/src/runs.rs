@@ -68,6 +68,7 @@ impl Workbench {
         cancel: &Cancel,
         listener: &dyn Listener,
     ) -> Result<RunReport, Fault> {
+        draft.cancel = cancel.clone();
         let call = self.complete_call(&mut draft, &mut options)?;
         let (CheckReport { problems, .. }, plan) = pipewright_engine::check(&self.registry, &draft).into_plan();
         let Some(plan) = plan else { return Ok(RunReport::refused(problems, draft.environment, &options)) };

@@ -40,6 +40,9 @@ pub struct Draft {
     /// Set by a runner that is about to read records, and whose standard input is free for them.
     #[serde(skip)]
     pub may_read_stdin: bool,
+    /// Ends a check that is waiting for input.
+    #[serde(skip)]
+    pub cancel: crate::Cancel,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
@@ -111,6 +114,8 @@ pub fn check_with(registry: &Registry, draft: &Draft, live: Option<crate::LiveSe
         live,
         connections: IndexMap::new(),
         claims: Default::default(),
+        shared: Default::default(),
+        cancel: draft.cancel.clone(),
     };
     scope.connections = connections::check(registry, &file, &scope, problems);
     let graph = graph::read(registry, &file, &scope.params, problems);

@@ -25,6 +25,8 @@ pub(crate) struct Scope {
     pub live: Option<crate::LiveSecrets>,
     pub connections: Connections,
     pub claims: RefCell<HashMap<String, String>>,
+    pub shared: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
+    pub cancel: super::Cancel,
 }
 
 /// What the check of one step found.
@@ -181,6 +183,21 @@ impl<'c> Checker<'c> {
     /// Says which files a source reads, so that a resumed run can tell whether they changed.
     pub fn reads_files(&mut self, files: impl IntoIterator<Item = PathBuf>) {
         self.findings.files.extend(files);
+    }
+
+    /// For a check that has to wait.
+    pub fn cancel(&self) -> &'c super::Cancel {
+        &self.scope.cancel
+    }
+
+    /// The one value of a type that all steps of this pipeline see.
+    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut all = self.scope.shared.borrow_mut();
+        all.iter().find_map(|one| one.clone().downcast().ok()).unwrap_or_else(|| {
+            let fresh = Arc::<T>::default();
+            all.push(fresh.clone());
+            fresh
+        })
     }
 
     /// Takes something that only one step can have, such as an output file. Gives the step that already has it.

@@ -12,7 +12,7 @@ use super::{Budget, Port};
 use crate::Environment;
 
 /// Asks a run to stop. Clones share one flag.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {

@@ -6,12 +6,17 @@ use indexmap::IndexSet;
 use pipewright_record::{Fault, Record, ShapeCache, Value};
 
 use super::style::Style;
-
-/// As many as a spreadsheet has. More means that the keys are data, and the file would be nearly all delimiters.
-const MOST_COLUMNS: usize = 16_384;
+use crate::MOST_COLUMNS;
+use crate::names::make_distinct;
 
 /// Paths of keys, in the order in which they first came.
 pub(crate) type Columns = IndexSet<Vec<String>>;
+
+/// Where the key `a.b` and the nested `a.b` meet, the later one is `a.b_2`.
+pub(crate) fn names_of<'c>(columns: impl IntoIterator<Item = &'c Vec<String>>) -> Vec<String> {
+    let flat: Vec<String> = columns.into_iter().map(|keys| keys.join(".")).collect();
+    make_distinct(&flat.iter().map(String::as_str).collect::<Vec<_>>())
+}
 
 pub(super) fn place_among(columns: &mut Columns, path: &[String]) -> Result<usize, Fault> {
     match columns.get_index_of(path) {
@@ -38,9 +43,7 @@ struct Field {
 
 pub(crate) struct RowEncoder {
     pub style: Style,
-    columns: Columns,
-    /// The first is the record itself.
-    fields: Vec<Field>,
+    flattener: Flattener,
     /// The width of the first row since the last commit, which later rows may exceed.
     first_width: Option<usize>,
     /// Lent to each record in turn, and empty in between.
@@ -48,39 +51,61 @@ pub(crate) struct RowEncoder {
 }
 
 impl RowEncoder {
-    pub fn new(delimiter: u8) -> RowEncoder {
-        let (style, fields) = (Style::new(delimiter), vec![Field::default()]);
-        RowEncoder { style, columns: Columns::new(), fields, first_width: None, spare_cells: Vec::new() }
+    pub fn new(style: Style) -> RowEncoder {
+        RowEncoder { style, flattener: Flattener::default(), first_width: None, spare_cells: Vec::new() }
     }
 
     pub fn columns(&self) -> &Columns {
-        &self.columns
+        &self.flattener.columns
     }
 
     /// Whether the rows since the last commit all have a cell for each column.
     pub fn is_even(&self) -> bool {
-        self.first_width == Some(self.columns.len())
+        self.first_width == Some(self.columns().len())
     }
 
     /// Goes on with the file's columns, so that later rows need no rearranging.
     pub fn follow(&mut self, columns: &Columns) {
         self.first_width = None;
-        if !self.columns.iter().eq(columns) {
-            self.columns = columns.clone();
-            self.fields.iter_mut().for_each(|field| field.column = None);
+        if !self.columns().iter().eq(columns) {
+            self.flattener.columns = columns.clone();
+            self.flattener.fields.iter_mut().for_each(|field| field.column = None);
         }
     }
 
     pub fn push(&mut self, record: Record, out: &mut Vec<u8>) -> Result<(), Fault> {
-        let mut cells: Vec<Value> = std::mem::take(&mut self.spare_cells);
-        cells.resize(self.columns.len(), Value::Null);
-        self.spread(record, 0, &mut cells)?;
+        let mut cells = self.flattener.cells(record, std::mem::take(&mut self.spare_cells))?;
         self.first_width.get_or_insert(cells.len());
         self.style.write_row(cells.len(), out, |place, out| self.style.write_cell(cells[place], out));
         cells.clear();
         // Collecting reuses the memory, and ends the borrow of the record.
         self.spare_cells = cells.into_iter().map(|_| Value::Null).collect();
         Ok(())
+    }
+}
+
+pub(crate) struct Flattener {
+    columns: Columns,
+    /// The first is the record itself.
+    fields: Vec<Field>,
+}
+
+impl Default for Flattener {
+    fn default() -> Self {
+        Flattener { columns: Columns::new(), fields: vec![Field::default()] }
+    }
+}
+
+impl Flattener {
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
+    /// Fills an empty vector with a value for each column so far.
+    #[inline]
+    pub fn cells<'a>(&mut self, record: Record<'a>, mut cells: Vec<Value<'a>>) -> Result<Vec<Value<'a>>, Fault> {
+        cells.resize(self.columns.len(), Value::Null);
+        self.spread(record, 0, &mut cells).map(|()| cells)
     }
 
     fn spread<'a>(&mut self, record: Record<'a>, holder: usize, cells: &mut Vec<Value<'a>>) -> Result<(), Fault> {

@@ -4,7 +4,7 @@ mod dialect;
 pub(crate) mod flatten;
 mod layout;
 mod read;
-mod style;
+pub(crate) mod style;
 pub(crate) mod write;
 
 pub(crate) use read::open;

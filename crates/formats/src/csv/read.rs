@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use pipewright_record::{Arena, Diagnostic, Fault, Fields, Kind, Record, Setting, Shape, Value, excerpt};
+use pipewright_record::{Arena, Fault, Kind, Record, Shape, Value, excerpt};
 
 use super::dialect::Dialect;
-use super::layout::{Header, Layout};
-use crate::names::{are_alike, make_distinct};
+use super::layout::Layout;
+use crate::names::make_distinct;
+use crate::piece::Warnings;
+use crate::table::{Header, Heading};
 use crate::text::{Flaw, Input, Opened, RecordParser, RecordText, Refusal, Syntax, shown};
 use crate::typed::Column;
 use crate::{DecimalMark, MAX_RECORD_BYTES, ReadOptions};
@@ -22,7 +24,7 @@ pub(crate) fn open(input: &mut Input, delimiter: Option<u8>, options: &ReadOptio
         let (head, at_end) = input.peek(wanted)?;
         let head = arena.bump().alloc_slice_copy(head);
         let layout = Layout::of(head, at_end, delimiter.or(hinted), options, &arena);
-        if at_end || !layout.rows.is_empty() || wanted >= MAX_RECORD_BYTES {
+        if at_end || !layout.head.rows.is_empty() || wanted >= MAX_RECORD_BYTES {
             break layout;
         }
         wanted *= 8;
@@ -30,15 +32,10 @@ pub(crate) fn open(input: &mut Input, delimiter: Option<u8>, options: &ReadOptio
     let mut warnings = Vec::new();
     let mut table = Table { dialect: layout.dialect, shape: Shape::new::<&str>([]), declared_slots: Vec::new() };
     let mut fields = None;
-    if !layout.rows.is_empty() {
-        let (mut names, header_end) = header(input, &layout, options, &mut warnings)?;
-        table.declared_slots = declare(&mut names, options).map_err(|mut fault| {
-            fault.reason = format!("{}: {}", input.file, fault.reason);
-            fault.error("Missing column").fatal()
-        })?;
-        let kind = |name: &String| options.columns.get(name).map_or(Kind::Text, |declared| declared.kind());
-        fields = Some(Fields::table(names.iter().map(|name| (name, kind(name)))));
-        table.shape = Shape::new(names);
+    if !layout.head.rows.is_empty() {
+        let (names, header_end) = header(input, &layout, options, &mut warnings)?;
+        let heading = Heading::declare(names, Kind::Text, &input.file, options)?;
+        (table.shape, table.declared_slots, fields) = (heading.shape, heading.declared_slots, Some(heading.fields));
         input.skip(header_end);
     }
     // Spreadsheets turn to semicolons where the comma is the decimal mark, but other programs use them anywhere.
@@ -79,64 +76,29 @@ fn header(
     input: &mut Input,
     layout: &Layout,
     options: &ReadOptions,
-    warnings: &mut Vec<(&'static str, Diagnostic)>,
+    warnings: &mut Warnings,
 ) -> Result<(Vec<String>, usize), Fault> {
-    let (Header::At(place) | Header::InDoubt(place)) = layout.header;
-    let (row, start, encoding) = (&layout.rows[place], input.position(), input.encoding.name());
-    let head = input.peek(row.span.end)?.0.to_vec();
-    let (file, text) = (&input.file, &head[row.span.clone()]);
-    let [first_line, line] = [&layout.rows[0], row].map(|row| start.after(&head[..row.span.start]).line);
-    let [first, this] = [&layout.rows[0], row].map(|row| shown(&head[row.span.clone()]));
+    let (Header::At(place) | Header::InDoubt(place)) = layout.head.header;
+    let (row, span) = (&layout.head.rows[place], &layout.spans[place]);
+    let (start, encoding) = (input.position(), input.encoding.name());
+    let head = input.peek(span.end)?.0.to_vec();
+    let text = &head[span.clone()];
     // NUL bytes among the names are UTF-16 without its mark, or not text at all.
-    let unreadable = |at| input.fault(Flaw::not_in_encoding(text, at, encoding).moved_by(row.span.start));
+    let unreadable = |at| input.fault(Flaw::not_in_encoding(text, at, encoding).moved_by(span.start));
     let text = str::from_utf8(text).map_err(|error| unreadable(error.valid_up_to()))?;
     if let Some(at) = text.find('\0') {
         return Err(unreadable(at));
     }
     let split = layout.dialect.split(RecordText { text, onward: text.as_bytes() }, &Arena::default(), |_| ());
-    split.map_err(|flaw| input.fault(flaw.moved_by(row.span.start)))?;
-    if layout.header != Header::At(place) {
-        let reason = format!("{file}: the header may be line {first_line} (`{first}`) or line {line} (`{this}`)");
-        let fault = Fault::new(reason).resolution("Set `header_row` to the line that names the columns.");
-        return Err(fault.error("Ambiguous header").setting("header_row").fatal());
-    }
-    if place > 0 {
-        let message = format!("{file}: the header is taken to be line {line}, so `{first}` above it is left out");
-        let help = format!("Set `header_row` to {line} to confirm it, or to the line that names the columns.");
-        warnings.push(("header_row", Diagnostic::warning("rows-above-header", message).help(help)));
-    }
-    let used = layout.rows[place..].iter().map(|row| row.extent()).max().unwrap_or(0);
+    split.map_err(|flaw| input.fault(flaw.moved_by(span.start)))?;
+    let locate =
+        |row: usize| (start.after(&head[..layout.spans[row].start]).line, shown(&head[layout.spans[row].clone()]));
+    layout.head.settle(&input.file, "line", locate, warnings)?;
+    let used = layout.head.rows[place..].iter().map(|row| row.extent()).max().unwrap_or(0);
     if options.header_row == Some(0) {
         return Ok((make_distinct(&vec![""; used]), 0));
     }
-    Ok((make_distinct(&row.cells[..used.min(row.cells.len())]), row.span.end))
-}
-
-/// Gives the declared columns their declared spelling, and says where they are.
-fn declare(names: &mut [String], options: &ReadOptions) -> Result<Vec<usize>, Fault> {
-    let mut slots = Vec::new();
-    for declared in options.columns.keys() {
-        let is_free = |name: &String| !options.columns.contains_key(name);
-        let mut alike = (0..names.len()).filter(|slot| is_free(&names[*slot]) && are_alike(&names[*slot], declared));
-        let problem = match (names.iter().position(|name| name == declared), alike.next(), alike.next()) {
-            (Some(slot), ..) | (None, Some(slot), None) => {
-                names[slot] = declared.clone();
-                slots.push(slot);
-                continue;
-            }
-            (None, Some(one), Some(other)) => {
-                Fault::new(format!("the column `{declared}` may be `{}` or `{}`", names[one], names[other]))
-                    .resolution("Spell it exactly as the header does.")
-            }
-            (None, None, _) => {
-                let unknown =
-                    Diagnostic::unknown("unknown-column", "column", declared, names.iter().map(String::as_str));
-                Fault::new(unknown.message).resolution(unknown.help.unwrap_or_default())
-            }
-        };
-        return Err(problem.setting(Setting::from("columns").join(declared)));
-    }
-    Ok(slots)
+    Ok((make_distinct(&row.cells[..used.min(row.cells.len())]), span.end))
 }
 
 struct Table {

@@ -2,29 +2,43 @@
 
 use pipewright_record::Value;
 
-use crate::names::make_distinct;
+use super::flatten::names_of;
+use crate::OutputFormat;
 
 /// Tells a row of nulls from a blank line, which readers skip.
 const EMPTY_CELL: &[u8] = b"\"\"";
+
+/// Without it, Excel does not take a file for UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 #[derive(Clone)]
 pub(crate) struct Style {
     pub delimiter: u8,
     needs_quotes: [bool; 256],
+    is_for_excel: bool,
 }
 
 impl Style {
-    pub fn new(delimiter: u8) -> Style {
-        Style {
-            delimiter,
-            needs_quotes: std::array::from_fn(|byte| [delimiter, b'"', b'\n', b'\r'].contains(&(byte as u8))),
-        }
+    /// `None` for a format that has no delimiter.
+    pub fn of(format: OutputFormat) -> Option<Style> {
+        let delimiter = match format {
+            OutputFormat::Csv | OutputFormat::ExcelCsv => b',',
+            OutputFormat::Tsv => b'\t',
+            _ => return None,
+        };
+        let needs_quotes = std::array::from_fn(|byte| [delimiter, b'"', b'\n', b'\r'].contains(&(byte as u8)));
+        Some(Style { delimiter, needs_quotes, is_for_excel: format == OutputFormat::ExcelCsv })
     }
 
     #[inline]
     pub fn write_cell(&self, value: Value, out: &mut Vec<u8>) {
         match value {
+            Value::Text(text) if self.is_for_excel => self.write_text(defused(text).as_bytes(), out),
             Value::Text(text) => self.write_text(text.as_bytes(), out),
+            Value::List(_) | Value::Record(_) if self.is_for_excel => {
+                self.write_text(defused(&value.to_string()).as_bytes(), out)
+            }
             Value::List(_) | Value::Record(_) => {
                 let start = out.len();
                 value.write_plain(out);
@@ -66,11 +80,10 @@ impl Style {
         out.push(b'\n');
     }
 
-    /// Where the key `a.b` and the nested `a.b` meet, the later one is `a.b_2`.
     pub fn write_header<'c>(&self, columns: impl IntoIterator<Item = &'c Vec<String>>, out: &mut Vec<u8>) {
-        let flat: Vec<String> = columns.into_iter().map(|keys| keys.join(".")).collect();
-        let names = make_distinct(&flat.iter().map(String::as_str).collect::<Vec<_>>());
-        self.write_row(names.len(), out, |place, out| self.write_text(names[place].as_bytes(), out));
+        let names = names_of(columns);
+        out.extend(BYTE_ORDER_MARK.bytes().filter(|_| self.is_for_excel));
+        self.write_row(names.len(), out, |place, out| self.write_cell(Value::Text(&names[place]), out));
     }
 
     /// The cells of a row that was written in this style, still in their quotes.
@@ -82,4 +95,15 @@ impl Style {
         });
         cells.map(|cell| if cell == EMPTY_CELL { &[] } else { cell })
     }
+}
+
+/// Puts `'` before what a spreadsheet would run. One that is set to split at semicolons or tabs pays no heed to our
+/// quotes, so there a cell also starts after each of those and after each line end.
+fn defused(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for part in text.split_inclusive([';', '\t', '\n', '\r']) {
+        let start = part.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
+        safe.extend([if start.starts_with(FORMULA_STARTS) { "'" } else { "" }, part]);
+    }
+    safe
 }

@@ -15,8 +15,8 @@ pub(crate) struct TableWriter {
 }
 
 impl TableWriter {
-    pub fn new(delimiter: u8) -> TableWriter {
-        TableWriter { style: Style::new(delimiter), columns: Columns::new(), header_width: None }
+    pub fn new(style: Style) -> TableWriter {
+        TableWriter { style, columns: Columns::new(), header_width: None }
     }
 
     /// Where an encoder's columns are in the table, which gains those that it lacks.

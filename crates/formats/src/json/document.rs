@@ -9,11 +9,13 @@ use pipewright_record::json::Parser;
 use pipewright_record::{Arena, Fault, MAX_DEPTH, Value};
 
 use super::bad_json;
+use crate::ancestors::{Ancestors, Heritage};
 use crate::select::{Level, Selection};
 use crate::text::{Cutter, Flaw, Marks};
 
 pub(super) struct DocumentCutter {
-    selection: Selection,
+    pub selection: Selection,
+    ancestors: Ancestors,
     /// The arrays and objects around the place that has been reached.
     open: Vec<Container>,
     expected: Expected,
@@ -76,11 +78,15 @@ impl Cutter for DocumentCutter {
     fn advice_on_size(&self) -> &'static str {
         "Set `select` to the list that holds the records, so that they are read one by one."
     }
+
+    fn heritages(&mut self) -> Vec<Heritage> {
+        std::mem::take(&mut self.ancestors.given)
+    }
 }
 
 impl DocumentCutter {
-    pub fn new(select: Option<&str>) -> Self {
-        DocumentCutter { selection: Selection::new(select), open: Vec::new(), expected: Expected::Value }
+    pub fn new(selection: Selection, ancestors: Ancestors) -> Self {
+        DocumentCutter { selection, ancestors, open: Vec::new(), expected: Expected::Value }
     }
 
     /// Passes one token or one whole record, and says where it ends. `None` if more bytes are needed.
@@ -89,6 +95,9 @@ impl DocumentCutter {
         match (self.expected, cut.bytes[at], self.open.last_mut().map(|container| &mut container.place)) {
             (First | CommaOrEnd, b']', Some(Place::Index(_))) | (First | CommaOrEnd, b'}', Some(Place::Key(_))) => {
                 self.open.pop();
+                if cut.bytes[at] == b'}' {
+                    self.ancestors.leave(trail(&self.open));
+                }
                 self.end_value();
             }
             (CommaOrEnd, b',', Some(Place::Index(index))) => {
@@ -128,6 +137,12 @@ impl DocumentCutter {
         let is_absent = cut.bytes[at] == b'n' && !self.open.is_empty();
         let is_record = is_member || is_selected && cut.bytes[at] != b'[' && !is_absent;
         self.selection.has_matched |= is_selected;
+        let is_keyed = matches!(self.open.last(), Some(Container { place: Place::Key(_), .. }));
+        if is_keyed && self.ancestors.wants(trail(&self.open)) {
+            let Some(end) = value_end(cut.bytes, at, cut.at_end) else { return Ok(None) };
+            let text = Flaw::utf8(cut.bytes, at..end)?;
+            self.ancestors.found(trail(&self.open), &format!(r#"{{"value":{text}}}"#), at)?;
+        }
         if !is_record && matches!(cut.bytes[at], b'[' | b'{') {
             self.enter(cut.bytes, at, level)?;
             return Ok(Some(at + 1));
@@ -135,6 +150,7 @@ impl DocumentCutter {
         let Some(end) = value_end(cut.bytes, at, cut.at_end) else { return Ok(None) };
         if is_record {
             cut.records.push(at..end);
+            self.ancestors.note_record();
         } else {
             scalar(cut.bytes, at..end, &mut cut.arena)?;
         }
@@ -147,11 +163,8 @@ impl DocumentCutter {
             let fault = Fault::new(format!("the JSON is nested more than {MAX_DEPTH} levels deep, which is the limit"));
             return Err(Flaw::at(at, fault.error("Bad JSON")));
         }
-        if bytes[at] == b'[' {
-            self.selection.note_alternative(self.open.iter().filter_map(|container| match &container.place {
-                Place::Key(key) => Some(key.as_str()),
-                Place::Index(_) => None,
-            }));
+        if bytes[at] == b'[' || matches!(self.open.last(), Some(Container { place: Place::Index(_), .. })) {
+            self.selection.note_alternative(trail(&self.open), usize::from(bytes[at] == b'{'));
         }
         let place = if bytes[at] == b'[' { Place::Index(0) } else { Place::Key(String::new()) };
         self.open.push(Container { level, place });
@@ -162,6 +175,11 @@ impl DocumentCutter {
     fn end_value(&mut self) {
         self.expected = if self.open.is_empty() { Expected::Value } else { Expected::CommaOrEnd };
     }
+}
+
+/// The keys that lead to the place that has been reached.
+fn trail(open: &[Container]) -> impl Iterator<Item = &str> + Clone {
+    open.iter().filter_map(|container| if let Place::Key(key) = &container.place { Some(key.as_str()) } else { None })
 }
 
 /// A key, or a value that no record holds. Bytes that are not in the encoding do no harm there.

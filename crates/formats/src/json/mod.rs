@@ -5,21 +5,33 @@ mod lines;
 
 use std::sync::{Arc, LazyLock};
 
+use indexmap::IndexMap;
 use pipewright_record::json::Parser;
 use pipewright_record::{Arena, Fault, Record, Shape, Value};
 
 use crate::ReadOptions;
-use crate::text::{Flaw, Input, Opened, RecordParser, RecordText, Refusal, Syntax};
+use crate::ancestors::Ancestors;
+use crate::select::Selection;
+use crate::text::{Cutter, Flaw, Input, Opened, RecordParser, RecordText, Refusal, Syntax};
 use crate::typed::{Column, retype};
+use document::DocumentCutter;
 
-pub(crate) fn open_document(options: &ReadOptions) -> Opened {
-    Opened::tree(document::DocumentCutter::new(options.select.as_deref()), Json { records_are_lines: false })
+pub(crate) fn open_document(options: &ReadOptions) -> Result<Opened, Fault> {
+    let cutter = DocumentCutter::new(Selection::new(options.select.as_deref()), Ancestors::new(options)?);
+    Ok(Opened::tree(cutter, Json { records_are_lines: false }))
+}
+
+/// How many objects the lists at each path have, as far as the text is sound.
+pub(crate) fn count_records(head: &[u8]) -> IndexMap<String, usize> {
+    let mut cutter = DocumentCutter::new(Selection::nothing(), Ancestors::default());
+    let _ = cutter.cut(head, false, &mut Vec::new());
+    cutter.selection.alternatives
 }
 
 /// A document is any number of values, so it also serves for lines with a `select`, and for an array misnamed as lines.
 pub(crate) fn open_lines(input: &mut Input, options: &ReadOptions) -> Result<Opened, Fault> {
-    if options.select.is_some() || lines::is_one_array(input.peek(64 << 10)?.0) {
-        return Ok(open_document(options));
+    if options.select.is_some() || !options.ancestors.is_empty() || lines::is_one_array(input.peek(64 << 10)?.0) {
+        return open_document(options);
     }
     Ok(Opened::tree(lines::LineCutter, Json { records_are_lines: true }))
 }

@@ -72,6 +72,12 @@ impl Flaw {
         Flaw::at(offset, fault.setting("encoding").fatal())
     }
 
+    pub fn utf8(bytes: &[u8], span: std::ops::Range<usize>) -> Result<&str, Flaw> {
+        let start = span.start;
+        str::from_utf8(&bytes[span])
+            .map_err(|error| Flaw::not_in_encoding(bytes, start + error.valid_up_to(), "in its encoding"))
+    }
+
     /// About text that breaks the rules of a language, such as JSON.
     #[cold]
     pub fn not_valid(language: &'static str, offset: usize, cause: &str) -> Flaw {
@@ -82,6 +88,19 @@ impl Flaw {
 
     pub fn moved_by(self, distance: usize) -> Flaw {
         Flaw { offset: self.offset + distance, ..self }
+    }
+
+    /// The fault with its place in front, in a file that has rows and not lines.
+    #[cold]
+    pub fn in_row(self, place: &str, row: u64) -> Fault {
+        let column = if let Column::Named(name) = self.column {
+            format!(", column `{}`", excerpt(&name))
+        } else {
+            String::new()
+        };
+        let mut fault = self.fault;
+        fault.reason = format!("{place}, row {row}{column}: {}", fault.reason);
+        fault
     }
 
     /// The fault with its place in front. `position` and `onward` are those of the offset.

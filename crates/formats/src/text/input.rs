@@ -1,12 +1,14 @@
 //! The part of a file that has been read and decoded, but not yet handed on.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::sync::Arc;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use pipewright_record::Fault;
 
-use super::{Flaw, Piece, Position};
+use super::{Flaw, Position};
+use crate::packed::Unpacked;
+use crate::piece::unreadable;
 
 /// Enough to hold a byte-order mark or an XML declaration.
 const HEAD_BYTES: usize = 256;
@@ -16,7 +18,7 @@ const MALFORMED: u8 = 0xff;
 pub(crate) struct Input {
     pub file: Arc<str>,
     pub encoding: &'static Encoding,
-    source: Box<dyn Read + Send>,
+    source: Unpacked,
     /// None for UTF-8, which goes straight into the buffer.
     decoder: Option<Decoder>,
     buffer: Vec<u8>,
@@ -33,6 +35,7 @@ impl Input {
         source: Box<dyn Read + Send>,
         declared: impl FnOnce(&[u8]) -> Result<Option<&'static Encoding>, Flaw>,
     ) -> Result<Input, Fault> {
+        let source = Unpacked::new(source).map_err(|error| unreadable(file, error))?;
         let (buffer, position) = (Vec::new(), Position::START);
         let (file, encoding) = (file.into(), UTF_8);
         let mut input = Input { file, encoding, source, decoder: None, buffer, position, at_end: false, unreported: 0 };
@@ -69,15 +72,14 @@ impl Input {
         self.buffer.drain(..length);
     }
 
-    /// Hands on the next bytes, with the records that are in them.
-    pub fn take(&mut self, length: usize, records: Vec<std::ops::Range<usize>>) -> Piece {
+    /// Hands on the next bytes, with how much of the file they stand for.
+    pub fn take(&mut self, length: usize) -> (Vec<u8>, u64) {
         let rest = self.buffer.split_off(length);
         let bytes = std::mem::replace(&mut self.buffer, rest);
-        let start = self.position;
-        self.position = start.after(&bytes);
+        self.position = self.position.after(&bytes);
         let input_bytes = self.unreported * length as u64 / (length + self.buffer.len()).max(1) as u64;
         self.unreported -= input_bytes;
-        Piece { bytes, start, records, input_bytes }
+        (bytes, input_bytes)
     }
 
     /// A flaw in the next bytes as a fault that ends the run.
@@ -91,10 +93,11 @@ impl Input {
         while self.buffer.len() < wanted && !self.at_end {
             let (start, missing) = (self.buffer.len(), wanted - self.buffer.len());
             self.buffer.reserve_exact(missing);
+            let consumed = self.source.consumed();
             let read = self.source.by_ref().take(missing as u64).read_to_end(&mut self.buffer);
-            let length = read.map_err(|error| self.unreadable(&error))?;
+            let length = read.map_err(|error| unreadable(&self.file, error))?;
             self.at_end = length < missing;
-            self.unreported += length as u64;
+            self.unreported += self.source.consumed() - consumed;
             self.decode_from(start);
         }
         Ok(())
@@ -114,9 +117,5 @@ impl Input {
                 DecoderResult::Malformed(..) => self.buffer.push(MALFORMED),
             }
         }
-    }
-
-    fn unreadable(&self, error: &io::Error) -> Fault {
-        Fault::new(format!("{} cannot be read: {error}", self.file)).error("Unreadable file").setting("path").fatal()
     }
 }

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod flaw;
+mod foot;
 mod input;
 mod marks;
 mod pieces;
@@ -9,16 +10,19 @@ mod pieces;
 use std::ops::Range;
 use std::sync::Arc;
 
-use pipewright_record::{Arena, Diagnostic, Fields, Record, Value};
+use pipewright_record::{Arena, Fields, Record, Value};
 
-pub(crate) use chunk::{Grammar, TextChunk};
+use chunk::{Grammar, TextPiece};
 pub(crate) use flaw::{Flaw, Position, shown};
+pub(crate) use foot::Foot;
 pub(crate) use input::Input;
 pub(crate) use marks::Marks;
-pub(crate) use pieces::{Piece, Pieces};
+use pieces::TextPieces;
 
-use crate::DecimalMark;
+use crate::ancestors::Heritage;
+use crate::piece::{Section, Warnings};
 use crate::typed::Column;
+use crate::{DecimalMark, ReadOptions};
 
 /// Finds where records start and end, and nothing more, since it runs on one thread.
 pub(crate) trait Cutter: Send {
@@ -28,6 +32,11 @@ pub(crate) trait Cutter: Send {
 
     /// What to do about a record that is over the limit.
     fn advice_on_size(&self) -> &'static str;
+
+    /// What each record since the last call has from its ancestors, if anything is wanted of them.
+    fn heritages(&mut self) -> Vec<Heritage> {
+        Vec::new()
+    }
 }
 
 pub(crate) trait Syntax: Send + Sync {
@@ -65,11 +74,19 @@ pub(crate) struct Opened {
     pub fields: Option<Fields>,
     /// The decimal mark that files of this kind have as a rule, if any.
     pub usual_mark: Option<DecimalMark>,
-    /// Each with the setting that it is about.
-    pub warnings: Vec<(&'static str, Diagnostic)>,
+    pub warnings: Warnings,
 }
 
 impl Opened {
+    pub fn into_section(mut self, input: Input, foot: Option<Foot>, options: &ReadOptions) -> Section {
+        let inherited = options.ancestors.keys().cloned().collect();
+        let grammar =
+            Arc::new(Grammar { file: input.file.clone(), encoding: input.encoding, syntax: self.syntax, inherited });
+        let foot = foot.and_then(|foot| foot.cut(&mut *self.cutter, &grammar));
+        let pieces = Box::new(TextPieces::new(input, self.cutter, grammar, options.chunk_bytes));
+        Section { pieces, sheet: None, header: self.fields, usual_mark: self.usual_mark, warnings: self.warnings, foot }
+    }
+
     /// A file of nested records, which has no header.
     pub fn tree(cutter: impl Cutter + 'static, syntax: impl Syntax + 'static) -> Opened {
         let usual_mark = Some(DecimalMark::Point);

@@ -1,11 +1,13 @@
 //! Gives declared columns their types, however the file spells their values.
 
 mod date;
+mod guess;
 mod number;
 mod tree;
 
 use pipewright_record::{Arena, Fault, Path, Record, Setting, Value, excerpt};
 
+pub(crate) use guess::{Guess, guess};
 pub(crate) use tree::retype;
 
 use crate::text::Flaw;
@@ -67,15 +69,19 @@ impl Column {
             return;
         }
         let _ = tree::map(record, &self.path, arena, &mut |value| {
-            if let Value::Text(text) = value {
-                match self.readings(text.trim(), arena) {
-                    [Some(_), None] => evidence.votes[0] += 1,
-                    [None, Some(_)] => evidence.votes[1] += 1,
-                    [one, other] => evidence.has_doubtful_value |= one != other,
-                }
-            }
+            self.weigh(value, evidence, arena);
             Ok(value)
         });
+    }
+
+    fn weigh<'a>(&self, value: Value<'a>, evidence: &mut Evidence, arena: &'a Arena) {
+        if let Value::Text(text) = value {
+            match self.readings(text.trim(), arena) {
+                [Some(_), None] => evidence.votes[0] += 1,
+                [None, Some(_)] => evidence.votes[1] += 1,
+                [one, other] => evidence.has_doubtful_value |= one != other,
+            }
+        }
     }
 
     pub fn decided(&self, evidence: &Evidence) -> Column {
@@ -101,10 +107,12 @@ impl Column {
     }
 
     /// A value that may already have a type, as in JSON.
-    fn read<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
+    pub fn read<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
         let read = match (value, self.kind) {
             (Value::Null, _) | (Value::Int(_), ColumnType::Integer) => Some(value),
             (Value::Int(_) | Value::Digits(_), ColumnType::Decimal) => Some(value),
+            (Value::Date(_), ColumnType::Date) | (Value::DateTime(_), ColumnType::Datetime) => Some(value),
+            (Value::Digits(_), ColumnType::Date | ColumnType::Datetime) => None,
             (Value::Digits(digits), ColumnType::Integer) => number::whole(digits, arena),
             (Value::Record(_) | Value::List(_), _) => None,
             _ => {
@@ -126,7 +134,7 @@ impl Column {
         };
         let value = match value {
             Some(Value::Digits(digits)) if self.kind == ColumnType::Integer => number::whole(digits, arena),
-            None if is_among(text, &NO_VALUE) => Some(Value::Null),
+            None if means_no_value(text) => Some(Value::Null),
             value => value,
         };
         value.ok_or_else(|| {
@@ -209,6 +217,10 @@ impl Column {
         let fault = Fault::new(format!("`{}` {cause}", excerpt(text))).error("Bad cell").resolution(resolution);
         Flaw::in_column(self.path.as_str(), fault.setting(Setting::from("columns").join(&self.path)))
     }
+}
+
+pub(crate) fn means_no_value(text: &str) -> bool {
+    is_among(text, &NO_VALUE)
 }
 
 fn is_among(text: &str, words: &[&str]) -> bool {

@@ -3,17 +3,20 @@
 use std::ops::Range;
 
 use pipewright_record::{MAX_DEPTH, Segment, excerpt};
+use quick_xml::events::attributes::Attributes;
 
 use super::bad_xml;
 use super::entities::Entities;
 use super::tags::{Markup, Tag, Tags, name_length};
+use crate::ancestors::{Ancestors, Heritage};
 use crate::select::{Level, Selection};
 use crate::text::{Cutter, Flaw};
 
 const BROKEN_TAG: &str = "this is not a tag, and in text `<` must be written `&lt;`";
 
 pub(super) struct ElementCutter {
-    selection: Selection,
+    pub selection: Selection,
+    ancestors: Ancestors,
     entities: Entities,
     /// The elements around the place that has been reached.
     open: Vec<Element>,
@@ -24,6 +27,7 @@ struct Element {
     name: String,
     level: Level,
     has_children: bool,
+    has_attributes: bool,
     /// How many children have had the name that the path asks for.
     matches: usize,
 }
@@ -41,6 +45,7 @@ impl Cutter for ElementCutter {
                     if self.is_record(level) {
                         let Some(end) = element_end(bytes, tag, &mut tags)? else { break };
                         records.push(tag.start..end);
+                        self.ancestors.note_record();
                         self.selection.has_matched = true;
                         self.count_child(is_match);
                         done = end;
@@ -49,8 +54,18 @@ impl Cutter for ElementCutter {
                     if self.open.len() == MAX_DEPTH {
                         return Err(too_deep(tag.start));
                     }
+                    if !self.ancestors.is_empty() && !self.offer_to_ancestors(bytes, tag, &name)? {
+                        break;
+                    }
                     self.count_child(is_match);
-                    self.open.push(Element { name: name.into_owned(), level, has_children: false, matches: 0 });
+                    let has_attributes = bytes[tag.inside()].contains(&b'=');
+                    self.open.push(Element {
+                        name: name.into_owned(),
+                        level,
+                        has_children: false,
+                        has_attributes,
+                        matches: 0,
+                    });
                     if tag.markup == Markup::Empty {
                         self.leave();
                     }
@@ -77,11 +92,15 @@ impl Cutter for ElementCutter {
     fn advice_on_size(&self) -> &'static str {
         "Set `select` to the elements that are the records, so that they are read one by one."
     }
+
+    fn heritages(&mut self) -> Vec<Heritage> {
+        std::mem::take(&mut self.ancestors.given)
+    }
 }
 
 impl ElementCutter {
-    pub fn new(select: Option<&str>, entities: Entities) -> Self {
-        ElementCutter { selection: Selection::new(select), entities, open: Vec::new(), has_root: false }
+    pub fn new(selection: Selection, ancestors: Ancestors, entities: Entities) -> Self {
+        ElementCutter { selection, ancestors, entities, open: Vec::new(), has_root: false }
     }
 
     /// The level of an element that starts here, and whether it has the name that the path asks for.
@@ -89,6 +108,27 @@ impl ElementCutter {
         let (above, earlier) = self.open.last().map_or((Some(0), 0), |parent| (parent.level, parent.matches));
         let level = self.selection.under_key(above, name);
         (self.selection.under_index(level, earlier), level.is_some())
+    }
+
+    /// Hands over an element that starts here, or its attributes, if they are wanted. False if it is not all there yet.
+    fn offer_to_ancestors(&self, bytes: &[u8], tag: Tag, name: &str) -> Result<bool, Flaw> {
+        let trail = self.open.iter().map(|element| element.name.as_str()).chain([name]);
+        if self.ancestors.wants(trail.clone()) {
+            let mut tags = Tags::new(&bytes[tag.start..], bytes.len() - tag.start);
+            let end = tags.next().map(|first| element_end(&bytes[tag.start..], first, &mut tags));
+            let Some(length) = end.transpose().map_err(|flaw| flaw.moved_by(tag.start))?.flatten() else {
+                return Ok(false);
+            };
+            let text = Flaw::utf8(bytes, tag.start..tag.start + length)?;
+            self.ancestors.found(trail.clone(), &format!("<value>{text}</value>"), tag.start)?;
+        }
+        for attribute in Attributes::new(Flaw::utf8(bytes, tag.inside())?, name.len()).flatten() {
+            let (key, quote) =
+                (format!("@{}", attribute.key.0), if attribute.value.contains('"') { '\'' } else { '"' });
+            let text = format!("<value value={quote}{}{quote}/>", attribute.value);
+            self.ancestors.found(trail.clone().map(|name| -> &str { name }).chain([key.as_str()]), &text, tag.start)?;
+        }
+        Ok(true)
     }
 
     fn is_record(&self, level: Level) -> bool {
@@ -110,9 +150,12 @@ impl ElementCutter {
             matches!(self.selection.segments()[level..], [Segment::Key(_)] | [Segment::Key(_), Segment::Each])
         });
         self.selection.has_matched |= is_above_records && !element.has_children;
-        if self.open.len() > 1 && (element.has_children || self.open.len() == 2) {
-            self.selection.note_alternative(self.open.iter().map(|element| element.name.as_str()));
+        let trail = self.open.iter().map(|element| element.name.as_str());
+        let has_fields = element.has_children || element.has_attributes;
+        if self.open.len() > 1 && (has_fields || self.open.len() == 2) {
+            self.selection.note_alternative(trail.clone(), usize::from(has_fields));
         }
+        self.ancestors.leave(trail);
         self.open.pop();
     }
 

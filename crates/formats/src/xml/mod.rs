@@ -4,18 +4,29 @@ mod cut;
 mod entities;
 mod parse;
 mod tags;
+pub(crate) mod write;
 
 use encoding_rs::Encoding;
+use indexmap::IndexMap;
 use pipewright_record::Fault;
 use quick_xml::events::Event;
 
-use crate::text::{Flaw, Opened};
+use crate::ancestors::Ancestors;
+use crate::select::Selection;
+use crate::text::{Cutter, Flaw, Opened};
 use crate::{ReadOptions, encoding_named};
 
-pub(crate) fn open(options: &ReadOptions) -> Opened {
-    let entities = entities::Entities::default();
-    let cutter = cut::ElementCutter::new(options.select.as_deref(), entities.clone());
-    Opened::tree(cutter, parse::Xml::new(&options.lists, entities))
+pub(crate) fn open(options: &ReadOptions) -> Result<Opened, Fault> {
+    let (selection, entities) = (Selection::new(options.select.as_deref()), entities::Entities::default());
+    let cutter = cut::ElementCutter::new(selection, Ancestors::new(options)?, entities.clone());
+    Ok(Opened::tree(cutter, parse::Xml::new(&options.lists, entities)))
+}
+
+/// How many elements with fields each path has, as far as the text is sound.
+pub(crate) fn count_records(head: &[u8]) -> IndexMap<String, usize> {
+    let mut cutter = cut::ElementCutter::new(Selection::nothing(), Ancestors::default(), Default::default());
+    let _ = cutter.cut(head, false, &mut Vec::new());
+    cutter.selection.alternatives
 }
 
 pub(crate) fn declared_encoding(head: &[u8]) -> Result<Option<&'static Encoding>, Flaw> {

@@ -3,8 +3,10 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use pipewright_formats::{ColumnType, Encoder, Format, OutputFormat, ReadOptions, Reader, Target, Writer};
-use pipewright_record::{Arena, ChunkReader, Fault, Parsed, Value, json};
+use pipewright_formats::{
+    ColumnType, Encoder, Format, OutputFormat, ReadOptions, Reader, Target, WriteOptions, Writer,
+};
+use pipewright_record::{Arena, ChunkReader, Fault, Parsed, Record, Value, json};
 
 /// A line for each record: its JSON, or `bad: …` if it follows `on_error`. A last `stop: …` ends the run.
 pub fn read_in_chunks(format: Format, bytes: &[u8], options: &ReadOptions) -> Vec<String> {
@@ -60,13 +62,19 @@ pub fn selecting(path: &str) -> ReadOptions {
 
 /// Writes records, given as JSON, through two encoders that take turns with `batch` records each.
 pub fn stage(path: &Path, format: OutputFormat, records: &[impl AsRef<str>], batch: usize) -> Writer {
-    let mut writer = Writer::create("f", &Target::at(path).unwrap(), format).unwrap();
-    let (arena, mut encoders) = (Arena::default(), [Encoder::new(format), Encoder::new(format)]);
+    let arena = Arena::default();
+    let parse = |text: &str| match json::parse(arena.text(text), &arena) {
+        Ok(Value::Record(record)) => *record,
+        _ => panic!("not a record"),
+    };
+    stage_records(path, &format.into(), &records.iter().map(|text| parse(text.as_ref())).collect::<Vec<_>>(), batch)
+}
+
+pub fn stage_records(path: &Path, options: &WriteOptions, records: &[Record], batch: usize) -> Writer {
+    let mut writer = Writer::create("f", &Target::at(path).unwrap(), options).unwrap();
+    let mut encoders = [Encoder::new(options), Encoder::new(options)];
     for (turn, records) in records.chunks(batch).enumerate() {
-        for text in records {
-            let Ok(Value::Record(record)) = json::parse(text.as_ref(), &arena) else { panic!("not a record") };
-            encoders[turn % 2].push(*record).unwrap();
-        }
+        records.iter().for_each(|record| encoders[turn % 2].push(*record).unwrap());
         writer.commit(&mut encoders[turn % 2]).unwrap();
     }
     writer.finish(&[]).unwrap();
@@ -83,4 +91,12 @@ pub fn written(format: OutputFormat, records: &[impl AsRef<str>]) -> String {
     });
     assert_eq!(others, [one.clone(), one.clone()]);
     one
+}
+
+/// The bytes of the file that records make.
+pub fn saved(options: impl Into<WriteOptions>, records: &[Record]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out");
+    stage_records(&path, &options.into(), records, 2).publish().unwrap();
+    std::fs::read(path).unwrap()
 }

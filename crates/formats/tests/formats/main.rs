@@ -1,7 +1,10 @@
 mod harness;
 mod output;
+mod packed;
 mod properties;
 mod public_data;
+mod round_trips;
+mod sheets;
 mod tables;
 mod trees;
 mod typed;

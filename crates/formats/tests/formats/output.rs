@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pipewright_formats::OutputFormat::{Csv, Json, Jsonl, Tsv};
+use pipewright_formats::OutputFormat::{Csv, ExcelCsv, Json, Jsonl, Tsv, Xml};
 
 use crate::harness::{stage, written};
 
@@ -49,4 +49,19 @@ fn links_and_permissions_are_kept() {
 fn a_full_disk_is_named() {
     let fault = stage("/dev/full".as_ref(), Csv, &[r#"{"a":1}"#], 1).publish().unwrap_err();
     assert_eq!(fault.reason, "f cannot be written: the disk is full");
+}
+
+#[test]
+fn text_for_a_spreadsheet_is_never_a_formula() {
+    let records = [r#"{"=a":"=1+1","b":-5}"#, r#"{"=a":" @x","b":"a;+b-c"}"#, r#"{"c":"-"}"#];
+    assert_eq!(written(ExcelCsv, &records), "\u{feff}'=a,b,c\n'=1+1,-5,\n' @x,a;'+b-c,\n,,'-\n");
+}
+
+#[test]
+fn any_key_makes_a_sound_element() {
+    let record = r#"{"@id":"a\"b","First name":"<&>","First_name":1,"2":[[1],null],"x:y":{"@xmlns:p":"u","p:q":true}}"#;
+    let expected = "  <record id=\"a&#34;b\"><First_name>&lt;&amp;&gt;</First_name><First_name_2>1</First_name_2>\
+                    <_2><item>1</item></_2><_2></_2><x_y xmlns:p=\"u\"><p:q>true</p:q></x_y></record>";
+    assert_eq!(written(Xml, &[record]).lines().skip(1).collect::<Vec<_>>(), ["<records>", expected, "</records>"]);
+    assert!(written(Xml, &[""; 0]).ends_with("<records>\n</records>\n"));
 }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::harness::{plain, read, read_in_chunks, selecting, with_columns, written};
 
-fn pieces(of: &'static [&'static str], most: usize) -> impl Strategy<Value = String> + Clone {
+pub fn pieces(of: &'static [&'static str], most: usize) -> impl Strategy<Value = String> + Clone {
     vec(select(of), 0..most).prop_map(|pieces| pieces.concat())
 }
 
@@ -103,7 +103,7 @@ const DEBRIS: &[&str] = &[
     "<a b='",
 ];
 
-fn seeded() -> Config {
+pub fn seeded() -> Config {
     Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 

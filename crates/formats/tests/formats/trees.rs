@@ -131,3 +131,42 @@ fn broken_xml_names_its_place() {
         check(Xml, text, &plain(), &[&format!("stop: f, {fault}")]);
     }
 }
+
+fn inheriting(select: &str, ancestors: &[(&str, &str)]) -> pipewright_formats::ReadOptions {
+    let ancestors = ancestors.iter().map(|(name, path)| (name.to_string(), path.to_string())).collect();
+    pipewright_formats::ReadOptions { ancestors, ..selecting(select) }
+}
+
+#[test]
+fn a_record_carries_its_own_ancestors_values_wherever_they_stand() {
+    let expected = [
+        r#"{"n":"1","unit":"EUR","shop":"S&"}"#,
+        r#"{"n":"2","unit":null,"shop":"S&"}"#,
+        r#"{"n":"3","unit":"NOK","shop":"S&"}"#,
+    ];
+    let json = r#"{"bills": [{"head": {"unit": "EUR"}, "lines": [{"n": "1"}]}, {"lines": [{"n": "2"}]},
+        {"lines": [{"n": "3"}], "head": {"unit": "NOK"}}], "shop": "S&"}"#;
+    check(Json, json, &inheriting("bills.lines", &[("unit", "bills.head.unit"), ("shop", "shop")]), &expected);
+    let xml = "<r shop='S&amp;'><bill><unit>EUR</unit><line><n>1</n></line></bill><bill><line><n>2</n></line></bill>\
+               <bill><line><n>3</n></line><unit>NOK</unit></bill></r>";
+    check(Xml, xml, &inheriting("r.bill.line", &[("unit", "r.bill.unit"), ("shop", "r.@shop")]), &expected);
+}
+
+#[test]
+fn an_ancestors_value_is_never_guessed() {
+    let options = inheriting("r.line", &[("n", "r.n")]);
+    check(
+        Xml,
+        "<r><n>1</n><n>2</n><line/></r>",
+        &options,
+        &["stop: f, line 1, column 12: the same records have a second"],
+    );
+    check(
+        Xml,
+        "<r><n>1</n><line><n>2</n></line></r>",
+        &options,
+        &["bad: f, line 1, column `n`: the record has a field"],
+    );
+    check(Xml, "<r><line/>", &options, &["stop: f, line 1, column 11: the XML is not valid"]);
+    check(Json, "{}", &inheriting("a", &[("n", "a.n")]), &["stop: `a.n` is inside the records"]);
+}

@@ -3,19 +3,17 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
-use glob::{MatchOptions, Pattern};
-use pipewright_engine::Cancel;
+use glob::Pattern;
+use pipewright_engine::{Cancel, Checker};
 use pipewright_formats::{Format, ReadOptions, Reader};
 use pipewright_record::{Diagnostic, Fault, nearest};
 
 use super::stream::Stream;
+use crate::destination::{Files, MATCHING};
 
 /// A spreadsheet program keeps such a file beside one that it has open.
 const LOCK_FILE_PREFIX: &str = "~$";
-const MATCHING: MatchOptions =
-    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: true };
 
 pub(super) struct Input {
     /// For `$fileName` and messages: relative if the setting is.
@@ -40,16 +38,21 @@ impl Input {
         if let Kind::File { path, .. } = &self.kind { Some(path.clone()) } else { None }
     }
 
-    pub fn open(&self, options: &ReadOptions, cancel: &Arc<OnceLock<Cancel>>) -> Result<Reader, Fault> {
+    pub fn open(&self, options: &ReadOptions, cancel: &Cancel) -> Result<Reader, Fault> {
         let source: Box<dyn Read + Send> = match &self.kind {
             Kind::StandardInput => Box::new(Stream::of(|| Ok(io::stdin()), cancel)),
             Kind::Pipe(path) => {
                 let path = path.clone();
                 Box::new(Stream::of(|| File::open(path), cancel))
             }
-            Kind::File { path, .. } => Box::new(File::open(path).map_err(|error| {
-                Fault::new(format!("{} cannot be opened: {error}", self.name)).error("Unreadable file").setting("path")
-            })?),
+            Kind::File { path, .. } => {
+                let file = File::open(path).map_err(|error| {
+                    Fault::new(format!("{} cannot be opened: {error}", self.name))
+                        .error("Unreadable file")
+                        .setting("path")
+                })?;
+                return Reader::open_file(&self.name, file, self.format, options);
+            }
         };
         Reader::open(&self.name, source, self.format, options)
     }
@@ -58,21 +61,28 @@ impl Input {
 /// The inputs in name order, or else a setting and what is wrong with it.
 pub(super) fn find(
     path: &str,
-    folder: &Path,
     format: Option<Format>,
+    checker: &Checker,
 ) -> Result<Vec<Input>, (&'static str, Box<Diagnostic>)> {
     let input = |(name, kind): (String, Kind)| match format.or_else(|| Format::of(Path::new(&name))) {
         Some(format) => Ok(Input { name, format, kind }),
         None => {
             let problem =
                 Diagnostic::error("unknown-format", format!("the format of {name} cannot be told from its name"));
-            Err(("format", Box::new(problem.help("Set `format` to `csv`, `tsv`, `json`, `jsonl` or `xml`."))))
+            Err((
+                "format",
+                Box::new(problem.help("Set `format` to `csv`, `tsv`, `json`, `jsonl`, `xml`, `xlsx` or `parquet`.")),
+            ))
         }
     };
-    locate(path, folder).map_err(|problem| ("path", problem))?.into_iter().map(input).collect()
+    locate(path, checker.folder_of("path"), &checker.shared())
+        .map_err(|problem| ("path", problem))?
+        .into_iter()
+        .map(input)
+        .collect()
 }
 
-fn locate(setting: &str, folder: &Path) -> Result<Vec<(String, Kind)>, Box<Diagnostic>> {
+fn locate(setting: &str, folder: &Path, others: &Files) -> Result<Vec<(String, Kind)>, Box<Diagnostic>> {
     let path = folder.join(setting);
     let problem = match fs::metadata(&path) {
         _ if setting == "-" => return Ok(vec![("standard input".into(), Kind::StandardInput)]),
@@ -84,7 +94,7 @@ fn locate(setting: &str, folder: &Path) -> Result<Vec<(String, Kind)>, Box<Diagn
             format!("For the files in it, use a pattern such as `{}`.", Path::new(setting).join("*.csv").display()),
         ),
         Ok(_) => return Ok(vec![(setting.into(), Kind::Pipe(path))]),
-        Err(_) if setting.contains(['*', '?', '[']) => return matches(setting, folder),
+        Err(_) if setting.contains(['*', '?', '[']) => return matches(setting, folder, others),
         Err(error) if error.kind() == io::ErrorKind::NotFound => missing(setting, folder),
         Err(error) => Diagnostic::error("bad-file", format!("`{setting}` cannot be opened: {error}")),
     };
@@ -98,16 +108,19 @@ fn split_at_real_folder<'s>(setting: &'s str, folder: &Path) -> (&'s Path, &'s P
     (real, path.strip_prefix(real).unwrap_or(path))
 }
 
-fn matches(setting: &str, folder: &Path) -> Result<Vec<(String, Kind)>, Box<Diagnostic>> {
+fn matches(setting: &str, folder: &Path, others: &Files) -> Result<Vec<(String, Kind)>, Box<Diagnostic>> {
     let unusable = |cause: &dyn std::fmt::Display| {
         Box::new(Diagnostic::error("bad-pattern", format!("the pattern `{setting}` cannot be followed: {cause}")))
     };
     // The real folders are taken as they are, as their names may have brackets.
     let (real, rest) = split_at_real_folder(setting, folder);
     let base = std::path::absolute(folder.join(real).join(".")).map_err(|error| unusable(&error))?;
-    let pattern = Path::new(&Pattern::escape(&base.to_string_lossy())).join(rest);
+    let below =
+        |base: &Path| Path::new(&Pattern::escape(&base.to_string_lossy())).join(rest).to_string_lossy().into_owned();
+    let behind_links = below(&base.canonicalize().map_err(|error| unusable(&error))?);
+    others.add_pattern(Pattern::new(&behind_links).map_err(|error| unusable(&error.msg))?, setting)?;
     let mut files = Vec::new();
-    for path in glob::glob_with(&pattern.to_string_lossy(), MATCHING).map_err(|error| unusable(&error.msg))? {
+    for path in glob::glob_with(&below(&base), MATCHING).map_err(|error| unusable(&error.msg))? {
         let path = path.map_err(|error| unusable(&error))?;
         let found = fs::metadata(&path).map_err(|error| unusable(&format!("{}: {error}", path.display())))?;
         let is_lock = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(LOCK_FILE_PREFIX));

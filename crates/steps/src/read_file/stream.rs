@@ -2,7 +2,6 @@
 
 use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use pipewright_engine::Cancel;
@@ -14,14 +13,11 @@ const PATIENCE: Duration = Duration::from_millis(50);
 pub(super) struct Stream {
     blocks: Receiver<io::Result<Vec<u8>>>,
     block: Cursor<Vec<u8>>,
-    cancel: Arc<OnceLock<Cancel>>,
+    cancel: Cancel,
 }
 
 impl Stream {
-    pub fn of<R: Read>(
-        open: impl FnOnce() -> io::Result<R> + Send + 'static,
-        cancel: &Arc<OnceLock<Cancel>>,
-    ) -> Stream {
+    pub fn of<R: Read>(open: impl FnOnce() -> io::Result<R> + Send + 'static, cancel: &Cancel) -> Stream {
         let (sender, blocks) = mpsc::sync_channel(BLOCKS_AHEAD);
         std::thread::spawn(move || {
             if let Err(error) = open().and_then(|source| pump(source, &sender)) {
@@ -48,7 +44,7 @@ fn pump(mut source: impl Read, sender: &SyncSender<io::Result<Vec<u8>>>) -> io::
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.block.position() == self.block.get_ref().len() as u64 {
-            if self.cancel.get().is_some_and(Cancel::is_cancelled) {
+            if self.cancel.is_cancelled() {
                 return Err(io::Error::other("the run was cancelled"));
             }
             match self.blocks.recv_timeout(PATIENCE) {

@@ -17,22 +17,16 @@ impl Message {
             checker
                 .report(setting, Diagnostic::error("empty-message", "the message is empty").help("Say what is wrong."));
         }
-        let (mut markers, mut rest) = (Vec::new(), text);
-        while let Some((before, marked)) = rest.split_once("{{") {
-            let inside = text.len() - marked.len();
-            let Some((name, after)) = marked.split_once("}}") else {
-                let problem = Diagnostic::error("bad-marker", "this `{{` is never closed").help("Close it with `}}`.");
-                checker.report(setting, problem.range(inside - 2..inside));
-                break;
-            };
-            let path = Path::parse(name.trim());
+        let split = crate::markers::split(text).map_err(|problem| checker.report(setting, *problem));
+        let ((found, end), mut markers) = (split.unwrap_or_default(), Vec::new());
+        for marker in found {
+            let path = Path::parse(marker.name);
             if let Lookup::Missing(problem) = fields.lookup(&path) {
-                checker.report(setting, problem.range(inside..inside + name.len()));
+                checker.report(setting, problem.range(marker.range));
             }
-            markers.push((before.into(), path));
-            rest = after;
+            markers.push((marker.before.into(), path));
         }
-        Message { markers, end: rest.into() }
+        Message { markers, end: end.into() }
     }
 
     pub fn compile(&self) -> Message<Accessor> {

@@ -47,6 +47,7 @@ fn export_types(folder: &Path) {
         SandboxLog::export_all,
         Trouble::export_all,
         SecretPlace::export_all,
+        SuggestedSource::export_all,
         Translated::export_all,
         Untranslatable::export_all,
     ];

@@ -6,6 +6,7 @@ mod databases;
 mod changes;
 mod endpoint;
 mod examples;
+mod formats;
 mod generated;
 mod graphchain;
 mod graphs;

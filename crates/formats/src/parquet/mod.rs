@@ -1,0 +1,9 @@
+//! Parquet, column by column. The library's own rows lose nanoseconds and cannot tell a zoned time from a local one.
+
+mod assemble;
+mod layout;
+mod read;
+mod scalars;
+pub(crate) mod write;
+
+pub(crate) use read::open;

@@ -1,0 +1,11 @@
+//! Workbooks: Excel's in both their forms, and OpenDocument's.
+
+mod archive;
+mod area;
+mod block;
+mod book;
+mod read;
+pub(crate) mod write;
+
+pub use area::Area;
+pub(crate) use read::open;
