@@ -13,6 +13,7 @@ use crate::formula_setting::{CompiledFormula, FormulaSetting, FormulaText};
 #[derive(Deserialize, JsonSchema)]
 pub struct Route {
     /// Each port's name, and a formula that is true for its records. They are tried in order.
+    #[schemars(extend("x-editor" = "routes"))]
     routes: IndexMap<String, FormulaText>,
 }
 

@@ -21,7 +21,7 @@ pub struct Join {
     #[schemars(extend("x-editor" = "step"))]
     with: String,
     /// Each field of these records, and the field of the other step's that must equal it. Null matches nothing.
-    #[schemars(title = "Matching fields")]
+    #[schemars(title = "Matching fields", extend("x-editor" = "field-pairs"))]
     on: IndexMap<String, String>,
     /// What becomes of a record without a match, besides leaving by `unmatched`.
     #[serde(default)]
