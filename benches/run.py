@@ -31,6 +31,8 @@ class Workload:
     peer_script: str = "peers.py"
     """Is called with the peer (if it has several), the workload, the data folder and the output file, and prints its
     seconds."""
+    prepare: str | None = None
+    """A script in the folder that makes the workload's own input. It is called with the data folder."""
 
 
 WORKLOADS = (
@@ -43,6 +45,7 @@ WORKLOADS = (
     Workload("join", "csv", ("polars", "duckdb"), RESHAPING),
     Workload("sort", "csv", ("polars", "duckdb"), RESHAPING),
     Workload("aggregate", "csv", ("polars", "duckdb"), RESHAPING),
+    Workload("excel", "jsonl", ("polars",), PROJECT / "benches/excel", prepare="make_workbook.py"),
 )
 
 
@@ -81,6 +84,8 @@ def run_workload(workload: Workload, source: Path, data: Path, scratch: Path, ro
     outputs = {side: scratch / f"{side}.{workload.output}" for side in ("pipewright", *workload.peers)}
     folder = workload.folder or source
     pipeline, peers = folder / f"pipelines/{workload.name}.pipeline.json", folder / workload.peer_script
+    if workload.prepare:
+        subprocess.run([sys.executable, folder / workload.prepare, data], check=True)
 
     def run(side: str) -> Timing:
         outputs[side].unlink(missing_ok=True)
