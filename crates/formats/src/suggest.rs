@@ -21,7 +21,7 @@ const MOST_PATHS: usize = 2_000;
 pub struct Suggestion {
     pub columns: IndexMap<String, ColumnType>,
     pub lists: Vec<String>,
-    /// The sheets with the first one's columns, where others have different ones, and those others.
+    /// The sheets with the widest one's columns, where others have different ones, and those others.
     pub sheets: Vec<String>,
     pub other_sheets: Vec<String>,
     /// Columns that are left as text until a setting says how they are spelt: the setting, the column and a value.
@@ -59,23 +59,25 @@ pub fn suggest(name: &str, path: &FilePath, format: Format, options: &ReadOption
     let names =
         |header: &Option<pipewright_record::Fields>| header.iter().flat_map(|it| it.members.keys().cloned()).collect();
     let headers: Vec<IndexSet<String>> = reader.sections.iter().map(|it| names(&it.section.header)).collect();
-    if headers.iter().any(|header| *header != headers[0]) {
+    // A cover sheet often comes first, and is narrower than the table.
+    let Some(main) = (0..headers.len()).rev().max_by_key(|sheet| headers[*sheet].len()) else { return Ok(suggestion) };
+    if headers.iter().any(|header| *header != headers[main]) {
         for (section, header) in reader.sections.iter().zip(&headers) {
-            let kind = if *header == headers[0] { &mut suggestion.sheets } else { &mut suggestion.other_sheets };
+            let kind = if *header == headers[main] { &mut suggestion.sheets } else { &mut suggestion.other_sheets };
             kind.extend(section.section.sheet.as_deref().map(String::from));
         }
     }
-    let Some(first) = reader.sections.front_mut() else { return Ok(suggestion) };
-    first.survey(true)?;
-    let strays = first.strays(true);
+    let section = &mut reader.sections[main];
+    section.survey(true)?;
+    let strays = section.strays(true);
     let rows = |setting: &str| strays.iter().find(|stray| stray.setting == setting).map_or(0, |stray| stray.rows);
-    first.leave_out(rows("skip_first"), rows("skip_last"));
+    section.leave_out(rows("skip_first"), rows("skip_last"));
     suggestion.strays = strays.into_iter().map(|stray| (stray.setting, stray.rows, stray.message)).collect();
-    let usual_mark = first.section.usual_mark;
-    first.with_deciding(|records, arena| {
+    let usual_mark = section.section.usual_mark;
+    section.with_deciding(|records, arena| {
         let mut sample = Sample {
             format,
-            values: headers[0].iter().map(|name| (name.clone(), Vec::new())).collect(),
+            values: headers[main].iter().map(|name| (name.clone(), Vec::new())).collect(),
             lists: IndexSet::new(),
         };
         records.iter().for_each(|record| sample.collect(*record, &mut Vec::new()));

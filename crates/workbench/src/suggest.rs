@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pipewright_formats::suggest::{Suggestion, record_paths, suggest};
-use pipewright_formats::{DateOrder, DecimalMark, Format, ReadOptions};
+use pipewright_formats::{ColumnType, DateOrder, DecimalMark, Format, ReadOptions};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use ts_rs::TS;
@@ -115,13 +115,17 @@ impl Dropped<'_> {
         };
         let choices = answers.into_iter().filter_map(|(label, answer, options)| {
             let settled = self.sample(&options)?.columns;
+            // The setting holds for every column, and another may show that it is wrong.
+            if settled.iter().any(|(name, kind)| *kind == ColumnType::Text && found.columns.get(name) != Some(kind)) {
+                return None;
+            }
             let is_changed = |(name, kind): &(&String, &_)| found.columns.get(*name) != Some(*kind);
             let columns: Json =
                 settled.iter().filter(is_changed).map(|(name, kind)| (literal(name), json!(kind))).collect();
             Some(choice(label, json!({setting: answer, "columns": columns})))
         });
         let message = format!("{}: `{value}` in `{column}` can be read in two ways, so it stays text.", self.name);
-        Some(Offer { message, choices: choices.collect() })
+        Some(Offer { message, choices: choices.collect() }).filter(|offer| !offer.choices.is_empty())
     }
 }
 

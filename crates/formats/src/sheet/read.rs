@@ -27,8 +27,20 @@ pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Vec<
     let mut book = Book::open(file).map_err(|error| unreadable(name, error))?;
     let chosen = choose(name, &mut book, options)?;
     let (book, share) = (Arc::new(Mutex::new(book)), size / chosen.len().max(1) as u64);
-    let sections = chosen.into_iter().map(|table| open_sheet(name, &book, table, share, options));
-    sections.filter_map(Result::transpose).collect()
+    let (mut sections, mut notes) = (Vec::new(), Vec::new());
+    for table in chosen {
+        sections.extend(open_sheet(name, &book, table, share, options, &mut notes)?);
+    }
+    match (sections.first_mut(), notes.first()) {
+        (None, Some((_, fault))) => return Err(fault.clone()),
+        (first, _) => first.into_iter().for_each(|first| first.warnings.extend(notes.iter().map(left_out))),
+    }
+    Ok(sections)
+}
+
+fn left_out((place, _): &(String, Fault)) -> (&'static str, Diagnostic) {
+    let message = format!("{place} is left out as notes, since it has one column and none of those in `columns`");
+    ("sheets", Diagnostic::warning("sheet-left-out", message).help("Set `sheets` to those that hold the records."))
 }
 
 fn choose(file: &str, book: &mut Book, options: &ReadOptions) -> Result<Vec<NamedTable>, Fault> {
@@ -60,13 +72,14 @@ fn choose(file: &str, book: &mut Book, options: &ReadOptions) -> Result<Vec<Name
     named.map(|(place, wanted)| find(Setting::from("sheets").join(place), "sheet", wanted, &known).map(whole)).collect()
 }
 
-/// `None` for a sheet with nothing in it.
+/// `None` for a sheet with nothing in it, or with only notes. Those join `notes`, with why they are not the table.
 fn open_sheet(
     file: &str,
     book: &Arc<Mutex<Book>>,
     NamedTable { sheet, mut area, names }: NamedTable,
     input_bytes: u64,
     options: &ReadOptions,
+    notes: &mut Vec<(String, Fault)>,
 ) -> Result<Option<Section>, Fault> {
     let (place, mut warnings) = (place_of(file, Some(&sheet)), Vec::new());
     let merges = book.lock().merges(&sheet).map_err(|error| unreadable(&place, error))?;
@@ -91,10 +104,20 @@ fn open_sheet(
             (left, names)
         }
     };
-    let heading = Heading::declare(names, Kind::Any, &place, options).map_err(|fault| {
-        let advice = fault.resolution.clone().unwrap_or_default();
-        fault.resolution(format!("{advice} To read only some sheets, set `sheets`.").trim_start())
-    })?;
+    let is_undeclared = |name: &String| !options.columns.keys().any(|declared| are_alike(declared, name));
+    let may_be_notes =
+        options.sheets.is_empty() && options.columns.len() > 1 && matches!(&names[..], [only] if is_undeclared(only));
+    let heading = match Heading::declare(names, Kind::Any, &place, options) {
+        Ok(heading) => heading,
+        Err(fault) if may_be_notes => {
+            notes.push((place, fault));
+            return Ok(None);
+        }
+        Err(fault) => {
+            let advice = fault.resolution.clone().unwrap_or_default();
+            return Err(fault.resolution(format!("{advice} To read only some sheets, set `sheets`.").trim_start()));
+        }
+    };
     let (header, name) = (Some(heading.fields.clone()), Some(sheet.as_str().into()));
     let (trim, chunk_bytes) = (options.trim, options.chunk_bytes);
     let sheet = Arc::new(Sheet { name: sheet, place, area, merges, left, heading, trim, chunk_bytes, input_bytes });

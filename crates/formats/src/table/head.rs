@@ -43,6 +43,8 @@ pub(super) fn is_figure(cell: &str) -> bool {
 pub(crate) struct Head<'a> {
     pub rows: Vec<Row<'a>>,
     pub header: Header,
+    /// Whether a setting says where the header is.
+    is_given: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,8 +57,8 @@ pub(crate) enum Header {
 impl<'a> Head<'a> {
     /// `may_be_unsplit` is for rows that were split at a character which values often hold.
     pub fn of(rows: Vec<Row<'a>>, may_be_unsplit: bool, options: &ReadOptions) -> Self {
-        let mut head = Head { rows, header: Header::At(0) };
-        if options.header_row.is_none() {
+        let mut head = Head { rows, header: Header::At(0), is_given: options.header_row.is_some() };
+        if !head.is_given {
             head.header = head.header_by_form(may_be_unsplit);
             let is_named = |row: usize| head.rows.get(row).is_some_and(|row| names_all(row, options));
             if !matches!(head.header, Header::At(row) if is_named(row)) {
@@ -89,6 +91,11 @@ impl<'a> Head<'a> {
                 format!("{place}: the header is taken to be {unit} {number}, so `{first}` above it is left out");
             let help = format!("Set `header_row` to {number} to confirm it, or to the {unit} that names the columns.");
             warnings.push(("header_row", Diagnostic::warning("rows-above-header", message).help(help)));
+        }
+        if !self.is_given && self.rows[row].cells.iter().all(|cell| cell.is_empty() || is_figure(cell)) {
+            let message = format!("{place}: {unit} {number} is taken as the header, but `{this}` looks like a record");
+            let help = format!("Set `header_row` to 0 if no {unit} names the columns, or to {number} to confirm it.");
+            warnings.push(("header_row", Diagnostic::warning("figures-as-header", message).help(help)));
         }
         Ok(row)
     }

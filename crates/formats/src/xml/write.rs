@@ -33,7 +33,9 @@ pub fn write_xml_text(text: &str, is_attribute: bool, out: &mut Vec<u8>) -> bool
             b'<' => out.extend_from_slice(b"&lt;"),
             b'>' => out.extend_from_slice(b"&gt;"),
             b'\t' | b'\n' | b'"' | b'\'' if !is_attribute => out.push(byte),
-            b'\t' | b'\n' | b'"' | b'\'' | b'\r' => out.extend_from_slice(format!("&#{byte};").as_bytes()),
+            b'"' => out.extend_from_slice(b"&quot;"),
+            b'\'' => out.extend_from_slice(b"&apos;"),
+            b'\t' | b'\n' | b'\r' => out.extend_from_slice(format!("&#{byte};").as_bytes()),
             ..b' ' => return false,
             _ => out.push(byte),
         }

@@ -60,7 +60,7 @@ fn text_for_a_spreadsheet_is_never_a_formula() {
 #[test]
 fn any_key_makes_a_sound_element() {
     let record = r#"{"@id":"a\"b","First name":"<&>","First_name":1,"2":[[1],null],"x:y":{"@xmlns:p":"u","p:q":true}}"#;
-    let expected = "  <record id=\"a&#34;b\"><First_name>&lt;&amp;&gt;</First_name><First_name_2>1</First_name_2>\
+    let expected = "  <record id=\"a&quot;b\"><First_name>&lt;&amp;&gt;</First_name><First_name_2>1</First_name_2>\
                     <_2><item>1</item></_2><_2></_2><x_y xmlns:p=\"u\"><p:q>true</p:q></x_y></record>";
     assert_eq!(written(Xml, &[record]).lines().skip(1).collect::<Vec<_>>(), ["<records>", expected, "</records>"]);
     assert!(written(Xml, &[""; 0]).ends_with("<records>\n</records>\n"));

@@ -69,3 +69,38 @@ fn json_test_suite() {
         assert_eq!(records(&path, &plain()), expected, "{path:?}");
     }
 }
+
+fn workbook(name: &str, options: &ReadOptions) -> Option<Vec<Json>> {
+    public("readxl").map(|folder| records(&folder.join(name), options))
+}
+
+#[test]
+fn every_workbook_is_read_and_both_forms_of_excel_agree() {
+    let Some(folder) = public("readxl") else { return };
+    for path in files_in(&folder) {
+        assert!(!records(&path, &ReadOptions { header_row: Some(0), ..plain() }).is_empty(), "{path:?}");
+    }
+    let sheets = ["logical_coercion", "numeric_coercion", "date_coercion"].map(String::from).into();
+    let options = ReadOptions { sheets, ..plain() };
+    assert_eq!(workbook("type-me.xls", &options), workbook("type-me.xlsx", &options));
+}
+
+#[test]
+fn a_table_between_notes_is_the_named_table() {
+    let Some(found) = workbook("deaths.xlsx", &ReadOptions { skip_last: 4, ..plain() }) else { return };
+    let table = |name: &str| workbook("deaths.xlsx", &ReadOptions { table: Some(name.into()), ..plain() }).unwrap();
+    assert_eq!((found.len(), &found), (20, &[table("Table1"), table("Table13")].concat()));
+}
+
+#[test]
+fn dates_are_as_shown_in_both_systems() {
+    let Some(rounded) = workbook("datetime-rounding.xlsx", &with_columns(&[("dttm_string", ColumnType::Datetime)]))
+    else {
+        return;
+    };
+    assert!(!rounded.is_empty() && rounded.iter().all(|row| row["dttm"] == row["dttm_string"]), "{rounded:?}");
+    for name in ["dates-1900-LibreOffice.xlsx", "dates-1904.xls"] {
+        let rows = workbook(name, &ReadOptions { header_row: Some(0), ..plain() }).unwrap();
+        assert!(rows[0].as_object().unwrap().values().all(|day| day == "2000-01-01"), "{rows:?}");
+    }
+}

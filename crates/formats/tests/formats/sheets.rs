@@ -73,6 +73,19 @@ fn sheets_ranges_and_tables_are_chosen() {
 }
 
 #[test]
+fn a_sheet_of_notes_is_left_out_but_not_a_table_that_lacks_a_column() {
+    let file = |other: &[&str]| {
+        workbook(|book| {
+            fill(book.add_worksheet(), 0, 0, &[other, &["on Monday"]]);
+            fill(book.add_worksheet(), 0, 0, &[&["a", "b"], &["1", "2"]]);
+        })
+    };
+    let options = with_columns(&[("a", Decimal), ("b", Text)]);
+    check(Xlsx, file(&["Exported"]), &options, &[r#"{"a":1,"b":"2"}"#]);
+    check(Xlsx, file(&["a"]), &options, &["stop: f, sheet `Sheet1`: there is no column `b`"]);
+}
+
+#[test]
 fn an_error_cell_fails_its_record_only_in_a_typed_column() {
     let file = workbook(|book| {
         let sheet = book.add_worksheet();

@@ -106,8 +106,8 @@ fn a_dropped_table_gets_its_types_and_keeps_its_codes() {
     let (settings, patches) = suggested("t.csv", table);
     let columns = json!({"Id": "text", "Zip code": "text", "Qty": "integer", "Price": "decimal", "Paid": "boolean", "Sold": "date", "Due": "text"});
     assert_eq!(settings, json!({"path": "t.csv", "columns": columns}));
-    let order = |order| json!({"date_order": order, "columns": {"Due": "date"}});
-    assert_eq!(patches, [json!({"skip_last": 1}), order("day_first"), order("month_first")]);
+    // `Sold` rules out that the month is first.
+    assert_eq!(patches, [json!({"skip_last": 1}), json!({"date_order": "day_first", "columns": {"Due": "date"}})]);
 }
 
 #[test]
