@@ -11,10 +11,11 @@ pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check,
 pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, schema_of};
 pub use run::{
     Failure, InDoubt, Limits, NoteAt, PortPreview, Preview, PreviewOptions, PreviewRow, Progress, Recovery, RunOptions,
-    RunReport, Status, StepCounts, StepPreview, Surroundings, Trouble,
+    RunReport, Status, StepCounts, StepPreview, Surroundings, Trouble, Troubles,
 };
 pub use step::{
-    About, Action, Blocks, Budget, Cancel, Checker, Claim, Connection, ConnectionKind, Ending, Example, Family, Holding, LiveSecrets, Loss, Mode,
-    Note, Operator, Outcome, Outlet, Place, Port, Reading, Registry, Release, Released, Request, RunContext, Schedule,
-    SecretStore, Source, Spill, Step, StepKind, Worker, WriteAccess, spill_trouble,
+    About, Action, Blocks, Budget, Cancel, Checker, Claim, Connection, ConnectionKind, Ending, Example, Family,
+    Holding, LiveSecrets, Loss, Mode, Note, Operator, Outcome, Outlet, Place, Port, Reading, Registry, Release,
+    Released, Request, RunContext, Schedule, SecretStore, Source, Spill, Step, StepKind, Worker, WriteAccess,
+    spill_trouble,
 };

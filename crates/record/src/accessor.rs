@@ -1,6 +1,6 @@
 //! Reads and writes one path, resolving it to slots once for each shape.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use crate::{Arena, Fault, Path, Record, Row, Segment, Shape, ShapeCache, SpecialKey, Value};
@@ -14,21 +14,23 @@ pub struct Accessor {
     levels: Box<[Level]>,
 }
 
-/// A shape's id, and the place in it.
-type Known = Cell<(u64, Place)>;
-
-#[derive(Default)]
 struct Level {
-    last: Known,
-    /// By shape id. Made once a second shape is met, as when rules add fields to some records and not to others.
-    recent: OnceCell<Box<[Known; RECENT_SHAPES]>>,
+    /// A shape's id and the place in it, by that id. Trying the last shape first was slower where shapes alternate, as
+    /// when rules add fields to some records and not to others.
+    recent: [Cell<(u64, Place)>; RECENT_SHAPES],
     with_key: RefCell<ShapeCache<Arc<Shape>>>,
     without_key: RefCell<ShapeCache<Arc<Shape>>>,
 }
 
-#[derive(Clone, Copy, Default)]
+impl Default for Level {
+    fn default() -> Self {
+        let (with_key, without_key) = Default::default();
+        Level { recent: [const { Cell::new((0, Place::Absent)) }; RECENT_SHAPES], with_key, without_key }
+    }
+}
+
+#[derive(Clone, Copy)]
 enum Place {
-    #[default]
     Absent,
     /// The path ends at this slot.
     End(usize),
@@ -80,22 +82,10 @@ impl Accessor {
 
     #[inline]
     fn place(&self, level: usize, shape: &Shape) -> Place {
-        match self.levels[level].last.get() {
-            (id, place) if id == shape.id() => place,
-            _ => self.recall(level, shape),
-        }
-    }
-
-    #[inline(never)]
-    fn recall(&self, level: usize, shape: &Shape) -> Place {
-        let Level { last, recent, .. } = &self.levels[level];
-        let known =
-            (last.get().0 != 0).then(|| recent.get_or_init(|| Box::new(std::array::from_fn(|_| Cell::default()))));
-        let known = known.map_or(last, |recent| &recent[shape.id() as usize % RECENT_SHAPES]);
+        let known = &self.levels[level].recent[shape.id() as usize % RECENT_SHAPES];
         if known.get().0 != shape.id() {
             known.set((shape.id(), self.resolve(level, shape)));
         }
-        last.set(known.get());
         known.get().1
     }
 

@@ -14,8 +14,8 @@ CREATE TABLE troubles (
     id INTEGER PRIMARY KEY,
     run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     records INTEGER NOT NULL,
-    -- A JSON list of that many failed, rejected or doubtful records.
-    list TEXT NOT NULL
+    -- That many failed, rejected or doubtful records: lines of JSON in an LZ4 block, after their length.
+    list BLOB NOT NULL
 );
 CREATE INDEX troubles_of_run ON troubles (run, id);
 

@@ -2,7 +2,7 @@
 
 use futures_util::TryStreamExt;
 use indexmap::IndexMap;
-use pipewright_engine::Trouble;
+use pipewright_engine::{Trouble, Troubles};
 use pipewright_record::Fault;
 use serde::{Deserialize, Serialize};
 use sqlx::query_as;
@@ -83,8 +83,10 @@ impl History {
             let query = query_as("SELECT records, list FROM troubles WHERE run = ? ORDER BY id").bind(run);
             let mut blocks = query.fetch(db);
             while let Some((records, list)) = blocks.try_next().await? {
-                let (records, list): (u32, String) = (records, list);
-                if skip < records as usize && !decoded::<Vec<Trouble>>(&list)?.into_iter().skip(skip).all(&mut visit) {
+                let (records, list): (u32, Vec<u8>) = (records, list);
+                if skip < records as usize
+                    && !unpacked(&list).map_err(sqlx::Error::Decode)?.into_iter().skip(skip).all(&mut visit)
+                {
                     break;
                 }
                 skip = skip.saturating_sub(records as usize);
@@ -92,4 +94,8 @@ impl History {
             Ok(())
         })
     }
+}
+
+fn unpacked(list: &[u8]) -> Result<Vec<Trouble>, sqlx::error::BoxDynError> {
+    Ok(Troubles::read(str::from_utf8(&lz4_flex::decompress_size_prepended(list)?)?)?)
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use pipewright_engine::{Recovery, RunReport, Status, Trouble};
+use pipewright_engine::{Recovery, RunReport, Status, Troubles};
 use pipewright_record::Fault;
 use sqlx::query;
 
@@ -90,7 +90,10 @@ impl Journal {
         let mut open = self.open.lock();
         let open = match &mut *open {
             Ok(open) => open,
-            Err(fault) => return Ok(self.notice(format!("This run is not in the history: {fault}."))),
+            Err(fault) => {
+                self.notice(format!("This run is not in the history: {fault}."));
+                return Ok(());
+            }
         };
         let registrations = &open.registrations;
         open.run = Some(open.database.change(async |db| {
@@ -114,11 +117,12 @@ impl Journal {
         Ok(())
     }
 
-    pub fn keep(&self, troubles: &[Trouble]) -> Result<(), Fault> {
+    pub fn keep(&self, troubles: &Troubles) -> Result<(), Fault> {
+        let list = lz4_flex::compress_prepend_size(&troubles.lines);
         let Ok(Open { database, run: Some(run), .. }) = &mut *self.open.lock() else { return Ok(()) };
         database.with(async |db| {
             let insert = query("INSERT INTO troubles (run, records, list) VALUES (?, ?, ?)");
-            insert.bind(*run).bind(troubles.len() as i64).bind(encoded(&troubles)?).execute(db).await.map(drop)
+            insert.bind(*run).bind(troubles.count).bind(list).execute(db).await.map(drop)
         })
     }
 

@@ -9,7 +9,8 @@ use pipewright_engine::{
     Released, RunContext, Schedule, Step, Worker,
 };
 use pipewright_record::{
-    Accessor, Arena, Cell, DELETED, Diagnostic, Fault, Fields, Kind, Origin, Path, Row, Setting, Value, excerpt, json,
+    Accessor, Arena, Cell, DELETED, Diagnostic, Fault, Fields, Kind, Lookup, Origin, Path, Row, Setting, Value,
+    excerpt, json,
 };
 use pipewright_state::{Change, Journal, Known, Sighting};
 use schemars::JsonSchema;
@@ -91,6 +92,8 @@ struct Losses {
     /// Whether a record was lost whose key cannot be told. Any key that seems gone may be its own.
     has_unknown_key: bool,
     below: Vec<(String, u64)>,
+    /// Whether something was lost below that may stand for any record, so that none counts as delivered.
+    has_untraced: bool,
     was_partial: bool,
 }
 
@@ -133,12 +136,16 @@ impl Operator for Detector {
 
     fn lost(&self, row: &Row, loss: Loss) {
         let mut losses = self.losses.lock();
-        let Loss::Above(fields) = loss else { return losses.below.push((row.origin.source.into(), row.id)) };
+        let fields = match loss {
+            Loss::Above(fields) => fields,
+            Loss::Below => return losses.below.push((row.origin.source.into(), row.id)),
+            Loss::Untraced => return losses.has_untraced = true,
+        };
         let accessor = |lineage: &u64| fields.path_of(*lineage).map(Accessor::new);
         let accessors: Option<Vec<_>> = self.lineages.iter().map(accessor).collect();
         // A value that is not yet of its column's kind is a bad cell, which may be a known key misspelt.
         let is_sound = |field: &Accessor| match (fields.lookup(field.path()), field.read(row)) {
-            (pipewright_record::Lookup::Found(known), Some(value)) => [Kind::Any, value.kind()].contains(&known.kind),
+            (Lookup::Found(known), Some(value)) => [Kind::Any, value.kind()].contains(&known.kind),
             _ => false,
         };
         match accessors.filter(|key| key.iter().all(is_sound)).and_then(|key| key_of(&key, row, &Arena::default()).ok())
@@ -184,6 +191,9 @@ impl Operator for Detector {
 
     fn publish(&mut self) -> Result<(), Fault> {
         let (run, losses) = (self.run()?, self.losses.lock());
+        if losses.has_untraced {
+            return Ok(());
+        }
         let mut known = run.known.lock();
         known.lose(&losses.below)?;
         known.remember(run.journal.recovery.resync && !losses.was_partial)
@@ -234,7 +244,7 @@ impl Comparer<'_> {
 
         let (mut seen, mut changes, mut text) = (HashSet::new(), Vec::new(), Vec::new());
         let mut judge = |row: &Row<'a>, key: &Result<String, Fault>| {
-            let key = &*arena.text(key.as_ref().map_err(Fault::clone)?);
+            let key = arena.text(key.as_ref().map_err(Fault::clone)?);
             text.clear();
             json::write_record(row.record, &mut text);
             let is_deletion = self.deleted.get(row.record) == Some(Value::Bool(true));

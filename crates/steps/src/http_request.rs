@@ -88,6 +88,9 @@ impl Step for HttpRequest {
 /// The text of an answer, or `None` for a tolerated status.
 type Reply = Result<Option<Arc<str>>, Fault>;
 
+/// By a hash of the request.
+type Cache = HashMap<u128, Option<Arc<str>>>;
+
 struct Enricher {
     question: Question,
     into: Path,
@@ -95,8 +98,8 @@ struct Enricher {
     continue_on: Statuses,
     concurrency: usize,
     line: Option<(Arc<Session>, Purpose)>,
-    /// By a hash of the request, with how many bytes it holds.
-    cache: Mutex<(HashMap<u128, Option<Arc<str>>>, usize)>,
+    /// With how many bytes it holds.
+    cache: Mutex<(Cache, usize)>,
 }
 
 impl Operator for Enricher {

@@ -12,7 +12,7 @@ use super::feed::Work;
 use super::routes::{Route, Wire};
 use super::shared::Shared;
 use super::turns::Turns;
-use super::{Failure, NoteAt, Trouble};
+use super::{Failure, NoteAt, Troubles};
 use crate::step::{Host, Stop, Tally, spill};
 use crate::{Loss, Mode, Note, OnError, Operator, Outcome, Outlet, Released, Schedule, Spill, Worker};
 
@@ -164,7 +164,7 @@ struct Journey<'p> {
     tallies: RefCell<Vec<Tally>>,
     operators: &'p [Option<Box<dyn Operator>>],
     notes: RefCell<Vec<(usize, NoteAt)>>,
-    troubles: RefCell<Vec<Trouble>>,
+    troubles: RefCell<Troubles>,
     /// Encoded rows for each of the route's spilled wires.
     spilled: RefCell<Vec<Vec<u8>>>,
     /// The id of the record that ended the run. Records before it still go all the way, and later ones no further.
@@ -301,7 +301,7 @@ impl Host for Journey<'_> {
 
     fn show_progress(&self) {
         self.is_shown.set(true);
-        if !self.troubles.borrow().is_empty() {
+        if self.troubles.borrow().count > 0 {
             (self.pass.shared.around.on_troubles)(self.troubles.take());
         }
         self.pass.shared.add(&mut self.tallies.borrow_mut());
@@ -313,12 +313,13 @@ impl Host for Journey<'_> {
 
     fn lose(&self, step: usize, row: &Row, why: Option<(Outcome, &Fault)>) {
         let (shared, node) = (self.pass.shared, &self.pass.shared.nodes[step]);
-        for &watcher in &shared.watchers[step] {
-            let loss = if step < watcher { Loss::Above(&node.fields) } else { Loss::Below };
+        for &(watcher, is_traced) in &shared.watchers[step] {
+            let below = if is_traced { Loss::Below } else { Loss::Untraced };
+            let loss = if step < watcher { Loss::Above(&node.fields) } else { below };
             self.operators[watcher].iter().for_each(|operator| operator.lost(row, loss));
         }
         if let (Mode::Real, Some((outcome, fault))) = (shared.mode, why) {
-            self.troubles.borrow_mut().push(Trouble::of(&node.id, row, outcome, fault));
+            self.troubles.borrow_mut().push(&node.id, row, outcome, fault);
         }
     }
 

@@ -10,6 +10,7 @@ mod relatives;
 mod report;
 mod routes;
 mod shared;
+mod troubles;
 mod turns;
 
 use std::any::Any;
@@ -24,7 +25,8 @@ use ts_rs::TS;
 
 pub use preview::{PortPreview, Preview, PreviewOptions, PreviewRow, StepPreview};
 pub use recovery::{InDoubt, Recovery};
-pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts, Trouble};
+pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts};
+pub use troubles::{Trouble, Troubles};
 
 use self::relatives::Relatives;
 use self::shared::Shared;
@@ -77,7 +79,7 @@ pub struct Surroundings<'s> {
     /// Every step has started, and records are about to move.
     pub on_start: &'s (dyn Fn() -> Result<(), Fault> + Sync),
     /// Gets the records to keep for the user, in a real run.
-    pub on_troubles: &'s (dyn Fn(Vec<Trouble>) + Sync),
+    pub on_troubles: &'s (dyn Fn(Troubles) + Sync),
     pub on_progress: &'s (dyn Fn(&Progress) + Sync),
     /// Gets each note with its step's id, in input order.
     pub on_note: &'s (dyn Fn(&str, NoteAt) + Sync),

@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use indexmap::IndexMap;
-use pipewright_record::{Fault, Row, Setting};
-use serde::{Deserialize, Serialize};
+use pipewright_record::{Fault, Setting};
+use serde::Serialize;
 use ts_rs::TS;
 
 use crate::check::Node;
@@ -170,41 +170,6 @@ impl NoteAt {
     pub fn log(&self, step: &str) {
         if let Note::Log { text } = &self.note {
             tracing::info!(step = %step, record = self.id, "{text}");
-        }
-    }
-}
-
-/// A record that failed, was rejected or is in doubt, as it is kept after the run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
-pub struct Trouble {
-    pub step: String,
-    /// The id of the record's source step.
-    pub source: String,
-    #[ts(type = "number")]
-    pub record_id: u64,
-    pub outcome: String,
-    pub error: Option<String>,
-    pub reason: String,
-    pub resolution: Option<String>,
-    /// The record as JSON, in text so that its digits and order last.
-    pub record: String,
-    pub request: Option<String>,
-    pub response: Option<String>,
-}
-
-impl Trouble {
-    pub(super) fn of(step: &str, row: &Row, outcome: Outcome, fault: &Fault) -> Self {
-        Trouble {
-            step: step.into(),
-            source: row.origin.source.into(),
-            record_id: row.id,
-            outcome: outcome.name().into(),
-            error: fault.error.clone(),
-            reason: fault.reason.clone(),
-            resolution: fault.resolution.clone(),
-            record: row.record.to_string(),
-            request: fault.request.clone(),
-            response: fault.response.clone(),
         }
     }
 }

@@ -22,8 +22,8 @@ pub(super) struct Shared<'r> {
     pub nodes: &'r [Node],
     pub schedules: Vec<Schedule>,
     pub holdings: Vec<Holding>,
-    /// For each step, the steps that watch its losses.
-    pub watchers: Vec<Vec<usize>>,
+    /// For each step, the steps that watch its losses, and whether ids below those still tell which record it was.
+    pub watchers: Vec<Vec<(usize, bool)>>,
     pub mode: Mode,
     pub environment: Environment,
     pub limits: Limits,
@@ -80,11 +80,17 @@ impl<'r> Shared<'r> {
         for (step, operator) in operators.iter().enumerate() {
             if operator.as_ref().is_some_and(|operator| operator.watches_losses()) {
                 let relatives = Relatives { nodes: self.nodes, step };
-                relatives
-                    .above()
-                    .into_iter()
-                    .chain(relatives.below())
-                    .for_each(|other| self.watchers[other].push(step));
+                let below = relatives.below();
+                let combines = |other: &usize| {
+                    let node = &self.nodes[*other];
+                    let side = node.inputs.first().filter(|_| node.has_side_input);
+                    side.is_some_and(|side| side.node == step || below.contains(&side.node))
+                        || operators[*other].as_ref().is_some_and(|operator| operator.combines_records())
+                };
+                let is_traced = !below.iter().any(combines);
+                for other in relatives.above().into_iter().chain(below) {
+                    self.watchers[other].push((step, is_traced));
+                }
             }
         }
     }

@@ -68,6 +68,11 @@ pub trait Operator: Send + Sync {
     /// A record failed, was rejected or went undelivered at a step above or below. Called on any thread.
     fn lost(&self, _row: &Row, _loss: Loss) {}
 
+    /// Whether it makes one record of many, which then has the id of only one of them.
+    fn combines_records(&self) -> bool {
+        false
+    }
+
     fn holding(&self) -> Holding {
         Holding::Nothing
     }
@@ -103,6 +108,8 @@ pub enum Loss<'l> {
     /// With what is known of the fields of the lost record.
     Above(&'l Fields),
     Below,
+    /// Below, in a pipeline where one record may stand for many of those that passed.
+    Untraced,
 }
 
 /// What a step gives only after its input has ended.

@@ -67,7 +67,10 @@ impl Journal {
             let (step, destination) = (writer.step.into(), writer.destination.into());
             let (key, started, id) = (job.key.clone(), job.started, job.id.clone());
             let registration = Registration { step, destination, key, started, input, resumed, id };
-            self.with_open(|open| Ok(open.registrations.push(registration)))?;
+            self.with_open(|open| {
+                open.registrations.push(registration);
+                Ok(())
+            })?;
         }
         Ok(job)
     }

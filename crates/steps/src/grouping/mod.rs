@@ -100,6 +100,10 @@ impl<L: Layout> Operator for Grouping<L> {
         Ok(())
     }
 
+    fn combines_records(&self) -> bool {
+        true
+    }
+
     fn holding(&self) -> Holding {
         Holding::All
     }

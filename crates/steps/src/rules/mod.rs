@@ -79,9 +79,11 @@ impl Step for Rules {
     }
 }
 
+type AtSetting = (&'static str, Box<Diagnostic>);
+
 impl Rules {
-    /// Where the rules are, and those of them that are in our own form. An error comes with its setting.
-    fn open(self, checker: &Checker) -> Result<(Home, Vec<RuleText>), (&'static str, Box<Diagnostic>)> {
+    /// Where the rules are, and those of them that are in our own form.
+    fn open(self, checker: &Checker) -> Result<(Home, Vec<RuleText>), AtSetting> {
         let [file, drl] = [self.file, self.drl].map(|text| text.filter(|text| !text.trim().is_empty()));
         let has_own = self.rules.as_ref().is_some_and(|rules| !rules.is_empty());
         match (self.rules, file, drl) {

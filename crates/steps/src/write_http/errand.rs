@@ -6,7 +6,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use pipewright_connect::http::{Answer, Client, Delivery, Halt, HttpConnection, Outgoing, Purpose};
 use pipewright_engine::{InDoubt, Outcome, Request, WriteAccess};
-use pipewright_record::Fault;
+use pipewright_record::{Fault, Setting};
 use pipewright_state::{Entry, Fate, Journal, Ledger};
 
 use super::batch::{ALREADY_GONE, Batch, SENT, SKIPPED, TOLERATED, Verdict, doubtful};
@@ -217,8 +217,7 @@ impl Errand<'_> {
             })),
             Err(why) => {
                 let fault = fault(format!("but the results cannot be told from the answer: {why}"), &text);
-                let fault =
-                    doubtful(fault).setting(pipewright_record::Setting::from(self.operation.name).join("results"));
+                let fault = doubtful(fault).setting(Setting::from(self.operation.name).join("results"));
                 vec![Finding::of(Err(fault), Fate::InDoubt); records]
             }
         };

@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use parking_lot::Mutex;
 use pipewright_connect::http::{Courier, HttpConnection, Session};
 use pipewright_engine::{
-    Ending, Holding, Note, Operator, Outcome, Outlet, Port, Release, Released, RunContext, Schedule, Worker,
+    Ending, Holding, InDoubt, Note, Operator, Outcome, Outlet, Port, Release, Released, RunContext, Schedule, Worker,
 };
 use pipewright_record::{Accessor, Arena, Fault, Path, Record, Row, Shape, Value, codec, json};
 use pipewright_state::{Journal, Ledger, Writer};
@@ -210,9 +210,8 @@ impl Running {
     /// An outcome for each member, and with the first the request.
     fn rehearse(&self, batch: &Batch) -> impl Iterator<Item = (Option<Note>, Outcome)> {
         let Mission { operations, connection, journal, job_key, .. } = &*self.mission;
-        let is_sent = |operation: &_| {
-            !batch.is_in_doubt(operation) || journal.recovery.in_doubt == Some(pipewright_engine::InDoubt::Resend)
-        };
+        let is_sent =
+            |operation: &_| !batch.is_in_doubt(operation) || journal.recovery.in_doubt == Some(InDoubt::Resend);
         let operation = operations.get(batch.is_delete).filter(|operation| is_sent(operation));
         let outcome = if operation.is_some() { WOULD_SEND } else { IN_DOUBT };
         let request = operation.map(|operation| connection.show(&batch.request(&batch.everyone(), operation, job_key)));

@@ -157,3 +157,17 @@ fn a_resync_is_offered_after_an_edit_below_and_sends_everything() {
     assert_eq!(mirror.run_with(rows, resync).0, "PUT /1/1, PUT /2/1, PUT /3/1, PUT /4/99");
     assert_eq!(mirror.run_with(rows, RunOptions::default()).1.notices, Vec::<String>::new());
 }
+
+#[test]
+fn a_total_that_was_refused_leaves_all_its_records_unremembered() {
+    let endpoint = crate::http::scripted(&[400]);
+    let steps = json!([
+        {"type": "inline", "records": [{"id": 1, "v": 5}, {"id": 2, "v": 7}]},
+        {"type": "detect_changes", "key": ["id"]},
+        {"type": "aggregate", "by": [], "set": {"total": "sum(v)"}},
+        {"type": "write_http", "connection": "api", "on_error": "discard", "upsert": {"method": "PUT", "url": "/{{total}}"}},
+    ]);
+    let bench = Bench::new(steps, endpoint.as_connection(json!({})));
+    (0..2).for_each(|_| _ = bench.run(&RunOptions::default()));
+    assert_eq!(endpoint.lines(), ["PUT /12", "PUT /12"]);
+}

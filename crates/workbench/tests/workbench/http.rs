@@ -140,8 +140,8 @@ fn cancel_ends_a_run_that_waits_for_an_answer() {
 
 /// Answers with each status in turn, and then with 200. 0 hangs up.
 pub fn scripted(statuses: &[u16]) -> Endpoint {
-    let statuses = Mutex::new(statuses.to_vec().into_iter());
-    Endpoint::start(move |_| match statuses.lock().unwrap().next().unwrap_or(200) {
+    let statuses = Mutex::new(std::collections::VecDeque::from(statuses.to_vec()));
+    Endpoint::start(move |_| match statuses.lock().unwrap().pop_front().unwrap_or(200) {
         0 => Reply::HangUp,
         status => Reply::With(status, if status == 429 { "retry-after: 0\r\n" } else { "" }.into(), "{}".into()),
     })
