@@ -1,6 +1,6 @@
 //! What the steps that use a database have in common: a setting that holds SQL, and the check against the database.
 
-use pipewright_engine::{Cancel, Checker, Piece};
+use pipewright_engine::{Checker, Piece};
 use pipewright_record::{Diagnostic, Fault, Setting};
 use pipewright_sql::{Database, Dialect, Hole, Script, SqlConnection, TableName};
 use schemars::JsonSchema;
@@ -66,7 +66,7 @@ pub fn verify<T>(
     ask: impl FnOnce(&Database) -> Result<T, Fault>,
 ) -> Option<T> {
     let secrets = checker.live()?;
-    let database = connection.database(&|name| secrets.get(name), &Cancel::default());
+    let database = connection.database(&|name| secrets.get(name), checker.cancel());
     database.and_then(|database| ask(&database)).map_err(|fault| report(fault, checker)).ok()
 }
 

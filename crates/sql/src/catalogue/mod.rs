@@ -26,6 +26,10 @@ impl TableName {
         TableName { schema: schema.filter(|schema| !schema.is_empty()), table }
     }
 
+    fn params(&self) -> [Param<'_>; 2] {
+        [self.schema.as_deref().map_or(Param::Null, Param::Text), Param::Text(&self.table)]
+    }
+
     pub(crate) fn quoted(&self, dialect: Dialect) -> String {
         let schema = self.schema.as_ref().map(|schema| format!("{}.", dialect.quote(schema)));
         format!("{}{}", schema.unwrap_or_default(), dialect.quote(&self.table))
@@ -127,7 +131,7 @@ impl Session {
         let (dialect, quoted) = (self.dialect(), name.quoted(self.dialect()));
         let params = match dialect {
             Dialect::Postgres => vec![Param::Text(&quoted)],
-            _ => vec![name.schema.as_deref().map_or(Param::Null, Param::Text), Param::Text(&name.table)],
+            _ => name.params().into(),
         };
         let rows = self.texts(&queries::columns(dialect), &params)?;
         let columns: Vec<Column> = rows.into_iter().filter_map(|row| types::column(row, dialect)).collect();
@@ -156,8 +160,27 @@ impl Session {
 
     /// Whether a failed run can undo its changes to the table, as it cannot with MySQL's MyISAM.
     pub(crate) fn can_undo(&mut self, name: &TableName) -> Result<bool, Trouble> {
-        let params = [name.schema.as_deref().map_or(Param::Null, Param::Text), Param::Text(&name.table)];
-        Ok(self.dialect() != Dialect::MySql || self.names(queries::MYSQL_WITHOUT_UNDO, &params)?.is_empty())
+        Ok(self.dialect() != Dialect::MySql || self.names(queries::MYSQL_WITHOUT_UNDO, &name.params())?.is_empty())
+    }
+
+    /// The indexes of a MySQL table that start with one of these columns. Other databases need no hint.
+    pub(crate) fn indexes_on(&mut self, name: &TableName, columns: &[Column]) -> Result<Vec<String>, Trouble> {
+        if self.dialect() != Dialect::MySql {
+            return Ok(Vec::new());
+        }
+        let headings = self.column_names(queries::MYSQL_INDEXES)?;
+        let cell = |row: &[String], heading: &str| {
+            headings
+                .iter()
+                .position(|own| own.eq_ignore_ascii_case(heading))
+                .map_or(String::new(), |at| row[at].clone())
+        };
+        let serves = |row: &&Vec<String>| {
+            let is_on = cell(row, "is_visible") != "NO" && cell(row, "ignored") != "YES";
+            is_on && columns.iter().any(|column| column.name == cell(row, "column_name"))
+        };
+        let rows = self.texts(queries::MYSQL_INDEXES, &name.params())?;
+        Ok(rows.iter().filter(serves).map(|row| cell(row, "index_name")).collect())
     }
 
     /// How a cast spells the PostgreSQL types with these ids.

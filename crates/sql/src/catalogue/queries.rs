@@ -14,6 +14,10 @@ pub const MYSQL_WITHOUT_UNDO: &str = "SELECT table_name FROM information_schema.
     JOIN information_schema.engines USING (engine) \
     WHERE table_schema = COALESCE(?, DATABASE()) AND table_name = ? AND transactions <> 'YES'";
 
+/// All columns, as MySQL and MariaDB have different ones for an index that is switched off.
+pub const MYSQL_INDEXES: &str = "SELECT * FROM information_schema.statistics \
+    WHERE table_schema = COALESCE(?, DATABASE()) AND table_name = ? AND seq_in_index = 1 AND index_type = 'BTREE'";
+
 pub fn of(dialect: Dialect) -> Queries {
     match dialect {
         Dialect::Postgres => Queries {

@@ -88,7 +88,9 @@ impl Lookup {
         let table = persist(&database, &options, || session.existing_table(&options.table))?;
         let (outputs, keys) = options.places(&table).map_err(|mut faults| faults.swap_remove(0))?;
         let columns = |places: Vec<usize>| places.into_iter().map(|place| table.columns[place].clone()).collect();
-        let query = KeyQuery::new(&table, columns(outputs), columns(keys), database.dialect());
+        let keys: Vec<_> = columns(keys);
+        let indexes = persist(&database, &options, || session.indexes_on(&options.table, &keys))?;
+        let query = KeyQuery::new(&table, columns(outputs), keys, &indexes, database.dialect());
         Ok(Lookup { query, shared: Mutex::new((session, Cache::new(options.cache_bytes))), database, options })
     }
 

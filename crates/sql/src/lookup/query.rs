@@ -29,7 +29,13 @@ pub fn shown_query(options: &LookupOptions, dialect: Dialect) -> String {
 }
 
 impl KeyQuery {
-    pub fn new(table: &Table, outputs: Vec<Column>, keys: Vec<Column>, dialect: Dialect) -> KeyQuery {
+    pub fn new(
+        table: &Table,
+        outputs: Vec<Column>,
+        keys: Vec<Column>,
+        indexes: &[String],
+        dialect: Dialect,
+    ) -> KeyQuery {
         let in_table = |name: &str| format!("t.{}", dialect.quote(name));
         let output = |column: &Column| match (dialect, in_table(&column.name)) {
             (Dialect::Postgres, name) if ["text", "character varying"].contains(&&*column.base) => name + "::text",
@@ -46,9 +52,14 @@ impl KeyQuery {
         let order =
             primary.map(|(index, _)| format!(" ORDER BY {}", joined(index.iter().map(|it| in_table(it)), ", ")));
         let number = if dialect == Dialect::Postgres { "k.column1::text" } else { "k.column1" };
+        // MySQL's count of rows can be far out after a load or a restart. It then compares each key with each row.
+        let (join, hint) = match indexes {
+            [] => ("JOIN", String::new()),
+            _ => ("STRAIGHT_JOIN", format!(" FORCE INDEX ({})", dialect.quote_all(indexes.iter().map(String::as_str)))),
+        };
         let around = (
             format!("SELECT {number}, {} FROM ", joined(outputs.iter().map(output), ", ")),
-            format!(" JOIN {} AS t ON {conditions}{}", table.name.quoted(dialect), order.unwrap_or_default()),
+            format!(" {join} {} AS t{hint} ON {conditions}{}", table.name.quoted(dialect), order.unwrap_or_default()),
         );
         KeyQuery { dialect, outputs, keys, around }
     }
