@@ -22,6 +22,7 @@ const COMMANDS: &[&str] = &[
     "save_as",
     "secret_place",
     "store_secret",
+    "suggest_source",
     "test_database",
     "troubles",
 ];

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pipewright_workbench::{BuiltInExample, Draft, Export, PipelineFile, path_setting};
+use pipewright_workbench::{BuiltInExample, Draft, Export, PipelineFile, SuggestedSource, path_setting};
 use tauri::{Manager, Window};
 
 use crate::dialogs;
@@ -85,4 +85,9 @@ pub async fn choose_path(window: Window, folder: PathBuf, existing: bool) -> Ans
         Ok(dialogs::data_file(window, &folder, existing).map(|file| path_setting(&file, &folder)))
     })
     .await
+}
+
+#[tauri::command]
+pub async fn suggest_source(window: Window, path: PathBuf, folder: PathBuf) -> Answer<SuggestedSource> {
+    blocking(window, move |_, _| Ok(pipewright_workbench::suggest_source(&folder.join(path), Some(&folder)))).await
 }

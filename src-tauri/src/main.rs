@@ -45,6 +45,7 @@ fn main() -> tauri::Result<()> {
             databases::database_names,
             databases::check_connected,
             pipeline::generate_body,
+            files::suggest_source,
             keychain::secret_place,
             keychain::store_secret,
         ])

@@ -14,10 +14,9 @@ test("a pipeline dragged together sends what its preview showed, and so does the
   await dragPathTogether(designer);
 
   await chooseFile(designer, join(designer.home, "parts.csv"));
-  await expect.poll(() => designer.column("Qty")).toEqual(['"14"', '"-2"', '"3"']);
-  await designer.choose("Type of Qty", "integer");
-  await designer.choose("Type of Serial", "integer");
   await expect.poll(() => designer.column("Qty")).toEqual(["14", "-2", "3"]);
+  await designer.choose("Type of Serial", "integer");
+  await expect.poll(() => designer.column("Serial")).toEqual(["9007199254740993", "2", "3"]);
 
   await rename(designer, { Code: "sku", Bin: "place.bin", Qty: "qty", Serial: "serial" });
   await expect.poll(() => designer.column("place.bin")).toEqual(['"007"', '"041"', '"112"']);

@@ -57,7 +57,7 @@ test("a misspelt field shows on the node and in the formula, and its fix is one 
 
   await designer.press("Use status");
   await designer.sees(node("keep"), "Ready");
-  await designer.press("Data");
+  await designer.press("Data", '//*[@class="tabs"]');
   await expect.poll(() => designer.column("qty")).toEqual(["2"]);
 });
 

@@ -41,4 +41,5 @@ test("a record can be followed to its request, and another to why it was rejecte
   await designer.sees(".visit-detail", "Count is below zero");
   await designer.sees(".visit-detail", "Negative stock");
   expect(await designer.texts('.step-node[data-faded="true"] strong')).toEqual(["Update stock"]);
+  await designer.look("designer");
 });

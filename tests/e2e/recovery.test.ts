@@ -83,4 +83,9 @@ test("a mass delete waits to be confirmed, and Resync sends what is unchanged", 
   expect(urls(endpoint)).toEqual(["/gone/2", "/gone/3"]);
   await designer.press("Resync", "//dialog");
   await expect.poll(() => urls(endpoint)).toEqual(["/1"]);
+
+  await designer.sees(".run-result", "Run succeeded");
+  await designer.nativeKeys("ctrl+shift+s");
+  await designer.answerDialog("Save the pipeline", join(designer.home, "copy.pipeline.json"));
+  await designer.sees("dialog", "its first run counts them all as new");
 });

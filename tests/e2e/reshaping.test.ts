@@ -60,10 +60,12 @@ test("a route's wire follows its name, and a writer passes its records on", asyn
 test("a total says that it rests on the sample", async () => {
   const steps = [
     { id: "read", type: "read_file", path: "many.csv" },
-    { id: "total", type: "aggregate", set: { records: "count()" } },
+    { id: "total", type: "aggregate", by: [""], set: { records: "count()" } },
   ];
   const designer = await launch({ files: { "many.csv": `n${"\n1".repeat(80)}` }, pipeline: { steps } });
   await designer.select("total");
+  await designer.click(labelled("Group by"));
+  await designer.click(".cm-tooltip-autocomplete li");
   await designer.sees(".bottom-panel", "This rests on the sample");
   await designer.look("total");
 });

@@ -8,6 +8,7 @@ import { loadCatalogue } from "./catalogue/store";
 import { openArgument, startNew } from "./files/actions";
 import { keepPreviewFresh } from "./preview/store";
 import { keepRunCurrent } from "./run/store";
+import { forgetOffersOnOpen } from "./sources/suggestions";
 import { keepJourneyFresh } from "./stepper/store";
 import "./styles.css";
 
@@ -18,6 +19,7 @@ async function start(host: HTMLElement): Promise<void> {
   keepPreviewFresh();
   keepJourneyFresh();
   keepRunCurrent();
+  forgetOffersOnOpen();
   await attachToWindow();
   await startNew();
   createRoot(host).render(<App />);

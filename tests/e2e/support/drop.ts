@@ -1,6 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
 import { join } from "node:path";
-import { setTimeout as pause } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { windowNamed, xdotool } from "./designer";
 
@@ -25,7 +24,7 @@ export async function dropFile(designer, name, { x, y }) {
       return designer.count(".drop-zone");
     })
     .toBe(1);
-  await pause(200);
+  await designer.look("dropping");
   await xdotool("mouseup", "1");
   await expect.poll(() => designer.count(".drop-zone")).toBe(0);
 }

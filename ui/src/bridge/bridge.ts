@@ -53,6 +53,8 @@ export const bridge = {
     invoke("export_graphchain", { draft, name }),
   choosePath: (folder: string, existing: boolean): Promise<string | null> =>
     invoke("choose_path", { folder, existing }),
+  suggestSource: (path: string, folder: string): Promise<api.SuggestedSource> =>
+    invoke("suggest_source", { path, folder }),
 
   secretPlace: (name: string, environment: api.Environment): Promise<api.SecretPlace | null> =>
     invoke("secret_place", { name, environment }),

@@ -29,3 +29,5 @@ export type { Translated } from "../generated/Translated";
 export type { Trouble } from "../generated/Trouble";
 export type { BodyKind } from "../generated/BodyKind";
 export type { GeneratedBody } from "../generated/GeneratedBody";
+export type { SuggestedSource } from "../generated/SuggestedSource";
+export type { Offer as SourceOffer } from "../generated/Offer";

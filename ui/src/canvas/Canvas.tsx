@@ -15,6 +15,7 @@ import { findStep, MAIN, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
 import { canConnect, type Wire } from "../document/wiring";
 import { Welcome } from "../files/Welcome";
+import { FileDrop } from "../sources/FileDrop";
 import { IconButton } from "../widgets/controls";
 import { StepNode } from "./StepNode";
 import { INPUT, onEdgesChange, onNodesChange, removeSelection, useCanvas } from "./store";
@@ -117,6 +118,7 @@ export function Canvas(): ReactNode {
         )}
       </ReactFlow>
       {nodes.length === 0 && <Welcome />}
+      <FileDrop />
     </section>
   );
 }

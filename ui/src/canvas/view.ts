@@ -25,9 +25,14 @@ export function dropStep(flow: ReactFlowInstance, info: StepInfo, pointer: Point
   if (!canvas) return;
   canvas.focus();
   const wire = spliceTargetAt(info, pointer)?.data?.wire;
-  if (wire) return spliceStep(info, wire);
+  if (wire) spliceStep(info, wire);
+  else addStepAt(info, placeUnder(flow, pointer));
+}
+
+/** The position of a step whose middle is at a point of the window. */
+export function placeUnder(flow: ReactFlowInstance, pointer: Point): Point {
   const { x, y } = flow.screenToFlowPosition(pointer, { snapToGrid: true });
-  addStepAt(info, { x: x - NODE_SIZE.width / 2, y: y - NODE_SIZE.height / 2 });
+  return { x: x - NODE_SIZE.width / 2, y: y - NODE_SIZE.height / 2 };
 }
 
 function isInView(flow: ReactFlowInstance, place: Point): boolean {

@@ -4,6 +4,7 @@ import {
   closeBrackets,
   closeBracketsKeymap,
   type CompletionContext,
+  startCompletion,
 } from "@codemirror/autocomplete";
 import { defaultKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
@@ -55,6 +56,10 @@ export function extensionsFor({ language, label, hint, multiline, step }: Editor
     EditorState.languageData.of(() => completion),
     isScript || language === "formula" ? [closeBrackets(), bracketMatching()] : [],
     isScript ? [lineNumbers(), indentOnInput()] : [],
+    // An empty box for a field lists the fields, as a menu would.
+    language === "field"
+      ? EditorView.domEventHandlers({ click: (_, view) => void (view.state.doc.length === 0 && startCompletion(view)) })
+      : [],
     keymap.of([
       { key: "Tab", run: acceptCompletion },
       ...(multiline ? [] : [{ key: "Enter", run: () => true }]),

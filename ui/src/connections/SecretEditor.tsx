@@ -61,16 +61,6 @@ export function SecretEditor({ path, label }: EditorProps): ReactNode {
         </Notice>
       )}
       <div className="row">
-        <KeyRound className="muted" />
-        <NameInput
-          label={`Name of the secret for ${label}`}
-          value={named ?? ""}
-          placeholder={name}
-          refuse={refuseName}
-          onCommit={refer}
-        />
-      </div>
-      <div className="row">
         <Input
           label={`${label} for ${environment}`}
           type="password"
@@ -82,6 +72,17 @@ export function SecretEditor({ path, label }: EditorProps): ReactNode {
         <button className="button" disabled={value === ""} onClick={() => void store(value)}>
           Store
         </button>
+      </div>
+      <div className="row">
+        <KeyRound className="muted" />
+        <span className="help tight-label">Its name in the file</span>
+        <NameInput
+          label={`Name of the secret for ${label}`}
+          value={named ?? ""}
+          placeholder={name}
+          refuse={refuseName}
+          onCommit={refer}
+        />
       </div>
       <p className="help" role="status">
         {place

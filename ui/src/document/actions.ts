@@ -15,15 +15,17 @@ function newStep(pipeline: Pipeline, info: StepInfo): Step {
   return isSource(info.type) ? step : step.set("from", []);
 }
 
-function insert(info: StepInfo, place: (pipeline: Pipeline, step: Step) => Pipeline): void {
+function insert(info: StepInfo, place: (pipeline: Pipeline, step: Step) => Pipeline): string {
   const step = newStep(useDocument.getState().pipeline, info);
   edit((pipeline) => place(pipeline, step), { select: [idOf(step)] });
+  return idOf(step);
 }
 
-export const addStepAt = (info: StepInfo, at: Point): void =>
+/** Gives the new step's id. */
+export const addStepAt = (info: StepInfo, at: Point): string =>
   insert(info, (pipeline, step) => graph.add(pipeline, step, at));
 
-export const spliceStep = (info: StepInfo, wire: Wire): void =>
+export const spliceStep = (info: StepInfo, wire: Wire): string =>
   insert(info, (pipeline, step) => graph.splice(pipeline, step, wire));
 
 /** Adds a step after the selected one, or else after the last that is no writer, and wires it. */

@@ -77,6 +77,16 @@ export function withEntry(object: JsonObject, key: string, value: Json | undefin
   return copy;
 }
 
+/** Applies a JSON merge patch: objects merge, null removes, and anything else replaces. */
+export function patched(object: JsonObject, patch: JsonObject): JsonObject {
+  const result = new Map(object);
+  for (const [key, value] of patch) {
+    if (value === null) result.delete(key);
+    else result.set(key, isObject(value) ? patched(asObject(object.get(key)), value) : value);
+  }
+  return result;
+}
+
 /** Renames a key where it stands. */
 export function withKeyRenamed(object: JsonObject, from: string, to: string): JsonObject {
   return new Map([...object].map(([key, value]) => [key === from ? to : key, value]));

@@ -12,7 +12,7 @@ export function Welcome(): ReactNode {
   useEffect(() => void bridge.examples().then(setExamples), []);
   return (
     <div className="welcome">
-      <h1>Drag a step here to begin</h1>
+      <h1>Drop a file or a step here to begin</h1>
       <p className="muted">
         Or try an example, which runs offline on data of its own, or{" "}
         <button className="link" onClick={() => void open()}>

@@ -38,8 +38,10 @@ function MapEditor({ path, schema, required }: EditorProps): ReactNode {
   );
 }
 
-function GroupEditor({ path, schema, required }: EditorProps): ReactNode {
+function GroupEditor({ path, schema, label, required }: EditorProps): ReactNode {
   const setting = useSetting(path);
+  // A short form that was written by hand, which the boxes would not show and would then overwrite.
+  if (isList(setting.value)) return <LiteralEditor path={path} label={label} />;
   if (setting.value === undefined && !required) {
     // The first of the verbs would make a delete that posts.
     const blank = path.at(-1) === "delete" ? withEntry(asObject(blankOf(schema)), "method", "DELETE") : blankOf(schema);

@@ -3,6 +3,7 @@ import { ConnectionPicker } from "../connections/ConnectionPicker";
 import { DatabaseNameEditor } from "../connections/databases";
 import { DatabaseUrlEditor } from "../connections/DatabaseUrlEditor";
 import { SecretEditor } from "../connections/SecretEditor";
+import { SourceFileEditor } from "../sources/SourceFileEditor";
 import { TemplateEditor } from "./BodyGenerator";
 import { AssignmentsEditor, ColumnsEditor, MappingEditor } from "./fieldEditors";
 import { RecordsEditor } from "./RecordsEditor";
@@ -37,7 +38,7 @@ const BY_KIND: Record<string, Editor> = {
   "field-pairs": { Control: FieldPairsEditor, hasRows: true },
   file: { Control: FileEditor },
   formula: { Control: ExpressionEditor },
-  "input-file": { Control: FileEditor },
+  "input-file": { Control: SourceFileEditor },
   mapping: { Control: MappingEditor, hasRows: true },
   "output-file": { Control: FileEditor },
   records: { Control: RecordsEditor },

@@ -113,7 +113,7 @@ export function ColumnsEditor({ path, schema }: EditorProps): ReactNode {
     <FieldRows
       path={path}
       known={useKnownFields(useStepId(), "output")}
-      whenNone="Choose a file, and its columns are listed here."
+      whenNone="Once there are records, their columns are listed here."
       renderValue={(at, field) => <ColumnType path={at} field={field} types={types} />}
     />
   );

@@ -96,11 +96,11 @@ export function SwitchEditor({ path, schema, label, required }: EditorProps): Re
   );
 }
 
-export function FileEditor(props: EditorProps): ReactNode {
+export function FileEditor({ onChosen, ...props }: EditorProps & { onChosen?: (path: string) => void }): ReactNode {
   const setting = useSetting(props.path);
   const browse = async (): Promise<void> => {
     const chosen = await bridge.choosePath(useDocument.getState().folder, props.schema["x-editor"] !== "output-file");
-    if (chosen !== null) setting.set(chosen);
+    if (chosen !== null) (onChosen ?? setting.set)(chosen);
   };
   return (
     <div className="row">

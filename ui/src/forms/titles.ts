@@ -4,6 +4,7 @@ import type { Schema } from "./schema";
 /** Keys are short for the sake of the file. These would be riddles as labels. */
 const PLAIN_TITLES = new Map(
   Object.entries({
+    ancestors: "Fields from above the records",
     auth: "Sign in with",
     by: "Sort by",
     concurrency: "Requests at once",
@@ -27,6 +28,7 @@ const PLAIN_TITLES = new Map(
     results: "Result of each item",
     select: "Path to the records",
     set: "Fields to calculate",
+    skip_first: "Records to leave out at the start",
     skip_last: "Records to leave out at the end",
     tls: "Encryption (TLS)",
     upsert: "Request to create or update",

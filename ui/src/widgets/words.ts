@@ -15,6 +15,10 @@ const ACRONYMS = /\b(api|ca|csv|drl|http|iri|json|rdf|sql|tls|tsv|url|xml)\b/gi;
 const FULL_NAMES = new Map([
   ["js", "JavaScript"],
   ["jsonl", "JSON Lines"],
+  ["excel_csv", "CSV for Excel"],
+  ["xlsx", "Excel workbook"],
+  ["xls", "Excel 97–2003 workbook"],
+  ["ods", "OpenDocument spreadsheet"],
 ]);
 
 /** A setting's key as a label: `base_url` reads "Base URL". */

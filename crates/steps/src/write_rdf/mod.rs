@@ -44,7 +44,7 @@ impl Step for WriteRdf {
         type_name: "write_rdf",
         title: "Write linked data",
         family: Family::Writer,
-        icon: "file-output",
+        icon: "waypoints",
         ports: &[],
         starter: r#"{"path": "output.ttl", "prefixes": {"id": "https://example.com/id/"},
             "subjects": [{"iri": "id:{{$recordId}}", "pairs": [{"predicate": "rdfs:label"}]}]}"#,
