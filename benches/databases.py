@@ -176,8 +176,9 @@ def memory(bench: Bench) -> str:
     """Each key comes once, so the lookup's cache is full long before the end."""
     peaks: dict[str, list[str]] = {"read_sql": [], "write_sql": [], "sql_lookup": []}
     file, sizes = str(bench.scratch / "narrow.csv"), (bench.records, 10 * bench.records)
+    bench.sql("CREATE TABLE narrow (id bigint, note text)")
     for rows in sizes:
-        bench.sql("DROP TABLE IF EXISTS narrow; CREATE TABLE narrow (id bigint, note text)")
+        bench.sql("TRUNCATE narrow")
         query = f"SELECT id, 'row ' || id AS note FROM (SELECT generate_series(1, {rows}) AS id) ids"
         read, conditions = {"type": "read_file", "path": file}, [{"column": "id", "value": "id"}]
         find = {"type": "sql_lookup", "connection": "db", "table": "customers", "pass_through": True, "conditions": conditions}

@@ -66,6 +66,10 @@ impl Script {
     }
 }
 
+fn is_space(item: &Item) -> bool {
+    matches!(item, Item::Letter(letter) if letter.is_whitespace())
+}
+
 struct Splitter<'s> {
     rest: &'s [Item],
     dialect: Dialect,
@@ -117,7 +121,7 @@ impl<'s> Splitter<'s> {
                 '"' if is_mysql => self.string('"', None)?,
                 '"' | '`' => self.name(letter)?,
                 '#' if is_mysql => self.line_comment(),
-                '-' if (!is_mysql || self.letters().nth(1).is_none_or(char::is_whitespace)) && self.take("-") => {
+                '-' if (!is_mysql || self.rest.get(1).is_none_or(is_space)) && self.take("-") => {
                     self.line_comment();
                 }
                 '/' if self.take("*") => self.block_comment()?,

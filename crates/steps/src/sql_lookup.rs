@@ -19,7 +19,7 @@ use crate::sql_setting::{ColumnName, check_table, report, verify};
 
 const ORIGINAL: &str = "original";
 /// So many records share a query, unless the cache knows all their keys.
-const BATCH_RECORDS: u64 = 6_000;
+const BATCH_RECORDS: u64 = 5_000;
 const TALLIES: [&str; 2] = ["queries", "cache hits"];
 
 /// Looks each record up in a table, with one query for many records, and gives a record for each matching row.

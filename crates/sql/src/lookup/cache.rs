@@ -6,6 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 /// What the table takes for an entry, when it is at its emptiest.
 const SLOT_BYTES: usize = 12;
+const MOST_RESERVED_BYTES: usize = 64 << 20;
 
 pub struct Cache {
     recent: Generation,
@@ -66,6 +67,8 @@ impl Cache {
             self.recent.starts.clear();
         }
         let (Generation { bytes, starts }, hasher) = (&mut self.recent, &self.hasher);
+        // Pages count only once they are used, while each step of growth would leave its old buffer behind.
+        bytes.reserve_exact(self.generation_bytes.min(MOST_RESERVED_BYTES).saturating_sub(bytes.len()));
         let start = bytes.len() as u32;
         for part in [&(key.len() as u32).to_le_bytes(), &(answer.len() as u32).to_le_bytes(), key, answer] {
             bytes.extend_from_slice(part);
