@@ -151,7 +151,8 @@ fn a_pipeline_with_errors_is_not_exported() {
 #[test]
 fn a_sqlite_file_follows_a_move() {
     let connections = json!({"a": {"url": "sqlite:a.db"}, "b": {"url": "mysql://db/b", "ca_file": "ca.pem"}});
-    let after = moved(json!({"environments": {"Test": {"connections": connections}}}));
+    let declared = json!({"a": {"type": "sql"}, "b": {"type": "sql"}});
+    let after = moved(json!({"connections": declared, "environments": {"Test": {"connections": connections}}}));
     let wanted =
         json!({"a": {"url": "sqlite:../../old/a.db"}, "b": {"url": "mysql://db/b", "ca_file": "../../old/ca.pem"}});
     assert_eq!(after["environments"]["Test"]["connections"], wanted);
