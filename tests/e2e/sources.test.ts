@@ -1,8 +1,10 @@
 import { join } from "node:path";
+import { Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
 import { chooseFile } from "./support/build";
 import { labelled, node } from "./support/designer";
 import { dropFile } from "./support/drop";
+import { startEndpoint } from "./support/endpoint";
 import { launch } from "./support/launch";
 
 const SALES = "zip;sold;amount\n01234;03/04/2026;10\n20095;05/06/2026;20\n80331;07/08/2026;12\nTotal;;42\n";
@@ -40,4 +42,26 @@ test("a file chosen in the form gets suggestions, and the next keeps the columns
     columns: { n: "integer" },
   });
   expect((await afterChoosing("b.csv")).columns).toEqual({ n: "integer" });
+});
+
+test("an API's address is not tried while it is being typed, also when it is a parameter", async () => {
+  const endpoint = await startEndpoint();
+  const designer = await launch({
+    pipeline: {
+      params: { site: `${endpoint.url}/a` },
+      connections: { api: { type: "http", base_url: "${site}" } },
+      steps: [{ id: "read", type: "read_http", connection: "api", url: "/x", format: "jsonl" }],
+    },
+  });
+  const asked = () => [...new Set(endpoint.take().map(({ url }) => url))];
+  await expect.poll(asked).toEqual(["/a/x"]);
+  for (const [label, path] of [
+    ["site", "/b"],
+    ["Base URL", "/c"],
+  ]) {
+    await designer.type(label, `${endpoint.url}/half`);
+    await designer.type(label, endpoint.url + path, Key.ENTER);
+    await expect.poll(() => designer.count('[aria-busy="true"]')).toBe(0);
+    expect(asked()).toEqual([`${path}/x`]);
+  }
 });

@@ -32,6 +32,9 @@ function useOnDemand<T>(subject: string, ask: () => Promise<T>): Answered<T> & {
   return { ...answered, waiting, start: () => setAsked({ subject, at: Date.now() }) };
 }
 
+/** An answer comes below its button, which may be the last thing in sight. */
+const showWhole = (group: HTMLElement | null): void => group?.scrollIntoView({ block: "nearest" });
+
 const Refusal = ({ error }: { error: string }): ReactNode => (
   <Notice tone="error">
     <Prose text={sentence(error)} />
@@ -42,7 +45,7 @@ export function DatabaseTest({ name }: { name: string }): ReactNode {
   const environment = useDocument((state) => state.environment);
   const { answer, error, waiting, start } = useOnDemand(useReach(), () => bridge.testDatabase(currentDraft(), name));
   return (
-    <div className="stack snug" role="group" aria-label="Test">
+    <div className="stack snug" role="group" aria-label="Test" ref={answer || error ? showWhole : undefined}>
       <div className="row">
         <button className="button" disabled={waiting} onClick={start}>
           <PlugZap /> Test
@@ -61,7 +64,7 @@ export function DatabaseCheck({ id }: { id: string }): ReactNode {
   const { answer, error, waiting, start } = useOnDemand(subject, () => bridge.checkConnected(currentDraft()));
   const problems = answer?.problems.filter(({ step }) => step === id || step === null) ?? [];
   return (
-    <div className="stack snug" role="group" aria-label="Check of names">
+    <div className="stack snug" role="group" aria-label="Check of names" ref={answer || error ? showWhole : undefined}>
       <div className="row">
         <button className="button" disabled={waiting} onClick={start}>
           <ListChecks /> Verify against the database

@@ -3,21 +3,33 @@ import type { ReactNode } from "react";
 import { catalogue } from "../catalogue/store";
 import { ConnectionCard } from "../connections/ConnectionCard";
 import { connectionsOf, withNewConnection } from "../connections/connections";
-import { asObject, type Path, withEntry } from "../document/json";
+import { asObject, asText, type Path, withEntry } from "../document/json";
 import { edit, ENVIRONMENTS, useDocument } from "../document/store";
 import { KeyedRows } from "../forms/collections";
+import { readLiteral, writeLiteral } from "../forms/literal";
 import { LiteralEditor, TextEditor } from "../forms/scalars";
 import { SchemaForm } from "../forms/SchemaForm";
 import { useSetting } from "../forms/scope";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
-import { AddButton } from "../widgets/controls";
+import { AddButton, NameInput } from "../widgets/controls";
 import { Fold } from "../widgets/surfaces";
 import { counted } from "../widgets/words";
 
 const SECTIONS = ["params", "connections", "environments"];
 const OTHER_KEYS = ["$schema", "version", "name", "steps", "layout"];
 const DESCRIPTION = { properties: { description: { type: "string", examples: ["what it moves, and for whom"] } } };
+
+/** One that a connection uses may be a host, and so applies once it is whole, as the connection's own address does. */
+function ParamValue({ path, name }: { path: Path; name: string }): ReactNode {
+  const setting = useSetting(path);
+  const isOfConnection = useDocument(({ pipeline }) =>
+    ["connections", "environments"].some((key) => asText(pipeline.get(key)).includes(`\${${name}}`)),
+  );
+  if (!isOfConnection) return <LiteralEditor path={path} label={name} />;
+  const commit = (text: string): void => setting.set(readLiteral(text));
+  return <NameInput label={name} value={writeLiteral(setting.value)} mayBeEmpty onCommit={commit} />;
+}
 
 function Params({ path }: { path: Path }): ReactNode {
   const names = [...asObject(useSetting(path).value).keys()];
@@ -27,7 +39,7 @@ function Params({ path }: { path: Path }): ReactNode {
         path={path}
         noun="parameter"
         blank=""
-        renderValue={(at, name) => <LiteralEditor path={at} label={name} />}
+        renderValue={(at, name) => <ParamValue path={at} name={name} />}
       />
       <ProblemsAt path={path} except={names} />
     </div>
