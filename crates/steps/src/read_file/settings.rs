@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadSettings {
-    /// Needed only where the file's extension does not say.
+    /// Needed only where neither the extension nor a content type says.
     pub format: Option<Format>,
     /// The columns that the pipeline relies on, each with its type. In CSV, all others are text.
     #[serde(default)]

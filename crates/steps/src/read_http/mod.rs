@@ -3,15 +3,15 @@
 mod pages;
 mod paging;
 
-use indexmap::IndexMap;
 use pipewright_engine::{About, Action, Checker, Example, Family, Reading, RunContext, Source, Step};
-use pipewright_formats::{ColumnType, Format, ReadOptions};
+use pipewright_formats::{Format, ReadOptions};
 use pipewright_record::{Diagnostic, Fault, Fields, Path};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::pages::Pages;
 use self::paging::Paging;
+use crate::read_file::ReadSettings;
 use crate::request::{Question, QuestionSettings};
 
 /// Reads records from an API or a file at a URL, page after page.
@@ -19,14 +19,8 @@ use crate::request::{Question, QuestionSettings};
 pub struct ReadHttp {
     #[serde(flatten)]
     question: QuestionSettings,
-    /// Needed only where neither the answer's content type nor the URL says.
-    format: Option<Format>,
-    /// The columns that the pipeline relies on, each with its type.
-    #[serde(default)]
-    #[schemars(extend("x-editor" = "columns"))]
-    columns: IndexMap<String, ColumnType>,
-    /// In JSON and XML, the path to the records, such as `data.items`.
-    select: Option<String>,
+    #[serde(flatten)]
+    reading: ReadSettings,
     /// How to get the next page. Left out, there is one.
     paging: Option<Paging>,
     /// The run fails rather than read more pages than this.
@@ -55,12 +49,12 @@ impl Step for ReadHttp {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        let (options, question) = (self.reading.options(checker), self.question.check(checker));
+        let (options, question) = options.zip(question)?;
         // Nothing is asked before a preview or a run, so only the declared columns are known.
         let mut fields = Fields::unknown();
-        self.columns.iter().for_each(|(name, kind)| fields.set(&Path::parse(name), Fields::of_kind(kind.kind())));
+        options.columns.iter().for_each(|(name, kind)| fields.set(&Path::parse(name), Fields::of_kind(kind.kind())));
         checker.output(fields);
-        let options = ReadOptions { columns: self.columns, select: self.select, ..ReadOptions::default() };
-        let question = self.question.check(checker)?;
         if let Some(field) = question.request.fields.first() {
             let problem = Diagnostic::error("bad-marker", format!("a source has no record to take `{field}` from"));
             checker.report("url", problem.help("Use a parameter, as in `${name}`."));
@@ -68,7 +62,7 @@ impl Step for ReadHttp {
         checker.identify(format!("{} {}", question.connection.base(), question.request.resolved()));
         Action::source(Download {
             question,
-            format: self.format,
+            format: self.reading.format,
             options,
             paging: self.paging,
             max_pages: self.max_pages,

@@ -3,6 +3,7 @@
 use percent_encoding::utf8_percent_encode;
 use pipewright_connect::MASK;
 use pipewright_connect::http::URL_COMPONENT;
+use pipewright_formats::write_xml_text;
 use pipewright_record::{Arena, Value, json};
 
 use super::context::Context;
@@ -74,25 +75,6 @@ fn write<'a>(value: Value<'a>, context: Context, arena: &'a Arena, out: &mut Vec
     Ok(())
 }
 
-/// A parser turns a bare carriage return into a line feed, and any line break or tab in an attribute into a space.
 fn write_xml(text: &str, in_attribute: bool, out: &mut Vec<u8>) -> Result<(), &'static str> {
-    for character in text.chars() {
-        let mut buffer = [0; 4];
-        let written = match character {
-            '&' => "&amp;",
-            '<' => "&lt;",
-            '>' => "&gt;",
-            '\r' => "&#13;",
-            '"' if in_attribute => "&quot;",
-            '\'' if in_attribute => "&apos;",
-            '\n' if in_attribute => "&#10;",
-            '\t' if in_attribute => "&#9;",
-            '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}' => {
-                return Err("has a control character, which XML cannot hold");
-            }
-            _ => character.encode_utf8(&mut buffer),
-        };
-        out.extend_from_slice(written.as_bytes());
-    }
-    Ok(())
+    write_xml_text(text, in_attribute, out).then_some(()).ok_or("has a control character, which XML cannot hold")
 }

@@ -109,7 +109,7 @@ impl Errand<'_> {
             }
             let began = Instant::now();
             let mut delivery = means.client.send(&request, purpose, &is_halted).await;
-            if operation.finalizer.is_some() {
+            if operation.is_logged {
                 report.exchanges.extend(self.exchange(&request, &mut delivery, pending.len(), began));
             }
             let findings = self.judge(&request, delivery, pending.len());

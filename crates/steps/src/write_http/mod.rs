@@ -75,8 +75,8 @@ impl Step for WriteHttp {
             let problem = Diagnostic::error("missing-setting", "there is no request to send");
             checker.report("upsert", problem.help("Give `upsert`, `delete` or both."));
         }
-        let upsert = self.upsert.map(|settings| Operation::check(settings, "upsert", checker));
-        let delete = self.delete.map(|settings| Operation::check(settings, "delete", checker));
+        let (upsert, after_upsert) = self.upsert.map(|settings| Operation::check(settings, "upsert", checker)).unzip();
+        let (delete, after_delete) = self.delete.map(|settings| Operation::check(settings, "delete", checker)).unzip();
         let key: Vec<Path> = self.key.iter().map(|field| Path::parse(field)).collect();
         for (place, path) in key.iter().enumerate() {
             checker.field(Setting::from("key").join(place), path);
@@ -88,7 +88,17 @@ impl Step for WriteHttp {
         let connection = connection?;
         let destination = operations.destination(connection.base());
         checker.identify(&destination);
-        Action::operator(HttpWriter::new(connection, operations, destination, into, self.concurrency))
+        let (operations, finalizers) = (Some(operations), [after_upsert.flatten(), after_delete.flatten()]);
+        let concurrency = self.concurrency;
+        Action::operator(HttpWriter {
+            connection,
+            operations,
+            finalizers,
+            destination,
+            into,
+            concurrency,
+            running: None,
+        })
     }
 }
 

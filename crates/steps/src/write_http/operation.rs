@@ -60,11 +60,12 @@ pub struct Operation {
     pub idempotency_header: Option<HeaderName>,
     pub continue_on: Statuses,
     pub results: Option<Results>,
-    pub finalizer: Option<Finalizer>,
+    /// Whether a finalizer wants to hear of each request.
+    pub is_logged: bool,
 }
 
 impl Operation {
-    pub fn check(settings: OperationSettings, name: &'static str, checker: &mut Checker) -> Self {
+    pub fn check(settings: OperationSettings, name: &'static str, checker: &mut Checker) -> (Self, Option<Finalizer>) {
         let at = Setting::from(name);
         let method = match settings.method {
             Verb::Post => Method::POST,
@@ -83,7 +84,8 @@ impl Operation {
         let header = |name: String| Outgoing::header_name(&name, at.join("idempotency_header"), checker);
         let idempotency_header = settings.idempotency_header.filter(|name| !name.is_empty()).and_then(header);
         let continue_on = Statuses::parse(&settings.continue_on.unwrap_or_default());
-        Operation {
+        let finalizer = settings.finalize.and_then(|finalize| finalize.check(at.join("finalize"), checker));
+        let operation = Operation {
             name,
             request,
             max_batch: if is_single {
@@ -97,8 +99,9 @@ impl Operation {
                 .map_err(|problem| checker.report(at.join("continue_on"), *problem))
                 .unwrap_or_default(),
             results: settings.results.and_then(|results| results.check(&at.join("results"), checker)),
-            finalizer: settings.finalize.and_then(|finalize| finalize.check(at.join("finalize"), checker)),
-        }
+            is_logged: finalizer.is_some(),
+        };
+        (operation, finalizer)
     }
 
     /// Whether sending it again would do its work again, unless the API recognises it.

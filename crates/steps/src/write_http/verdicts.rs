@@ -9,14 +9,18 @@ use pipewright_record::Fault;
 
 use super::batch::Verdict;
 use super::errand::{Mission, Report};
-use super::finalize::BatchLog;
+use super::finalize::{BatchLog, Finalizer};
 
 const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a cancelled run still waits for the answers to requests in flight.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// For the upsert and the delete. They block, so they are kept from errands, which must not even drop one.
+pub type Finalizers = [Option<Finalizer>; 2];
+
 pub struct Verdicts<'v> {
     mission: &'v Mission,
+    finalizers: &'v Finalizers,
     courier: &'v Courier,
     /// The courier's number for the first batch.
     first: u64,
@@ -34,6 +38,7 @@ pub struct Verdicts<'v> {
 impl<'v> Verdicts<'v> {
     pub fn new(
         mission: &'v Mission,
+        finalizers: &'v Finalizers,
         courier: &'v Courier,
         first: u64,
         sizes: Vec<usize>,
@@ -43,6 +48,7 @@ impl<'v> Verdicts<'v> {
         let (current, looked_up) = (Vec::new().into_iter(), Instant::now());
         Verdicts {
             mission,
+            finalizers,
             courier,
             first,
             reports,
@@ -103,7 +109,7 @@ impl<'v> Verdicts<'v> {
     fn finalize(&self, report: &Report) -> Result<(), Fault> {
         let Mission { operations, journal, job_key, .. } = self.mission;
         let Some(operation) = operations.get(report.is_delete) else { return Ok(()) };
-        let Some(finalizer) = &operation.finalizer else { return Ok(()) };
+        let Some(finalizer) = &self.finalizers[usize::from(report.is_delete)] else { return Ok(()) };
         report.exchanges.iter().try_for_each(|exchange| {
             finalizer.record(&BatchLog {
                 job_key: journal.pipeline(),

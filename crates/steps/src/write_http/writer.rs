@@ -15,19 +15,20 @@ use super::batch::{Batch, IN_DOUBT, LEFT_OUT, TOLERATED, Verdict, WOULD_SEND};
 use super::batcher::{Batcher, Slot};
 use super::errand::{Errand, Means, Mission};
 use super::operation::Operations;
-use super::verdicts::Verdicts;
+use super::verdicts::{Finalizers, Verdicts};
 
 pub struct HttpWriter {
-    connection: Arc<HttpConnection>,
+    pub connection: Arc<HttpConnection>,
     /// Until the run starts.
-    operations: Option<Operations>,
-    destination: String,
-    into: Path,
-    concurrency: usize,
-    running: Option<Arc<Running>>,
+    pub operations: Option<Operations>,
+    pub finalizers: Finalizers,
+    pub destination: String,
+    pub into: Path,
+    pub concurrency: usize,
+    pub running: Option<Arc<Running>>,
 }
 
-struct Running {
+pub struct Running {
     mission: Arc<Mission>,
     into: Path,
     /// The batcher, and the encoded rows that wait with its open batch for the next chunk.
@@ -40,6 +41,7 @@ struct Running {
 struct Post {
     means: Arc<Means>,
     courier: Courier,
+    finalizers: Finalizers,
     _session: Arc<Session>,
 }
 
@@ -52,16 +54,6 @@ impl Drop for Post {
 }
 
 impl HttpWriter {
-    pub fn new(
-        connection: Arc<HttpConnection>,
-        operations: Operations,
-        destination: String,
-        into: Path,
-        concurrency: usize,
-    ) -> Self {
-        HttpWriter { connection, operations: Some(operations), destination, into, concurrency, running: None }
-    }
-
     fn running(&self) -> Result<&Arc<Running>, Fault> {
         self.running.as_ref().ok_or_else(|| Fault::new("the writer was not started"))
     }
@@ -69,7 +61,7 @@ impl HttpWriter {
 
 impl Operator for HttpWriter {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
-        let Some(mut operations) = self.operations.take() else { return Ok(()) };
+        let Some(operations) = self.operations.take() else { return Ok(()) };
         let (journal, place, connection) = (run.service::<Journal>()?, run.place(), self.connection.clone());
         let writer = Writer {
             step: place.step_id(),
@@ -80,10 +72,10 @@ impl Operator for HttpWriter {
         let job = journal.job(&writer, run.write_access().is_some())?;
         let mut post = None;
         if let Some(access) = run.write_access() {
-            for operation in operations.upsert.iter_mut().chain(&mut operations.delete) {
-                operation.request.secrets().try_for_each(|name| connection.secrets.load(name, run))?;
-                operation.finalizer.iter_mut().try_for_each(|finalizer| finalizer.start(run, access))?;
-            }
+            let mut secrets = operations.all().flat_map(|operation| operation.request.secrets());
+            secrets.try_for_each(|name| connection.secrets.load(name, run))?;
+            let mut finalizers = std::mem::take(&mut self.finalizers);
+            finalizers.iter_mut().flatten().try_for_each(|finalizer| finalizer.start(run, access))?;
             let session = connection.session(run)?;
             let is_durable = !connection.is_sandbox() && operations.all().any(|operation| operation.is_post());
             let ledger = Ledger::open(&journal, &job, is_durable, access)?;
@@ -91,6 +83,7 @@ impl Operator for HttpWriter {
             post = Some(Post {
                 means,
                 courier: Courier::new(session.handle.clone(), self.concurrency),
+                finalizers,
                 _session: session,
             });
         }
@@ -232,7 +225,7 @@ impl Running {
                 let _ = reports.send((place, report));
             });
         }
-        Verdicts::new(&self.mission, &post.courier, first, sizes, received)
+        Verdicts::new(&self.mission, &post.finalizers, &post.courier, first, sizes, received)
     }
 
     /// Each row comes with whether it was held since an earlier chunk.
