@@ -31,8 +31,8 @@ lint: ui
 	npm run lint
 	npm run typecheck
 
-generate:
-	UPDATE=1 cargo test -p pipewright-workbench --test workbench generated
+generate: ui
+	UPDATE=1 cargo test --workspace --test workbench generated
 
 bench: runner
 	scripts/setup.sh bench

@@ -171,7 +171,9 @@ impl Worker for ScriptWorker<'_> {
             logs.into_iter().for_each(|text| out.note(&row, Note::Log { text }));
             let result = match records {
                 Ok([]) => Ok(Outcome::Filtered),
-                Ok(records) => records.iter().try_fold(Outcome::Handled, |_, record| out.pass(row.with(mark.carry(row.record, *record, out.arena())?))),
+                Ok(records) => records.iter().try_fold(Outcome::Handled, |_, record| {
+                    out.pass(row.with(mark.carry(row.record, *record, out.arena())?))
+                }),
                 // A preview goes on after a fault, and would wait out the limit again for each record.
                 Err(fault) if out.is_preview() && fault.error.as_deref() == Some(OVER_LIMIT) => Err(fault.fatal()),
                 Err(fault) => Err(fault),

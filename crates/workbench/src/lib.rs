@@ -22,8 +22,9 @@ pub use examples::BuiltInExample;
 pub use files::{Export, ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
 pub use pipewright_connect::http::SandboxLog;
 pub use pipewright_engine::{
-    InDoubt, Recovery, Trouble, Cancel, CheckReport, Draft, Environment, Failure, Family, Limits, Note, NoteAt, Outline, Preview, PreviewOptions,
-    PreviewRow, Problem, Progress, Request, RunOptions, RunReport, SecretStore, Status, StepCounts, StepPreview,
+    Cancel, CheckReport, Draft, Environment, Failure, Family, InDoubt, Limits, Note, NoteAt, Outline, Preview,
+    PreviewOptions, PreviewRow, Problem, Progress, Recovery, Request, RunOptions, RunReport, SecretStore, Status,
+    StepCounts, StepPreview, Trouble,
 };
 pub use pipewright_interop::NamedText;
 pub use pipewright_record::{Cell, Fault, Setting, Severity};
@@ -44,7 +45,12 @@ pub struct Workbench {
 
 impl Workbench {
     pub fn new(secrets: Arc<dyn SecretStore>) -> Self {
-        Workbench { registry: pipewright_steps::registry(), secrets, sandbox: Mutex::default(), scratch: OnceLock::new() }
+        Workbench {
+            registry: pipewright_steps::registry(),
+            secrets,
+            sandbox: Mutex::default(),
+            scratch: OnceLock::new(),
+        }
     }
 
     pub fn catalogue(&self) -> Catalogue {
@@ -59,5 +65,4 @@ impl Workbench {
     pub fn check(&self, draft: &Draft) -> CheckReport {
         pipewright_engine::check(&self.registry, draft).report
     }
-
 }

@@ -1,4 +1,4 @@
-//! A connection while a run uses it: one client, and the thread that its requests run on.
+//! A connection while a run uses it: one client, and the threads that its requests run on.
 
 use std::sync::Arc;
 
@@ -15,6 +15,9 @@ use super::connection::Target;
 use super::message::root_cause;
 use super::pace::HALT_INTERVAL;
 use super::{Client, HttpConnection, sandbox};
+
+/// Two keep up with any API, and each connection has its own.
+const MOST_THREADS: usize = 2;
 
 /// Dropping it abandons the requests in flight, so a task on its runtime holds the client and never the session.
 pub struct Session {
@@ -58,7 +61,9 @@ impl HttpConnection {
             Fault::new(format!("HTTP cannot be set up: {}", self.secrets.redact(&root_cause(error))))
         };
         let signer = self.credentials.as_ref().map(|it| it.signer(&self.secrets, run)).transpose()?;
-        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("pipewright-http").enable_all().build();
+        let mut runtime = Builder::new_multi_thread();
+        let runtime =
+            runtime.worker_threads(run.threads().min(MOST_THREADS)).thread_name("pipewright-http").enable_all().build();
         let runtime = runtime.map_err(|error| unusable(&error))?;
         let handle = runtime.handle().clone();
         let _entered = handle.enter();

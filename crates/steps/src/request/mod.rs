@@ -187,8 +187,11 @@ impl RequestTemplate {
             let fault = Fault::new("a field makes part of the path `.` or `..`, which would make this another URL");
             return Err(self.url.fault(fault.resolution("Correct the record, or filter it out above this step.")));
         }
-        let mut headers = HeaderMap::new();
-        headers.extend(self.content_type.clone().filter(|_| self.has_body()).map(|value| (CONTENT_TYPE, value)));
+        // Thousands of requests wait at a time, and a map that grows by itself starts far larger.
+        let mut headers = HeaderMap::with_capacity(self.headers.len() + 1);
+        if let Some(content_type) = self.content_type.as_ref().filter(|_| self.has_body()) {
+            headers.insert(CONTENT_TYPE, content_type.clone());
+        }
         for (name, template) in &self.headers {
             let value = HeaderValue::try_from(template.item(from)?);
             headers.append(name, value.map_err(|error| template.fault(Fault::new(error.to_string())))?);

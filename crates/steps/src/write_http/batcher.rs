@@ -158,7 +158,7 @@ impl Batcher {
             self.close();
         }
         let open = self.open.get_or_insert_with(|| {
-            let batch = Batch { is_delete, head, frame, members: Vec::new(), keys: Vec::new(), precedent };
+            let batch = Batch { is_delete, head, frame, members: Vec::with_capacity(1), keys: Vec::new(), precedent };
             Open { batch, first_slot: self.slots.len(), bytes: framing, keys: HashSet::new() }
         });
         open.bytes += item.len() + if open.batch.members.is_empty() { 0 } else { between };

@@ -12,6 +12,9 @@ use super::errand::{Mission, Report};
 use super::finalize::{BatchLog, Finalizer};
 
 const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
+/// With more batches than this under way, reports are fetched after a nap. Being woken for each took a fifth of a run.
+const FEW_BATCHES: usize = 8;
+const NAP: Duration = Duration::from_millis(3);
 /// How long a cancelled run still waits for the answers to requests in flight.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -90,7 +93,8 @@ impl<'v> Verdicts<'v> {
                 self.give_up_at.get_or_insert(now + GRACE);
             }
             let is_too_late = self.give_up_at.is_some_and(|deadline| now >= deadline);
-            match self.reports.recv_timeout(if is_too_late { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
+            let is_busy = self.batches.len() - self.next_batch > FEW_BATCHES;
+            match self.reports.recv_timeout(if is_too_late || is_busy { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
                 Ok((place, report)) => {
                     report
                         .fault
@@ -100,7 +104,7 @@ impl<'v> Verdicts<'v> {
                         .for_each(|fault| out.abort(fault));
                     self.batches[place].1 = Some(report.verdicts);
                 }
-                Err(RecvTimeoutError::Timeout) if !is_too_late => {}
+                Err(RecvTimeoutError::Timeout) if !is_too_late => std::thread::sleep(NAP * u32::from(is_busy)),
                 Err(_) => return,
             }
         }

@@ -2,8 +2,8 @@
 
 mod bodies;
 mod cases;
-mod databases;
 mod changes;
+mod databases;
 mod endpoint;
 mod examples;
 mod formats;
@@ -14,6 +14,6 @@ mod harness;
 mod http;
 mod reading;
 mod reference;
+mod reshaping;
 mod resume;
 mod transport;
-mod reshaping;
