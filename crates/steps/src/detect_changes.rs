@@ -17,6 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::deletion::DeletionMark;
 use crate::request::required;
 
 const NEW: Outcome = Outcome::Named("new");
@@ -156,8 +157,8 @@ impl Operator for Detector {
     }
 
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
-        let (key, deleted) = (self.key.iter().cloned().map(Accessor::new).collect(), Accessor::new(Path::key(DELETED)));
-        Ok(Box::new(Comparer { run: self.run()?, losses: &self.losses, key, deleted }))
+        let key = self.key.iter().cloned().map(Accessor::new).collect();
+        Ok(Box::new(Comparer { run: self.run()?, losses: &self.losses, key, deletion: DeletionMark::default() }))
     }
 
     fn release(&self, ending: &Ending) -> Result<Option<Box<dyn Release>>, Fault> {
@@ -214,7 +215,7 @@ struct Comparer<'c> {
     run: &'c Run,
     losses: &'c Mutex<Losses>,
     key: Vec<Accessor>,
-    deleted: Accessor,
+    deletion: DeletionMark,
 }
 
 impl Worker for Comparer<'_> {
@@ -247,7 +248,7 @@ impl Comparer<'_> {
             let key = arena.text(key.as_ref().map_err(Fault::clone)?);
             text.clear();
             json::write_record(row.record, &mut text);
-            let is_deletion = self.deleted.get(row.record) == Some(Value::Bool(true));
+            let is_deletion = self.deletion.is_on(row.record);
             let content = (!is_deletion).then(|| xxh3_64(&text) as i64);
             let outcome = match sightings.next().filter(|_| seen.insert(key)) {
                 None | Some(Sighting::Repeated) => {
