@@ -6,6 +6,7 @@ mod databases;
 mod dialogs;
 mod files;
 mod keychain;
+mod loose_ui;
 mod menu;
 mod pipeline;
 mod shell;
@@ -17,6 +18,8 @@ use tauri::Emitter;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> tauri::Result<()> {
+    let mut context = tauri::generate_context!();
+    loose_ui::use_if_named(&mut context);
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .manage(shell::Shell::new())
@@ -49,5 +52,5 @@ fn main() -> tauri::Result<()> {
             keychain::secret_place,
             keychain::store_secret,
         ])
-        .run(tauri::generate_context!())
+        .run(context)
 }

@@ -11,7 +11,7 @@ import { onTestFinished } from "vitest";
 import { Designer } from "./designer";
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
-const BINARIES = join(ROOT, "target/debug");
+const BINARIES = process.env.PIPEWRIGHT_BINARIES ?? join(ROOT, "target/debug");
 const PIPELINE_FILE = "test.pipeline.json";
 
 /** The headless runner. It rejects unless the exit code is 0. */
