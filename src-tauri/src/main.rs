@@ -23,7 +23,7 @@ fn main() -> tauri::Result<()> {
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .manage(shell::Shell::new())
-        .menu(menu::build)
+        .menu(menu::placeholder)
         .on_menu_event(|app, event| _ = app.emit("menu", event.id().as_ref()))
         .invoke_handler(tauri::generate_handler![
             pipeline::catalogue,
@@ -49,6 +49,8 @@ fn main() -> tauri::Result<()> {
             databases::check_connected,
             pipeline::generate_body,
             files::suggest_source,
+            menu::set_menus,
+            menu::enable_menu_items,
             keychain::secret_place,
             keychain::store_secret,
         ])

@@ -1,43 +1,62 @@
-//! The native menus. An item's id is the name of a command in `ui/src/app/commands.ts`.
+//! The native menus. The window describes them from its table of commands, and is told the id of a chosen item.
 
-use tauri::menu::{Menu, MenuItem, SubmenuBuilder};
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use tauri::menu::{Menu, MenuItem, PredefinedMenuItem, SubmenuBuilder};
 use tauri::{AppHandle, Wry};
 
-pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
-    let item =
-        |id: &str, text: &str, keys: &str| MenuItem::with_id(app, id, text, true, Some(format!("CmdOrCtrl+{keys}")));
-    // Not the stock item, which would quit without asking about unsaved work.
-    let quit = item("quit", "Quit Pipewright", "Q")?;
-    let menu = Menu::new(app)?;
+#[derive(Deserialize)]
+pub struct Item {
+    id: String,
+    label: String,
+    keys: Option<String>,
+    enabled: bool,
+}
 
-    let mut file = SubmenuBuilder::new(app, "File")
-        .items(&[&item("new", "New", "N")?, &item("open", "Open…", "O")?])
-        .separator()
-        .items(&[&item("save", "Save", "S")?, &item("save-as", "Save As…", "Shift+S")?])
-        .item(&item("export", "Export for the Runner…", "Shift+E")?)
-        .separator()
-        .item(&item("import-graphchain", "Import from GraphChain…", "I")?)
-        .item(&item("export-graphchain", "Export to GraphChain…", "Shift+G")?);
+/// A menu's title and its groups of items, which lines separate.
+type Described = (String, Vec<Vec<Item>>);
+
+/// Gives the bar its height from the start, so that the page is not resized when the menus arrive.
+pub fn placeholder(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
+    Menu::with_items(app, &[&SubmenuBuilder::new(app, "File").build()?])
+}
+
+#[tauri::command]
+pub fn set_menus(app: AppHandle, menus: Vec<Described>) -> tauri::Result<()> {
+    let bar = Menu::new(&app)?;
     if cfg!(target_os = "macos") {
-        let about = SubmenuBuilder::new(app, "Pipewright").about(None).separator().hide().hide_others().separator();
-        menu.append(&about.item(&quit).build()?)?;
-    } else {
-        file = file.separator().item(&quit);
+        bar.append(&SubmenuBuilder::new(&app, "Pipewright").about(None).separator().hide().hide_others().build()?)?;
     }
-
-    let mut edit =
-        SubmenuBuilder::new(app, "Edit").items(&[&item("undo", "Undo", "Z")?, &item("redo", "Redo", "Shift+Z")?]);
-    // On macOS the clipboard keys work only through these. Elsewhere the webview has them.
-    if cfg!(target_os = "macos") {
-        edit = edit.separator().cut().copy().paste().select_all();
+    for (title, groups) in menus {
+        let mut menu = SubmenuBuilder::new(&app, &title);
+        // On macOS the clipboard keys work in text only through these. Elsewhere the webview has them.
+        if cfg!(target_os = "macos") && title == "Edit" {
+            menu = menu.cut().copy().paste().select_all().separator();
+        }
+        let menu = menu.build()?;
+        for (place, group) in groups.into_iter().enumerate() {
+            if place > 0 {
+                menu.append(&PredefinedMenuItem::separator(&app)?)?;
+            }
+            for Item { id, label, keys, enabled } in group {
+                menu.append(&MenuItem::with_id(&app, id, label, enabled, keys)?)?;
+            }
+        }
+        bar.append(&menu)?;
     }
+    app.set_menu(bar).map(drop)
+}
 
-    let run = SubmenuBuilder::new(app, "Run")
-        .items(&[&item("run", "Run", "R")?, &item("dry-run", "Dry Run", "Shift+R")?])
-        .item(&item("cancel-run", "Cancel the Run", "Period")?)
-        .separator()
-        .item(&item("history", "History", "Shift+H")?);
-    let view = SubmenuBuilder::new(app, "View").text("theme", "Switch Between Light and Dark");
-    menu.append_items(&[&file.build()?, &edit.build()?, &view.build()?, &run.build()?])?;
-    Ok(menu)
+#[tauri::command]
+pub fn enable_menu_items(app: AppHandle, enabled: HashMap<String, bool>) -> tauri::Result<()> {
+    let Some(bar) = app.menu() else { return Ok(()) };
+    for menu in bar.items()?.iter().filter_map(|menu| menu.as_submenu()) {
+        for item in menu.items()?.iter().filter_map(|item| item.as_menuitem()) {
+            if let Some(&wanted) = enabled.get(item.id().as_ref()) {
+                item.set_enabled(wanted)?;
+            }
+        }
+    }
+    Ok(())
 }

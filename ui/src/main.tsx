@@ -1,7 +1,7 @@
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
-import { attachToWindow } from "./app/commands";
 import { startTheme } from "./app/theme";
+import { attachToWindow } from "./app/window";
 import { messageOf } from "./bridge/bridge";
 import { keepCanvasDrawn } from "./canvas/store";
 import { loadCatalogue } from "./catalogue/store";

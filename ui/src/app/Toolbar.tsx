@@ -7,10 +7,10 @@ import { ENVIRONMENTS, fileNameOf, isUnsaved, select, useDocument } from "../doc
 import { reveal } from "../problems/ProblemList";
 import { useRun } from "../run/store";
 import { IconButton, Select } from "../widgets/controls";
-import { type Command, perform } from "./commands";
+import { perform } from "./perform";
 import { useTheme } from "./theme";
 
-const on = (command: Command) => (): void => void perform(command);
+const on = (command: string) => (): void => void perform(command);
 
 function Title(): ReactNode {
   const name = useDocument((state) => asText(state.pipeline.get("name")));

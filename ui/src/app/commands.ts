@@ -1,105 +1,69 @@
-import { listen } from "@tauri-apps/api/event";
-import { getCurrentWindow } from "@tauri-apps/api/window";
-import { fileNameOf, isUnsaved, redo, undo, useDocument } from "../document/store";
+import { stepsOf } from "../document/pipeline";
+import { redo, undo, useDocument } from "../document/store";
 import {
   exportForRunner,
   exportToGraphChain,
   importFromGraphChain,
-  mayLeave,
   open,
+  quit,
   save,
   saveAs,
   startNew,
 } from "../files/actions";
-import { useDialog } from "../files/dialogs";
-import { cancelRun, startRun } from "../run/store";
+import { cancelRun, isActive, startRun, useRun } from "../run/store";
+import type { Menus } from "./command";
 import { showTab } from "./panel";
 import { toggleTheme } from "./theme";
 
-async function quit(): Promise<void> {
-  if (await mayLeave()) await getCurrentWindow().destroy();
-}
+const hasSteps = (): boolean => stepsOf(useDocument.getState().pipeline).length > 0;
+const isRunning = (): boolean => isActive(useRun.getState());
+const canRun = (): boolean => hasSteps() && !isRunning();
 
-/** The names are the ids of the items in the native menu. */
-const COMMANDS = {
-  new: startNew,
-  open,
-  save,
-  "save-as": saveAs,
-  export: exportForRunner,
-  "import-graphchain": importFromGraphChain,
-  "export-graphchain": exportToGraphChain,
-  quit,
-  undo,
-  redo,
-  run: () => startRun(false),
-  "dry-run": () => startRun(true),
-  "cancel-run": cancelRun,
-  history: () => showTab("history"),
-  theme: toggleTheme,
+/** The stores that `enabled` may read. A change in one refreshes the menus. */
+export const WATCHED: { subscribe: (listener: () => void) => () => void }[] = [useDocument, useRun];
+
+/** Every command. The native menus, the shortcuts and the command palette are all made from this table. */
+export const COMMANDS: Menus = {
+  File: [
+    {
+      new: { label: "New", keys: ["Mod+N"], run: startNew },
+      open: { label: "Open…", keys: ["Mod+O"], run: open },
+    },
+    {
+      save: { label: "Save", keys: ["Mod+S"], run: save },
+      "save-as": { label: "Save as…", keys: ["Mod+Shift+S"], run: saveAs },
+      export: { label: "Export for the runner…", keys: ["Mod+Shift+E"], enabled: hasSteps, run: exportForRunner },
+    },
+    {
+      "import-graphchain": { label: "Import from GraphChain…", keys: ["Mod+I"], run: importFromGraphChain },
+      "export-graphchain": {
+        label: "Export to GraphChain…",
+        keys: ["Mod+Shift+G"],
+        enabled: hasSteps,
+        run: exportToGraphChain,
+      },
+    },
+    { quit: { label: "Quit Pipewright", keys: ["Mod+Q"], run: quit } },
+  ],
+  Edit: [
+    {
+      undo: { label: "Undo", keys: ["Mod+Z"], enabled: () => useDocument.getState().past.length > 0, run: undo },
+      redo: {
+        label: "Redo",
+        keys: ["Mod+Shift+Z", "Mod+Y"],
+        enabled: () => useDocument.getState().future.length > 0,
+        run: redo,
+      },
+    },
+  ],
+  Steps: [],
+  View: [{ theme: { label: "Switch between light and dark", run: toggleTheme } }],
+  Run: [
+    {
+      run: { label: "Run", keys: ["Mod+R"], enabled: canRun, run: () => startRun(false) },
+      "dry-run": { label: "Dry run", keys: ["Mod+Shift+R"], enabled: canRun, run: () => startRun(true) },
+      "cancel-run": { label: "Cancel the run", keys: ["Mod+."], enabled: isRunning, run: cancelRun },
+    },
+    { history: { label: "History", keys: ["Mod+Shift+H"], run: () => showTab("history") } },
+  ],
 };
-
-export type Command = keyof typeof COMMANDS;
-
-/** With Ctrl or Cmd. Platforms differ in whether the menu or the page sees a key first, so both know them. */
-const SHORTCUTS: Record<string, Command> = {
-  n: "new",
-  o: "open",
-  s: "save",
-  "shift+s": "save-as",
-  "shift+e": "export",
-  i: "import-graphchain",
-  "shift+g": "export-graphchain",
-  "shift+h": "history",
-  z: "undo",
-  "shift+z": "redo",
-  y: "redo",
-  r: "run",
-  "shift+r": "dry-run",
-  ".": "cancel-run",
-};
-
-const waiting = new Set<Command>();
-
-export async function perform(command: Command): Promise<void> {
-  if (useDialog.getState().shown || waiting.has(command)) return;
-  // A name that is still being typed is applied when its box loses focus, and must be in what is saved or run.
-  const typing = document.activeElement;
-  if (typing instanceof HTMLElement && typing.closest(".name-input")) typing.blur();
-  waiting.add(command);
-  try {
-    await COMMANDS[command]();
-  } finally {
-    waiting.delete(command);
-  }
-}
-
-function onKeyDown(event: KeyboardEvent): void {
-  const command = SHORTCUTS[(event.shiftKey ? "shift+" : "") + event.key.toLowerCase()];
-  const held = navigator.userAgent.includes("Mac OS") ? event.metaKey : event.ctrlKey;
-  if (!command || !held || event.altKey) return;
-  event.preventDefault();
-  void perform(command);
-}
-
-export async function attachToWindow(): Promise<void> {
-  const native = getCurrentWindow();
-  window.addEventListener("keydown", onKeyDown, { capture: true });
-  // The webview's own menu offers Reload, which would lose unsaved work. In text it offers cut and paste.
-  window.addEventListener("contextmenu", (event) => {
-    const inText = event.target instanceof Element && event.target.closest("input, textarea, .cm-content");
-    if (!inText && getSelection()?.isCollapsed !== false) event.preventDefault();
-  });
-
-  let title = "";
-  useDocument.subscribe((state) => {
-    const wanted = `${isUnsaved(state) ? "• " : ""}${fileNameOf(state.path ?? "Untitled")} – Pipewright`;
-    if (wanted !== title) void native.setTitle((title = wanted));
-  });
-
-  await listen<Command>("menu", ({ payload }) => void perform(payload));
-  await native.onCloseRequested((event) => {
-    event.preventDefault();
-    void perform("quit");
-  });
-}

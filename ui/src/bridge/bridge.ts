@@ -39,6 +39,9 @@ export const bridge = {
     invoke("database_names", { draft, connection, within }),
   checkConnected: (draft: api.Draft): Promise<api.CheckReport> => invoke("check_connected", { draft }),
 
+  setMenus: (menus: [title: string, groups: object[][]][]): Promise<void> => invoke("set_menus", { menus }),
+  enableMenuItems: (enabled: Record<string, boolean>): Promise<void> => invoke("enable_menu_items", { enabled }),
+
   homeFolder: (): Promise<string> => invoke("home_folder"),
   examples: (): Promise<api.BuiltInExample[]> => invoke("examples"),
   openExample: (name: string): Promise<api.PipelineFile> => invoke("open_example", { name }),

@@ -1,3 +1,4 @@
+import { getCurrentWindow } from "@tauri-apps/api/window";
 import { showTab } from "../app/panel";
 import { bridge, messageOf } from "../bridge/bridge";
 import type { PipelineFile } from "../bridge/contract";
@@ -74,6 +75,10 @@ export async function mayLeave(): Promise<boolean> {
   if (!isUnsaved(useDocument.getState())) return true;
   const answer = await ask({ kind: "unsaved" });
   return answer === "save" ? save() : answer === "discard";
+}
+
+export async function quit(): Promise<void> {
+  if (await mayLeave()) await getCurrentWindow().destroy();
 }
 
 const openFrom = (fetch: () => Promise<PipelineFile | null>): Promise<boolean> =>
