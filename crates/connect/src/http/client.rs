@@ -10,6 +10,7 @@ use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, HeaderValue, LOCATION};
 use reqwest::{Method, Response, StatusCode};
 use secrecy::ExposeSecret;
 use tempfile::SpooledTempFile;
+use tokio::runtime::{Handle, Id};
 use tokio::sync::Semaphore;
 use url::{Origin, Url};
 
@@ -34,19 +35,26 @@ pub enum Purpose {
 }
 
 pub struct Client {
-    http: reqwest::Client,
+    /// One for each lane, with the id of its runtime.
+    pools: Vec<(Id, reqwest::Client)>,
     base: Url,
     origin: Origin,
     signer: Option<Signer>,
     manners: Manners,
     pace: Pace,
-    slots: Semaphore,
+    slots: Option<Semaphore>,
 }
 
 impl Client {
-    pub(super) fn new(http: reqwest::Client, base: Url, signer: Option<Signer>, manners: Manners) -> Self {
-        let slots = Semaphore::new(manners.max_in_flight.unwrap_or(Semaphore::MAX_PERMITS));
-        Client { http, origin: base.origin(), base, signer, manners, pace: Pace::new(manners.spacing), slots }
+    pub(super) fn new(pools: Vec<(Id, reqwest::Client)>, base: Url, signer: Option<Signer>, manners: Manners) -> Self {
+        let slots = manners.max_in_flight.map(Semaphore::new);
+        Client { pools, origin: base.origin(), base, signer, manners, pace: Pace::new(manners.spacing), slots }
+    }
+
+    /// That of the lane on which this runs.
+    fn pool(&self) -> &reqwest::Client {
+        let lane = Handle::current().id();
+        &self.pools.iter().find(|(id, _)| *id == lane).unwrap_or(&self.pools[0]).1
     }
 
     pub fn base(&self) -> &str {
@@ -58,7 +66,7 @@ impl Client {
         let is_repeatable = !matches!(purpose, Purpose::Write { is_repeatable: false, .. });
         let (mut retries, mut waited) = (0, Duration::ZERO);
         loop {
-            let slot = self.slots.acquire().await;
+            let slot = if let Some(slots) = &self.slots { slots.acquire().await.ok() } else { None };
             if !self.pace.take_turn(is_halted).await {
                 return Delivery::NotSent;
             }
@@ -101,21 +109,22 @@ impl Client {
     }
 
     async fn attempt(&self, request: &Outgoing, purpose: Purpose) -> Result<Box<Answer>, SendError> {
-        let mut url = request.url(self.base.as_str()).map_err(SendError::lasting)?;
+        let mut url = request.url_at(&self.base);
+        let mut is_at_home = request.link.is_none() || url.origin() == self.origin;
         let (mut method, mut body) = (request.method.clone(), request.body.clone());
         let mut refused_token = None;
         for _ in 0..=MOST_REDIRECTS {
             let mut built = reqwest::Request::new(method.clone(), url.clone());
             let mut token = None;
             // Any header may hold a secret, so none goes to another origin.
-            if url.origin() == self.origin {
+            if is_at_home {
                 *built.headers_mut() = request.headers.clone();
                 token = self.sign(&mut built, refused_token.as_ref()).await?;
                 self.attach(body.clone(), &mut built)?;
             } else if body.is_some() {
                 return Err(SendError::lasting("its body may hold secrets, and it leads to another origin"));
             }
-            let response = self.http.execute(built).await.map_err(SendError::of)?;
+            let response = self.pool().execute(built).await.map_err(SendError::of)?;
             if response.status() == StatusCode::UNAUTHORIZED && token.is_some() && refused_token.is_none() {
                 refused_token = token;
                 continue;
@@ -132,6 +141,7 @@ impl Client {
                 }
                 _ => return read(response, url, purpose).await,
             };
+            is_at_home = url.origin() == self.origin;
         }
         Err(SendError::lasting(format!("it was redirected more than {MOST_REDIRECTS} times")))
     }
@@ -150,7 +160,8 @@ impl Client {
             }
             Some(Signer::Query(..)) => {}
             Some(Signer::OAuth(tokens)) => {
-                let token = tokens.header(&self.http, refused).await?;
+                // Boxed, or its large future would be part of every request's.
+                let token = Box::pin(tokens.header(self.pool(), refused)).await?;
                 request.headers_mut().insert(AUTHORIZATION, token.clone());
                 return Ok(Some(token));
             }

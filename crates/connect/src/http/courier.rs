@@ -12,12 +12,15 @@ use tokio::runtime::Handle;
 /// Made into a future only when it starts, as a waiting one would take far more memory.
 type Errand = Box<dyn FnOnce(Halt) -> Pin<Box<dyn Future<Output = ()> + Send>> + Send>;
 
+/// How many slots in a row share a lane. A few errands at once are not worth a second thread.
+const SLOTS_TOGETHER: usize = 8;
+
 pub struct Courier {
     desk: Arc<Desk>,
-    runtime: Handle,
 }
 
 struct Desk {
+    lanes: Vec<Handle>,
     queue: Mutex<Queue>,
     halted_from: AtomicU64,
 }
@@ -43,7 +46,8 @@ impl Halt {
 #[derive(Default)]
 struct Queue {
     next_number: u64,
-    free_slots: usize,
+    /// The lane of each. A slot keeps to one, and so needs only one socket.
+    free_slots: Vec<usize>,
     /// Every errand that has not ended.
     jobs: HashMap<u64, Job>,
     /// Those that wait only for a slot.
@@ -60,9 +64,10 @@ struct Job {
 }
 
 impl Courier {
-    pub fn new(runtime: Handle, concurrency: usize) -> Self {
-        let queue = Mutex::new(Queue { free_slots: concurrency, ..Queue::default() });
-        Courier { desk: Arc::new(Desk { queue, halted_from: AtomicU64::new(u64::MAX) }), runtime }
+    pub(super) fn new(lanes: Vec<Handle>, concurrency: usize) -> Self {
+        let free_slots = (0..concurrency).rev().map(|slot| slot / SLOTS_TOGETHER % lanes.len()).collect();
+        let queue = Mutex::new(Queue { free_slots, ..Queue::default() });
+        Courier { desk: Arc::new(Desk { lanes, queue, halted_from: AtomicU64::new(u64::MAX) }) }
     }
 
     /// The number that the next errand will get.
@@ -78,9 +83,7 @@ impl Courier {
     ) {
         let mut queue = self.desk.queue.lock();
         queue.add(keys, Box::new(|halt| Box::pin(errand(halt))));
-        if let Some(first) = queue.take() {
-            self.runtime.spawn(self.desk.clone().carry(first));
-        }
+        self.desk.fill_slots(&mut queue);
     }
 
     /// Those that wait are run at once, to say that they were not sent, as a slot may never come free.
@@ -89,28 +92,33 @@ impl Courier {
         for (&number, job) in self.desk.queue.lock().jobs.iter_mut().filter(|(number, _)| **number >= first) {
             if let Some(errand) = &mut job.errand {
                 let errand = std::mem::replace(errand, Box::new(|_| Box::pin(async {})));
-                self.runtime.spawn(errand(Halt { desk: self.desk.clone(), number }));
+                self.desk.lanes[0].spawn(errand(Halt { desk: self.desk.clone(), number }));
             }
         }
     }
 }
 
 impl Desk {
+    fn fill_slots(self: &Arc<Self>, queue: &mut Queue) {
+        while let Some(&lane) = queue.free_slots.last()
+            && let Some(first) = queue.take()
+        {
+            queue.free_slots.pop();
+            self.lanes[lane].spawn(self.clone().carry(lane, first));
+        }
+    }
+
     /// Uses one slot for as long as there are errands for it.
-    fn carry(self: Arc<Self>, mut next: (u64, Errand)) -> Pin<Box<dyn Future<Output = ()> + Send>> {
-        Box::pin(async move {
-            loop {
-                let (number, errand) = next;
-                errand(Halt { desk: self.clone(), number }).await;
-                let mut queue = self.queue.lock();
-                queue.end(number);
-                let Some(own) = queue.take() else { return };
-                while let Some(other) = queue.take() {
-                    tokio::spawn(self.clone().carry(other));
-                }
-                next = own;
-            }
-        })
+    async fn carry(self: Arc<Self>, lane: usize, mut next: (u64, Errand)) {
+        loop {
+            let (number, errand) = next;
+            errand(Halt { desk: self.clone(), number }).await;
+            let mut queue = self.queue.lock();
+            queue.end(number);
+            let Some(own) = queue.take() else { return queue.free_slots.push(lane) };
+            self.fill_slots(&mut queue);
+            next = own;
+        }
     }
 }
 
@@ -130,14 +138,11 @@ impl Queue {
     }
 
     fn take(&mut self) -> Option<(u64, Errand)> {
-        let free_slots = self.free_slots.checked_sub(1)?;
         let Reverse(number) = self.ready.pop()?;
-        self.free_slots = free_slots;
         Some((number, self.jobs.get_mut(&number)?.errand.take()?))
     }
 
     fn end(&mut self, number: u64) {
-        self.free_slots += 1;
         let Some(ended) = self.jobs.remove(&number) else { return };
         for key in ended.keys {
             if self.last_with.get(&key) == Some(&number) {

@@ -28,16 +28,24 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    /// Joined as text: resolving it as a reference would drop the end of the base, or let it name another host.
+    /// As [`Outgoing::url_at`], for a base that is still text.
     pub fn url(&self, base: &str) -> Result<Url, url::ParseError> {
-        match (&self.link, self.path.as_bytes().first()) {
-            (Some(link), _) => Ok(link.clone()),
-            (None, None | Some(b'?')) => Url::parse(&format!("{base}{}", self.path)),
-            (None, Some(_)) => {
-                let path = self.path.strip_prefix('/').unwrap_or(&self.path);
-                Url::parse(&[base.trim_end_matches('/'), "/", path].concat())
-            }
+        Url::parse(base).map(|base| self.url_at(&base))
+    }
+
+    /// Put together from parts: resolving it as a reference would drop the end of the base, or let it name another host.
+    pub(super) fn url_at(&self, base: &Url) -> Url {
+        if let Some(link) = &self.link {
+            return link.clone();
         }
+        let without_fragment = self.path.trim_end().split('#').next().unwrap_or_default();
+        let (path, query) = without_fragment.split_once('?').map_or((without_fragment, None), |(a, b)| (a, Some(b)));
+        let mut url = base.clone();
+        if !path.is_empty() {
+            url.set_path(&[base.path().trim_end_matches('/'), "/", path.strip_prefix('/').unwrap_or(path)].concat());
+        }
+        url.set_query(query);
+        url
     }
 
     /// A header's name from a setting. One that cannot be a name, or is the client's own to set, is reported.
@@ -192,5 +200,26 @@ pub(super) fn shown(
         url: secrets.redact(url),
         headers: headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
         body: body.map(text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_follows_the_whole_base_and_cannot_name_another_host() {
+        for (base, path, url) in [
+            ("http://a.test/v1", "", "http://a.test/v1"),
+            ("http://a.test/v1", "?q=a b", "http://a.test/v1?q=a%20b"),
+            ("http://a.test/v1/", "/items/a%2Fb?x=1?2#top", "http://a.test/v1/items/a%2Fb?x=1?2"),
+            ("http://a.test", "items/", "http://a.test/items/"),
+            ("http://a.test", "//b.test/x", "http://a.test//b.test/x"),
+            ("http://a.test", "@b.test", "http://a.test/@b.test"),
+        ] {
+            let (method, headers) = Default::default();
+            let request = Outgoing { method, path: path.into(), link: None, headers, body: None };
+            assert_eq!(request.url(base).unwrap().as_str(), url);
+        }
     }
 }

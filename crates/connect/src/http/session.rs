@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pipewright_engine::RunContext;
 use pipewright_record::Fault;
 use reqwest::redirect::Policy;
-use reqwest::{Certificate, Proxy};
+use reqwest::{Certificate, ClientBuilder, Proxy};
 use secrecy::ExposeSecret;
 use tokio::runtime::{Builder, Handle, Runtime};
 use url::{Host, Url};
@@ -14,19 +14,25 @@ use super::auth::Credentials;
 use super::connection::Target;
 use super::message::root_cause;
 use super::pace::HALT_INTERVAL;
-use super::{Client, HttpConnection, sandbox};
+use super::{Client, Courier, HttpConnection, sandbox};
 
-/// Two keep up with any API, and each connection has its own.
-const MOST_THREADS: usize = 2;
+/// A lane is a thread with its own runtime and its own sockets. Two keep up with any API. As threads of one runtime,
+/// they spent more time on fetching each other's memory than on requests.
+const MOST_LANES: usize = 2;
 
 /// Dropping it abandons the requests in flight, so a task on its runtime holds the client and never the session.
 pub struct Session {
     pub client: Arc<Client>,
+    /// That of the first lane.
     pub handle: Handle,
-    runtime: Option<Runtime>,
+    lanes: Vec<Runtime>,
 }
 
 impl Session {
+    pub fn courier(&self, concurrency: usize) -> Courier {
+        Courier::new(self.lanes.iter().map(|lane| lane.handle().clone()).collect(), concurrency)
+    }
+
     /// Blocks until the work is done, or abandons it once `is_halted` says so.
     pub fn wait_for<T>(&self, work: impl Future<Output = T>, is_halted: impl Fn() -> bool) -> Option<T> {
         let mut work = std::pin::pin!(work);
@@ -44,7 +50,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         // Waiting would hang on a name lookup that cannot be interrupted.
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+        self.lanes.drain(..).for_each(Runtime::shutdown_background);
     }
 }
 
@@ -61,11 +67,11 @@ impl HttpConnection {
             Fault::new(format!("HTTP cannot be set up: {}", self.secrets.redact(&root_cause(error))))
         };
         let signer = self.credentials.as_ref().map(|it| it.signer(&self.secrets, run)).transpose()?;
-        let mut runtime = Builder::new_multi_thread();
-        let runtime =
-            runtime.worker_threads(run.threads().min(MOST_THREADS)).thread_name("pipewright-http").enable_all().build();
-        let runtime = runtime.map_err(|error| unusable(&error))?;
-        let handle = runtime.handle().clone();
+        let lane =
+            |_| Builder::new_multi_thread().worker_threads(1).thread_name("pipewright-http").enable_all().build();
+        let lanes = (0..run.threads().min(MOST_LANES)).map(lane).collect::<Result<Vec<_>, _>>();
+        let lanes = lanes.map_err(|error| unusable(&error))?;
+        let handle = lanes[0].handle().clone();
         let _entered = handle.enter();
         let base = match &self.target {
             Target::Url(url) => url.clone(),
@@ -73,7 +79,14 @@ impl HttpConnection {
                 sandbox::serve(log.clone(), self.secrets.clone()).map_err(|error| unusable(&error))?
             }
         };
+        let pool = |lane: &Runtime| {
+            Ok((lane.handle().id(), self.pool_builder(&base, run)?.build().map_err(|error| unusable(&error))?))
+        };
+        let pools = lanes.iter().map(pool).collect::<Result<_, Fault>>()?;
+        Ok(Session { client: Client::new(pools, base, signer, self.manners).into(), handle: handle.clone(), lanes })
+    }
 
+    fn pool_builder(&self, base: &Url, run: &RunContext) -> Result<ClientBuilder, Fault> {
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("Pipewright/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(self.manners.timeout)
@@ -83,7 +96,7 @@ impl HttpConnection {
             Credentials::OAuth(grant) => Some(grant.url()),
             _ => None,
         });
-        let urls: Vec<&Url> = token_url.chain([&base]).collect();
+        let urls: Vec<&Url> = token_url.chain([base]).collect();
         if let Some(pieces) = &self.proxy {
             let proxy = Proxy::all(self.secrets.fill(pieces, run)?.expose_secret());
             builder = builder.proxy(
@@ -103,8 +116,7 @@ impl HttpConnection {
             let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
             builder = builder.tls_certs_merge(certificates.ok_or_else(|| bad_file("holds no PEM certificate".into()))?);
         }
-        let client = Client::new(builder.build().map_err(|error| unusable(&error))?, base, signer, self.manners);
-        Ok(Session { client: client.into(), handle: handle.clone(), runtime: Some(runtime) })
+        Ok(builder)
     }
 }
 

@@ -80,12 +80,7 @@ impl Operator for HttpWriter {
             let is_durable = !connection.is_sandbox() && operations.all().any(|operation| operation.is_post());
             let ledger = Ledger::open(&journal, &job, is_durable, access)?;
             let means = Arc::new(Means { client: session.client.clone(), ledger, access });
-            post = Some(Post {
-                means,
-                courier: Courier::new(session.handle.clone(), self.concurrency),
-                finalizers,
-                _session: session,
-            });
+            post = Some(Post { means, courier: session.courier(self.concurrency), finalizers, _session: session });
         }
         let keeps_responses = place.is_used(Port::MAIN) || post.is_none();
         let (job_key, job_started) = (job.key, job.started);
