@@ -3,16 +3,19 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod databases;
+mod desk;
 mod dialogs;
+mod editing;
 mod files;
 mod keychain;
 mod loose_ui;
 mod menu;
 mod pipeline;
+mod samples;
 mod shell;
 mod translate;
 
-use tauri::Emitter;
+use tauri::{Emitter, Manager};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,12 +25,19 @@ fn main() -> tauri::Result<()> {
     loose_ui::use_if_named(&mut context);
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
-        .manage(shell::Shell::new())
+        .setup(|app| {
+            app.manage(shell::Shell::new(app.path().app_local_data_dir()?));
+            Ok(())
+        })
         .menu(menu::placeholder)
         .on_menu_event(|app, event| _ = app.emit("menu", event.id().as_ref()))
         .invoke_handler(tauri::generate_handler![
             pipeline::catalogue,
             pipeline::preview,
+            samples::refresh_preview,
+            samples::ask_sample,
+            samples::copy_text,
+            samples::find_records,
             pipeline::run,
             pipeline::cancel,
             pipeline::sandbox_requests,
@@ -48,9 +58,32 @@ fn main() -> tauri::Result<()> {
             databases::database_names,
             databases::check_connected,
             pipeline::generate_body,
+            editing::follow_renames,
+            editing::format_of_path,
+            editing::import_curl,
+            editing::read_condition,
+            editing::send_one,
+            editing::show_request,
+            editing::spell_fields,
+            editing::suggest_matches,
+            editing::try_formula,
+            editing::write_condition,
             files::suggest_source,
             menu::set_menus,
             menu::enable_menu_items,
+            desk::begin,
+            desk::recent_files,
+            desk::open_recent,
+            desk::on_disk,
+            desk::reload,
+            desk::keep_unsaved,
+            desk::left_behind,
+            desk::restore_work,
+            desk::discard_work,
+            desk::reaches,
+            desk::agree,
+            desk::copy_steps,
+            desk::paste_steps,
             keychain::secret_place,
             keychain::store_secret,
         ])

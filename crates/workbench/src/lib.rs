@@ -3,9 +3,13 @@
 mod bodies;
 mod catalogue;
 mod databases;
+mod desk;
+pub mod editing;
 mod examples;
 mod files;
+mod follow;
 mod runs;
+mod samples;
 mod secrets;
 mod suggest;
 mod vault;
@@ -18,6 +22,7 @@ use pipewright_engine::Registry;
 pub use bodies::{BodyKind, GeneratedBody, generate_body};
 pub use catalogue::{Catalogue, ConnectionInfo, StepInfo};
 pub use databases::{ColumnInfo, DatabaseError, DatabaseInfo};
+pub use desk::{Copied, Desk, Host, HostRole, KeptWork, OnDisk, Opened, Reach, Restored};
 pub use examples::BuiltInExample;
 pub use files::{Export, ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
 pub use pipewright_connect::http::SandboxLog;
@@ -26,20 +31,24 @@ pub use pipewright_engine::{
     PreviewOptions, PreviewRow, Problem, Progress, Recovery, Request, RunOptions, RunReport, SecretStore, Status,
     StepCounts, StepPreview, Trouble,
 };
+pub use pipewright_engine::{Change, Dependence, FollowOptions, Trail, Visit, WriteKind};
 pub use pipewright_interop::NamedText;
 pub use pipewright_record::{Cell, Fault, Setting, Severity};
 pub use pipewright_state::{History, RunSummary};
 pub use runs::Listener;
+pub use pipewright_engine::PortRef;
+pub use samples::{Found, Overview, Question, Refresh, Reply};
 pub use secrecy::SecretString;
 pub use secrets::EnvironmentSecrets;
 pub use suggest::{Offer, OfferChoice, SuggestedSource, suggest_source};
-pub use vault::{Keychain, SecretPlace, Vault};
+pub use vault::{Keychain, SecretList, SecretPlace, Vault};
 
 /// Its methods block, and may be called from several threads at once.
 pub struct Workbench {
     registry: Registry,
     secrets: Arc<dyn SecretStore>,
     sandbox: Mutex<SandboxLog>,
+    shelf: Mutex<samples::Shelf>,
     scratch: OnceLock<std::io::Result<tempfile::TempDir>>,
 }
 
@@ -49,6 +58,7 @@ impl Workbench {
             registry: pipewright_steps::registry(),
             secrets,
             sandbox: Mutex::default(),
+            shelf: Mutex::default(),
             scratch: OnceLock::new(),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Once};
 use pipewright_connect::http::{HttpConnection, SandboxLog};
 use pipewright_engine::{
     Cancel, CheckReport, Draft, Failure, NoteAt, Preview, PreviewOptions, Problem, Progress, Recovery, RunOptions,
-    RunReport, Status, Surroundings, Trouble,
+    RunReport, Sample, Sampling, Status, Surroundings, Trouble,
 };
 use pipewright_record::Fault;
 use pipewright_state::{Call, History, Journal, RunSummary, StateFolder};
@@ -35,12 +35,22 @@ impl Listener for &(dyn Fn(&Progress) + Sync) {
 }
 
 impl Workbench {
+    /// With all its rows, unpacked. The designer uses [`Workbench::refresh`].
     pub fn preview(&self, draft: &Draft, options: &PreviewOptions, cancel: &Cancel) -> Preview {
+        self.sample(draft, options, usize::MAX, cancel).into()
+    }
+
+    pub(crate) fn sample(&self, draft: &Draft, options: &PreviewOptions, most_bytes: usize, cancel: &Cancel) -> Sample {
+        let service = &self.read_only_state(draft);
+        let lent = Sampling { secrets: &*self.secrets, service, cancel, most_bytes };
+        pipewright_engine::check(&self.registry, draft).sample(options, lent)
+    }
+
+    pub(crate) fn read_only_state(&self, draft: &Draft) -> Arc<dyn Any + Send + Sync> {
         let journal =
             self.state_folder(draft).and_then(|it| Journal::read_only(it, name_of(draft), Recovery::default()));
         // Without a journal, the steps that need one say so.
-        let service = journal.map_or_else(|_| Arc::new(()) as Arc<dyn Any + Send + Sync>, |journal| Arc::new(journal));
-        pipewright_engine::check(&self.registry, draft).preview(options, &*self.secrets, &service, cancel)
+        journal.map_or_else(|_| Arc::new(()) as Arc<dyn Any + Send + Sync>, |journal| Arc::new(journal))
     }
 
     pub fn run(

@@ -5,7 +5,8 @@ import { COMMANDS } from "./commands";
 export const allCommands = (): [id: string, Command][] =>
   Object.values(COMMANDS).flatMap((groups) => groups.flatMap((group) => Object.entries(group)));
 
-const isTyping = (): boolean => isText(document.activeElement) || getSelection()?.isCollapsed === false;
+const isTyping = (): boolean =>
+  isText(document.activeElement) || document.activeElement?.role === "grid" || getSelection()?.isCollapsed === false;
 
 export const isEnabled = ({ enabled, notInText }: Command): boolean =>
   !(notInText && isTyping()) && (enabled?.() ?? true);

@@ -20,6 +20,19 @@ export const bridge = {
   catalogue: (): Promise<api.Catalogue> => invoke("catalogue"),
   preview: (draft: api.Draft, options: api.PreviewOptions, signal: AbortSignal): Promise<api.Preview> =>
     invokeJob("preview", { draft, options }, signal),
+  refreshPreview: (draft: api.Draft, refresh: api.Refresh, signal: AbortSignal): Promise<api.Refreshed> =>
+    invokeJob("refresh_preview", { draft, refresh }, signal),
+  askSample: (serial: number, question: api.Question): Promise<api.Reply | null> =>
+    invoke("ask_sample", { serial, question }),
+  findRecords: (
+    draft: api.Draft,
+    serial: number,
+    ports: api.PortRef[],
+    onProgress: (progress: api.Progress) => void,
+    signal: AbortSignal,
+  ): Promise<api.Found> =>
+    invokeJob("find_records", { draft, serial, ports, progress: new Channel(onProgress) }, signal),
+  copyText: (text: string): Promise<void> => invoke("copy_text", { text }),
   run: (
     draft: api.Draft,
     options: api.RunOptions,
@@ -42,12 +55,26 @@ export const bridge = {
   setMenus: (menus: [title: string, groups: object[][]][]): Promise<void> => invoke("set_menus", { menus }),
   enableMenuItems: (enabled: Record<string, boolean>): Promise<void> => invoke("enable_menu_items", { enabled }),
 
+  begin: (): Promise<string> => invoke("begin"),
+  recentFiles: (): Promise<string[]> => invoke("recent_files"),
+  openRecent: (path: string): Promise<api.Opened> => invoke("open_recent", { path }),
+  onDisk: (ticket: string): Promise<api.OnDisk> => invoke("on_disk", { ticket }),
+  reload: (ticket: string): Promise<api.Opened> => invoke("reload", { ticket }),
+  keepUnsaved: (draft: api.Draft | null): Promise<void> => invoke("keep_unsaved", { draft }),
+  leftBehind: (): Promise<api.KeptWork[]> => invoke("left_behind"),
+  restoreWork: (id: string): Promise<api.Restored> => invoke("restore_work", { id }),
+  discardWork: (id: string): Promise<void> => invoke("discard_work", { id }),
+  reaches: (draft: api.Draft): Promise<api.Reach[]> => invoke("reaches", { draft }),
+  agree: (draft: api.Draft): Promise<void> => invoke("agree", { draft }),
+  copySteps: (draft: api.Draft): Promise<string[]> => invoke("copy_steps", { draft }),
+  pasteSteps: (draft: api.Draft): Promise<string> => invoke("paste_steps", { draft }),
+
   homeFolder: (): Promise<string> => invoke("home_folder"),
   examples: (): Promise<api.BuiltInExample[]> => invoke("examples"),
-  openExample: (name: string): Promise<api.PipelineFile> => invoke("open_example", { name }),
-  openArgument: (): Promise<api.PipelineFile | null> => invoke("open_argument"),
-  open: (folder: string): Promise<api.PipelineFile | null> => invoke("open", { folder }),
-  save: (path: string, text: string): Promise<api.PipelineFile> => invoke("save", { path, text }),
+  openExample: (name: string): Promise<api.Opened> => invoke("open_example", { name }),
+  openArgument: (): Promise<api.Opened | null> => invoke("open_argument"),
+  open: (folder: string): Promise<api.Opened | null> => invoke("open", { folder }),
+  save: (draft: api.Draft, overwrite: boolean): Promise<api.OnDisk> => invoke("save", { draft, overwrite }),
   saveAs: (draft: api.Draft, name: string): Promise<api.PipelineFile | null> => invoke("save_as", { draft, name }),
   export: (draft: api.Draft, name: string): Promise<api.Export | null> => invoke("export", { draft, name }),
   importGraphChain: (folder: string): Promise<[api.Translated, folder: string] | null> =>

@@ -1,3 +1,24 @@
+import type { Overview as Refreshed } from "../generated/Overview";
+
+/** A preview once its lists of fields are back in its check. */
+export type Overview = Pick<Refreshed, "check" | "steps">;
+export type { Refreshed };
+export type { Bin } from "../generated/Bin";
+export type { Column } from "../generated/Column";
+export type { ColumnAction } from "../generated/ColumnAction";
+export type { Conversion } from "../generated/Conversion";
+export type { Found } from "../generated/Found";
+export type { GridRow } from "../generated/GridRow";
+export type { NoteKind } from "../generated/NoteKind";
+export type { PortRef } from "../generated/PortRef";
+export type { Quality } from "../generated/Quality";
+export type { Question } from "../generated/Question";
+export type { RecordRef } from "../generated/RecordRef";
+export type { Refresh } from "../generated/Refresh";
+export type { Reply } from "../generated/Reply";
+export type { SampleRow } from "../generated/SampleRow";
+export type { Selection } from "../generated/Selection";
+export type { StepOverview } from "../generated/StepOverview";
 export type { Catalogue } from "../generated/Catalogue";
 export type { Cell } from "../generated/Cell";
 export type { CheckReport } from "../generated/CheckReport";
@@ -31,3 +52,8 @@ export type { BodyKind } from "../generated/BodyKind";
 export type { GeneratedBody } from "../generated/GeneratedBody";
 export type { SuggestedSource } from "../generated/SuggestedSource";
 export type { Offer as SourceOffer } from "../generated/Offer";
+export type { KeptWork } from "../generated/KeptWork";
+export type { OnDisk } from "../generated/OnDisk";
+export type { Opened } from "../generated/Opened";
+export type { Reach } from "../generated/Reach";
+export type { Restored } from "../generated/Restored";

@@ -1,4 +1,4 @@
-import type { Preview, StepCounts } from "../bridge/contract";
+import type { Overview, StepCounts } from "../bridge/contract";
 import { counted, shortCount } from "../widgets/words";
 
 export type Tone = "ready" | "running" | "warning" | "error" | "idle";
@@ -9,7 +9,7 @@ export interface Status {
 }
 
 /** What a step's node says while the pipeline is being edited. */
-export function draftStatus(id: string, execution: string, preview: Preview | null): Status {
+export function draftStatus(id: string, execution: string, preview: Overview | null): Status {
   if (execution === "disabled") return { tone: "idle", words: "Disabled" };
   if (!preview) return { tone: "idle", words: "Checking" };
   const problems = preview.check.problems.filter((problem) => problem.step === id);

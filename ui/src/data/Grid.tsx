@@ -1,94 +1,167 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useCallback, useMemo, useRef } from "react";
-import type { PreviewRow } from "../bridge/contract";
-import { follow } from "../stepper/store";
-import { CellView } from "./CellView";
-import { type Column, tableOf } from "./table";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useId,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
+import { keysOf } from "../app/command";
+import type { Column, Quality } from "../bridge/contract";
+import type { Point } from "../document/layout";
+import { chooseRecord } from "../preview/records";
+import { useLatest, useReply } from "../preview/replies";
+import { ColumnMenu } from "./ColumnMenu";
+import { clamped, moved, type Spot, spotOf } from "./cursor";
+import { GridLine, ID_WIDTH, ROW_HEIGHT } from "./GridLine";
+import { Heading } from "./Heading";
+import { resizeColumn, type Scope } from "./store";
+import { blocksAround, HEADER_HEIGHT, useGridWindow } from "./useGridWindow";
+import { copyValue, ValueDialog } from "./ValueDialog";
 
-const ROW_HEIGHT = 26;
-const HEADER_HEIGHT = 42;
-const ID_WIDTH = 56;
+const ROW_BLOCK = 16;
+const COLUMN_BLOCK = 6;
+const RESIZE_STEP = 24;
 
-function Heading({ column, left }: { column: Column; left: number }): ReactNode {
-  const percent = Math.floor(column.filled * 100);
-  return (
-    <div
-      role="columnheader"
-      data-kind={column.kind}
-      style={{ left, width: column.width }}
-      title={`${column.path}: ${percent}% of these records have a value`}
-    >
-      <strong className="clip">{column.path}</strong>
-      <span className="muted">{column.kind}</span>
-      <span className="quality">
-        <span style={{ width: `${percent}%` }} />
-      </span>
-    </div>
-  );
+interface GridProps {
+  scope: Scope;
+  columns: Column[];
+  /** How many records the selection has. */
+  count: number;
+  onFilter: (path: string, quality: Quality) => void;
 }
 
-/** Draws only the rows and columns that are in view. */
-export function Grid({ records }: { records: PreviewRow[] }): ReactNode {
-  const { columns, rows } = useMemo(() => tableOf(records), [records]);
+/** Draws, and asks for, only the rows and columns that are in view. */
+export function Grid({ scope, columns, count, onFilter }: GridProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const down = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    paddingStart: HEADER_HEIGHT,
-    overscan: 8,
-  });
-  const across = useVirtualizer({
-    horizontal: true,
-    count: columns.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: (index) => columns[index]?.width ?? 0,
-    // A new key function makes the virtualizer ask for the widths again.
-    getItemKey: useCallback((index: number) => columns[index]?.path ?? index, [columns]),
-    paddingStart: ID_WIDTH,
-    overscan: 2,
-  });
-  const inView = across.getVirtualItems().flatMap(({ index, start }) => {
-    const column = columns[index];
-    return column ? { column, left: start } : [];
-  });
+  const { down, across, inView } = useGridWindow(scroller, count, columns);
+  const lines = down.getVirtualItems();
+  const page = useLatest(
+    useReply(
+      {
+        kind: "cells",
+        selection: scope.selection,
+        rows: blocksAround(lines[0]?.index ?? 0, lines.at(-1)?.index ?? 0, ROW_BLOCK),
+        columns: blocksAround(inView[0]?.place ?? 0, inView.at(-1)?.place ?? 0, COLUMN_BLOCK),
+      },
+      scope.found,
+    ),
+  );
+  const paths = page?.paths;
+  const slots = useMemo(() => new Map(paths?.map((path, slot) => [path, slot])), [paths]);
 
+  const cursorId = useId();
+  const last = { row: count - 1, column: columns.length - 1 };
+  const [wanted, setWanted] = useState<Spot | null>(null);
+  const cursor = wanted && count > 0 ? clamped(wanted, last) : null;
+  const [opened, setOpened] = useState<{ place: number; at: Point } | "value" | null>(null);
+  const openMenu = useCallback((place: number, at: Point) => setOpened({ place, at }), []);
+  const record = cursor && page ? page.rows[cursor.row - page.first] : undefined;
+  const [source, id] = [record?.source, record?.id];
+  useEffect(() => {
+    if (source !== undefined && id !== undefined) chooseRecord({ source, id });
+  }, [source, id]);
+
+  const column = columns[cursor?.column ?? 0];
+  const cell = cursor && column && { scope, column, row: cursor.row };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const [keys, grid] = [keysOf(event.nativeEvent), event.currentTarget];
+    const pageRows = Math.floor((grid.clientHeight - HEADER_HEIGHT) / ROW_HEIGHT);
+    const next = moved(keys, cursor ?? { row: -1, column: 0 }, last, pageRows);
+    const width = inView.find(({ place }) => place === cursor?.column)?.width;
+    if (next) {
+      setWanted(next);
+      down.scrollToIndex(next.row);
+      across.scrollToIndex(next.column);
+    } else if (cell && keys === "Mod+C") {
+      void copyValue(cell);
+    } else if (cell && keys === "Enter") {
+      setOpened("value");
+    } else if (cell && width && /^Shift\+Arrow(Left|Right)$/.test(keys)) {
+      resizeColumn(cell.column.path, width + (keys.endsWith("Left") ? -RESIZE_STEP : RESIZE_STEP));
+    } else if (["Alt+ArrowDown", "Shift+F10", "ContextMenu"].includes(keys)) {
+      const { x, bottom } = (document.getElementById(cursorId) ?? grid).getBoundingClientRect();
+      openMenu(cursor?.column ?? 0, { x, y: bottom });
+    } else {
+      return;
+    }
+    event.preventDefault();
+  };
+  const onContextMenu = (event: MouseEvent): void => {
+    const spot = spotOf(event.target);
+    if (!spot) return;
+    event.preventDefault();
+    setWanted(spot);
+    openMenu(spot.column, { x: event.clientX, y: event.clientY });
+  };
+
+  const [judged, quality] = scope.selection.quality ?? [];
+  const menuColumn = typeof opened === "object" && opened ? columns[opened.place] : undefined;
   return (
-    <div ref={scroller} className="grid" role="table" aria-label="Records" aria-rowcount={rows.length + 1} tabIndex={0}>
-      <div className="grid-body" style={{ height: down.getTotalSize(), width: across.getTotalSize() }}>
-        <div role="row" className="grid-head" style={{ height: HEADER_HEIGHT }}>
-          <div className="grid-id" style={{ width: ID_WIDTH }}>
-            #
+    <>
+      <div
+        ref={scroller}
+        className="grid"
+        role="grid"
+        aria-label={scope.into === null ? "Records" : "Input records"}
+        aria-rowcount={count + 1}
+        aria-colcount={columns.length + 1}
+        aria-activedescendant={cursor ? cursorId : undefined}
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+        onClick={({ target }) => setWanted(spotOf(target) ?? wanted)}
+        onDoubleClick={({ target }) => spotOf(target) && setOpened("value")}
+        onContextMenu={onContextMenu}
+      >
+        <div className="grid-body" style={{ height: down.getTotalSize(), width: across.getTotalSize() }}>
+          <div role="row" aria-rowindex={1} className="grid-head" style={{ height: HEADER_HEIGHT }}>
+            <div className="grid-id" style={{ width: ID_WIDTH }}>
+              #
+            </div>
+            {inView.map((placed) => (
+              <Heading
+                key={placed.column.path}
+                {...placed}
+                filter={placed.column.path === judged ? quality : undefined}
+                onFilter={onFilter}
+                onMenu={openMenu}
+              />
+            ))}
           </div>
-          {inView.map((placed) => (
-            <Heading key={placed.column.path} {...placed} />
+          {lines.map(({ index, start }) => (
+            <GridLine
+              key={index}
+              index={index}
+              top={start}
+              row={page?.rows[index - page.first]}
+              slots={slots}
+              inView={inView}
+              atFault={judged}
+              cursor={cursor?.row === index ? cursor.column : undefined}
+              cursorId={cursorId}
+            />
           ))}
         </div>
-        {down.getVirtualItems().map(({ index, start }) => {
-          const { row, cells } = rows[index] ?? {};
-          if (!row || !cells) return null;
-          return (
-            <div role="row" key={index} style={{ top: start, height: ROW_HEIGHT }} onDoubleClick={() => follow(row)}>
-              <button
-                className="grid-id"
-                style={{ width: ID_WIDTH }}
-                title="Follow this record through the pipeline"
-                onClick={() => follow(row)}
-              >
-                {row.id}
-              </button>
-              {inView.map(({ column, left }) => {
-                const cell = cells.get(column.path);
-                return (
-                  <div role="cell" key={column.path} data-column={column.path} style={{ left, width: column.width }}>
-                    {cell !== undefined && <CellView cell={cell} />}
-                  </div>
-                );
-              })}
-            </div>
-          );
-        })}
       </div>
-    </div>
+      {record?.reason && <p className="grid-reason">{record.reason}</p>}
+      {opened === "value" && cell && <ValueDialog {...cell} onClose={() => setOpened(null)} />}
+      {typeof opened === "object" && opened && menuColumn && (
+        <ColumnMenu
+          scope={scope}
+          column={menuColumn}
+          at={opened.at}
+          cell={
+            cursor?.column === opened.place && record
+              ? { row: cursor.row, record, value: new Map(record.cells).get(slots.get(menuColumn.path) ?? -1) ?? null }
+              : undefined
+          }
+          onFilter={onFilter}
+          onClose={() => setOpened(null)}
+        />
+      )}
+    </>
   );
 }

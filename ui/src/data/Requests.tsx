@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useRef, useState } from "react";
+import { type ComponentProps, type ReactNode, useRef, useState } from "react";
 import type { Request } from "../bridge/contract";
 import { clipped } from "../widgets/words";
 
@@ -25,6 +25,15 @@ export function RequestView({ request }: { request: Request }): ReactNode {
 
 const withoutOrigin = (url: string): string => url.replace(/^\w+:\/\/[^/]+(?=\/)/, "");
 
+export function RequestLine({ request, ...button }: { request: Request } & ComponentProps<"button">): ReactNode {
+  return (
+    <button className="list-row" {...button}>
+      <span className="method">{request.method}</span>
+      <span className="clip">{withoutOrigin(request.url)}</span>
+    </button>
+  );
+}
+
 /** A list of requests, beside the whole of the chosen one. */
 export function Requests({ requests }: { requests: Request[] }): ReactNode {
   const [wanted, setWanted] = useState(0);
@@ -40,18 +49,20 @@ export function Requests({ requests }: { requests: Request[] }): ReactNode {
     <div className="master-detail">
       <div ref={scroller} className="scroll">
         <div className="request-list" style={{ height: list.getTotalSize() }}>
-          {list.getVirtualItems().map(({ index, start }) => (
-            <button
-              key={index}
-              className="list-row"
-              aria-current={index === chosen}
-              style={{ top: start, height: ROW_HEIGHT }}
-              onClick={() => setWanted(index)}
-            >
-              <span className="method">{requests[index]?.method}</span>
-              <span className="clip">{withoutOrigin(requests[index]?.url ?? "")}</span>
-            </button>
-          ))}
+          {list
+            .getVirtualItems()
+            .map(
+              ({ index, start }) =>
+                requests[index] && (
+                  <RequestLine
+                    key={index}
+                    request={requests[index]}
+                    aria-current={index === chosen}
+                    style={{ position: "absolute", top: start }}
+                    onClick={() => setWanted(index)}
+                  />
+                ),
+            )}
         </div>
       </div>
       <div className="scroll padded">{requests[chosen] && <RequestView request={requests[chosen]} />}</div>

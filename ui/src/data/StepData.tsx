@@ -1,101 +1,78 @@
-import { CircleAlert, Hourglass, Inbox, MousePointerClick } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
-import { showRecordsAt, usePanel } from "../app/panel";
-import type { Note, Preview } from "../bridge/contract";
+import { CircleAlert, Hourglass, MousePointerClick } from "lucide-react";
+import { memo, type ReactNode, useMemo } from "react";
+import { usePanel } from "../app/panel";
+import type { Overview } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
-import { stepInfo } from "../catalogue/store";
+import { isWriter, stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
-import { findStep, MAIN, type Step, typeOf } from "../document/pipeline";
+import { findStep, MAIN } from "../document/pipeline";
 import { selectedStep, useDocument } from "../document/store";
-import { SAMPLE_SIZES, setSampleSize, usePreview } from "../preview/store";
+import { usePorts } from "../preview/ports";
+import { usePreview } from "../preview/store";
 import { problemOf } from "../problems/problems";
-import { follow } from "../stepper/store";
-import { Select } from "../widgets/controls";
 import { Hint, Notice, Prose } from "../widgets/surfaces";
 import { capitalised, formatCount, sentence } from "../widgets/words";
-import { Grid } from "./Grid";
-import { NoteView } from "./NoteView";
-import { Requests } from "./Requests";
-import { type View, viewsOf } from "./views";
+import { DataTools } from "./DataTools";
+import { openPort } from "./openPort";
+import { Records } from "./Records";
+import { StepNotes } from "./StepNotes";
+import { useData } from "./store";
+import { INPUT, viewsOf } from "./views";
 
-function whyNoSample(preview: Preview, id: string, step: Step): string {
-  const execution = asText(step.get("execution"));
+function whyNoSample(preview: Overview | null, id: string, execution: string): string {
   if (execution === "disabled") return "This step is disabled.";
   if (execution === "execute_only") return "This step is skipped in previews.";
-  const own = preview.check.problems.find((problem) => problem.step === id && problem.severity === "error");
+  const own = preview?.check.problems.find((problem) => problem.step === id && problem.severity === "error");
   return own
     ? `${capitalised(own.message)}.`
     : "It waits for an earlier step, or for a problem elsewhere in the pipeline to be fixed.";
 }
 
-function NoteOfRecord({ note }: { note: Note }): ReactNode {
-  return (
-    <div className="record-note">
-      <button className="link" title="Follow this record" onClick={() => follow(note)}>
-        Record {note.id}
-      </button>
-      <NoteView note={note} />
-    </div>
-  );
+const useSetting = (id: string, key: string): string =>
+  useDocument(({ pipeline }) => asText(findStep(pipeline, id)?.get(key)));
+
+/** How many records of the sample come into a step, if any step above it has a preview. */
+function useInputCount(id: string): number | undefined {
+  const ports = usePorts(id, "input");
+  return usePreview(({ preview }) => {
+    const totals = ports.flatMap(({ step, port }) => preview?.steps[step]?.ports[port]?.total ?? []);
+    return totals.length > 0 ? totals.reduce((sum, total) => sum + total) : undefined;
+  });
 }
 
-function ViewBody({ view }: { view: View }): ReactNode {
-  if ("requests" in view) return <Requests requests={view.requests} />;
-  if ("notes" in view) {
-    return (
-      <div className="scroll padded stack snug">
-        {view.notes.map((note, index) =>
-          note.kind === "output" ? <NoteView key={index} note={note} /> : <NoteOfRecord key={index} note={note} />,
-        )}
-      </div>
-    );
-  }
-  if (view.rows.length > 0) return <Grid records={view.rows} />;
-  return (
-    <Hint icon={Inbox} title="No records here">
-      None of the sample comes this way. A larger sample may have some.
+function Sample({ id }: { id: string }): ReactNode {
+  const [type, execution] = [useSetting(id, "type"), useSetting(id, "execution")];
+  const sample = usePreview(({ preview }) => preview?.steps[id]);
+  const why = usePreview(({ preview }) => whyNoSample(preview, id, execution));
+  const [inputs, inputCount] = [usePorts(id, "input"), useInputCount(id)];
+  const wanted = usePanel(({ outlet }) => (outlet?.step === id ? outlet.port : MAIN));
+  const beside = useData((state) => state.beside);
+
+  const hasInput = inputCount !== undefined;
+  const views = sample ? viewsOf(sample, isWriter(stepInfo(type)), wanted) : [];
+  const isInputAlone = hasInput && wanted === INPUT && !beside;
+  const view = isInputAlone ? undefined : (views.find(({ key }) => key === wanted) ?? views[0]);
+  const showsInput = hasInput && (beside || !view);
+  const port = view && "port" in view ? view.port : null;
+  const outputs = useMemo(() => (port === null ? null : [{ step: id, port }]), [id, port]);
+  const tabs = [...(hasInput && !beside ? [{ key: INPUT, title: "Input", count: inputCount }] : []), ...views];
+  const waiting = (
+    <Hint icon={Hourglass} title="No records yet">
+      <Prose text={why} />
     </Hint>
   );
-}
-
-function SampleSize(): ReactNode {
-  const limit = usePreview((state) => state.limit);
-  return (
-    <label className="sample-size">
-      <span className="muted">Sample</span>
-      <Select
-        label="Sample size"
-        value={String(limit)}
-        options={SAMPLE_SIZES.map((size) => [String(size), `First ${formatCount(size)} records`] as const)}
-        onChange={(size) => setSampleSize(Number(size))}
-      />
-    </label>
-  );
-}
-
-function Sample({ preview, id, step }: { preview: Preview; id: string; step: Step }): ReactNode {
-  const family = stepInfo(typeOf(step))?.family;
-  const views = useMemo(() => viewsOf(preview, id, family), [preview, id, family]);
-  const wanted = usePanel(({ outlet }) => (outlet?.step === id ? outlet.port : MAIN));
-  const view = views.find(({ key }) => key === wanted) ?? views.find(({ key }) => key === MAIN) ?? views[0];
-  const sample = preview.steps[id];
   return (
     <>
       <div className="panel-bar">
         <StepLink id={id} />
         <div className="chips" role="tablist" aria-label="Ports">
-          {views.map(({ key, title, count }) => (
-            <button
-              key={key}
-              role="tab"
-              aria-selected={key === view?.key}
-              onClick={() => showRecordsAt({ step: id, port: key })}
-            >
+          {tabs.map(({ key, title, count }) => (
+            <button key={key} role="tab" aria-selected={key === (view?.key ?? INPUT)} onClick={() => openPort(id, key)}>
               {title} <span className="count">{formatCount(count)}</span>
             </button>
           ))}
         </div>
-        <SampleSize />
+        <DataTools showsRecords={showsInput || outputs !== null} hasInput={hasInput} />
       </div>
       {sample?.failure && (
         <Notice tone="error">
@@ -107,26 +84,36 @@ function Sample({ preview, id, step }: { preview: Preview; id: string; step: Ste
           This rests on the sample. A run takes in every record, so its order, totals and matches can differ.
         </Notice>
       )}
-      {!sample && view && (
+      {!sample && hasInput && !beside && (
         <Notice tone="info">
-          No output yet, so this is the input. <Prose text={whyNoSample(preview, id, step)} />
+          No output yet, so this is the input. <Prose text={why} />
         </Notice>
       )}
-      {view ? (
-        <ViewBody key={`${id} ${view.key}`} view={view} />
-      ) : (
-        <Hint icon={Hourglass} title="No records yet">
-          <Prose text={whyNoSample(preview, id, step)} />
-        </Hint>
-      )}
+      <div className="panes">
+        {showsInput && (
+          <section className="pane" aria-label="Input">
+            {beside && <h3>Input</h3>}
+            <Records ports={inputs} into={id} />
+          </section>
+        )}
+        {(view !== undefined || !showsInput || beside) && (
+          <section className="pane" key={view?.key} aria-label={view?.title ?? "Output"}>
+            {showsInput && <h3>{view?.title ?? "Output"}</h3>}
+            {outputs && <Records ports={outputs} into={null} />}
+            {view && "notes" in view && (
+              <StepNotes step={id} of={view.notes} count={sample?.note_counts[view.notes] ?? 0} />
+            )}
+            {!view && waiting}
+          </section>
+        )}
+      </div>
     </>
   );
 }
 
-export function StepData(): ReactNode {
+export const StepData = memo(function StepData(): ReactNode {
   const id = useDocument(selectedStep);
-  const step = useDocument((state) => findStep(state.pipeline, id ?? ""));
-  const preview = usePreview((state) => state.preview);
+  const hasPreview = usePreview((state) => state.preview !== null);
   const error = usePreview((state) => state.error);
   if (error !== null) {
     return (
@@ -135,19 +122,19 @@ export function StepData(): ReactNode {
       </Hint>
     );
   }
-  if (id === undefined || !step) {
+  if (id === undefined) {
     return (
       <Hint icon={MousePointerClick} title="Select a step to see its records">
         They refresh as you type. A preview only reads: it changes no file, API or database.
       </Hint>
     );
   }
-  if (!preview) {
+  if (!hasPreview) {
     return (
       <Hint icon={Hourglass} title="Reading the sample">
         The first records will be here in a moment.
       </Hint>
     );
   }
-  return <Sample preview={preview} id={id} step={step} />;
-}
+  return <Sample key={id} id={id} />;
+});

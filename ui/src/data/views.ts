@@ -1,65 +1,28 @@
-import type { Note, Preview, PreviewRow, Request } from "../bridge/contract";
+import type { NoteKind, StepOverview } from "../bridge/contract";
 import { ERRORS, MAIN } from "../document/pipeline";
-import { rowsInto } from "../preview/fields";
 import { deliveredBy } from "../run/counts";
 import { capitalised } from "../widgets/words";
 
-/** One thing that the data panel can show of a step. */
-export type View = { key: string; title: string; count: number } & (
-  { rows: PreviewRow[] } | { requests: Request[] } | { notes: Note[] }
-);
+/** One thing that the data panel can show of a step: the records of a port, or else its notes of one kind. */
+export type View = { key: string; title: string; count: number } & ({ port: string } | { notes: NoteKind });
 
 export const INPUT = "$input";
 
-/** Joins the pieces of text that go to one file, so that they read as that file. */
-function joinOutputs(notes: Note[]): Note[] {
-  const joined: Note[] = [];
-  for (const note of notes) {
-    const last = joined.at(-1);
-    if (note.kind === "output" && last?.kind === "output" && last.target === note.target) {
-      last.text += (last.text.endsWith("\n") ? "" : "\n") + note.text;
-    } else {
-      joined.push({ ...note });
-    }
+/** The views of a step, but for its input. What a writer would send stands in for its main port. */
+export function viewsOf({ ports, note_counts, counts }: StepOverview, isWriter: boolean, wanted: string): View[] {
+  const { request = 0, output = 0, rule = 0, log = 0 } = note_counts;
+  const passed = { title: "Output", count: ports[MAIN]?.total ?? 0, port: MAIN };
+  const views: View[] = isWriter && request + output > 0 ? [] : [{ key: MAIN, ...passed }];
+  const mainOr = (key: string): string => (views.length === 0 ? MAIN : key);
+  if (request > 0) views.push({ key: mainOr("$requests"), title: "Would send", count: request, notes: "request" });
+  if (output > 0)
+    views.push({ key: mainOr("$outputs"), title: "Would write", count: deliveredBy(counts), notes: "output" });
+  if (isWriter && request > 0) views.push({ key: "$passed", ...passed });
+  for (const [port, { total }] of Object.entries(ports)) {
+    const isHidden = port === MAIN || (port === ERRORS && total === 0 && wanted !== ERRORS);
+    if (!isHidden) views.push({ key: port, title: capitalised(port), count: total, port });
   }
-  return joined;
-}
-
-/** The views of a step. What a writer would send stands in for its main port. */
-export function viewsOf(preview: Preview, id: string, family: string | undefined): View[] {
-  const views: View[] = [];
-  const input = rowsInto(preview, id);
-  const sample = preview.steps[id];
-  if (family !== "source" && (sample || input.length > 0)) {
-    views.push({ key: INPUT, title: "Input", count: sample?.counts.input ?? input.length, rows: input });
-  }
-  if (!sample) return views;
-
-  const requests = sample.notes.flatMap((note) => (note.kind === "request" ? note.request : []));
-  const outputs = joinOutputs(sample.notes.filter((note) => note.kind === "output"));
-  const logs = sample.notes.filter((note) => note.kind === "log");
-  const isWriter = family === "writer";
-  if (!isWriter) {
-    const main = sample.ports[MAIN];
-    views.push({ key: MAIN, title: "Output", count: main?.total ?? 0, rows: main?.rows ?? [] });
-  }
-  if (requests.length > 0) {
-    views.push({ key: isWriter ? MAIN : "$requests", title: "Would send", count: requests.length, requests });
-  }
-  if (outputs.length > 0) {
-    const key = isWriter && requests.length === 0 ? MAIN : "$outputs";
-    views.push({ key, title: "Would write", count: deliveredBy(sample.counts), notes: outputs });
-  }
-  const passed = sample.ports[MAIN];
-  if (isWriter && requests.length > 0 && passed) {
-    views.push({ key: "$passed", title: "Output", count: passed.total, rows: passed.rows });
-  }
-  for (const [port, records] of Object.entries(sample.ports)) {
-    if (!records || port === MAIN || (port === ERRORS && records.total === 0)) continue;
-    views.push({ key: port, title: capitalised(port), count: records.total, rows: records.rows });
-  }
-  const fired = sample.notes.filter((note) => note.kind === "rule");
-  if (fired.length > 0) views.push({ key: "$rules", title: "Rules fired", count: fired.length, notes: fired });
-  if (logs.length > 0) views.push({ key: "$logs", title: "Log", count: logs.length, notes: logs });
+  if (rule > 0) views.push({ key: "$rules", title: "Rules fired", count: rule, notes: "rule" });
+  if (log > 0) views.push({ key: "$logs", title: "Log", count: log, notes: "log" });
   return views;
 }

@@ -16,7 +16,11 @@ folder: string | null,
 /**
  * The name of the file, by which its run state is known.
  */
-name?: string | null, environment: Environment, 
+name?: string | null, 
+/**
+ * Tells a [`Gate`] which of a shell's open pipelines this is.
+ */
+ticket?: string | null, environment: Environment, 
 /**
  * Values for parameters, as typed on a command line.
  */

@@ -8,4 +8,4 @@ export type NoteAt = { id: number,
 /**
  * The id of the record's source step.
  */
-source: string, } & ({ "kind": "log", text: string, } | { "kind": "rule", name: string, changes: Array<string>, } | { "kind": "request", request: Request, } | { "kind": "output", target: string, text: string, });
+source: string, } & ({ "kind": "log", text: string, } | { "kind": "rule", name: string, changes: Array<string>, } | { "kind": "request", request: Request, records: number, is_delete: boolean, } | { "kind": "output", target: string, text: string, });

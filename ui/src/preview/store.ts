@@ -1,37 +1,122 @@
 import { create } from "zustand";
 import { bridge, messageOf } from "../bridge/bridge";
-import type { Preview, Problem } from "../bridge/contract";
+import type { FieldInfo, Overview, Problem, Question, RecordRef, Refreshed, Reply } from "../bridge/contract";
 import { latestOnly } from "../bridge/latest";
 import { stepsOf } from "../document/pipeline";
-import { currentDraft, onDraftChange, useDocument } from "../document/store";
+import { currentDraft, onDraftChange, selectedStep, useDocument } from "../document/store";
+import { portsAt } from "./ports";
+import { keepUnchanged } from "./unchanged";
 
 export const SAMPLE_SIZES = [50, 200, 500, 1000, 2000];
-export const DEBOUNCE_MS = 40;
+/** Enough to make one preview of edits that come together. A preview that is overtaken is cancelled. */
+export const DEBOUNCE_MS = 8;
 
 interface PreviewState {
-  preview: Preview | null;
+  /** Problems and counts. The rows stay in the workbench. */
+  preview: Overview | null;
+  /** What the workbench knows that preview by. */
+  serial: number | null;
+  /** By `keyOf` their questions. */
+  replies: ReadonlyMap<string, Reply | null>;
   /** The preview on screen is older than the pipeline on screen. */
   refreshing: boolean;
   error: string | null;
   limit: number;
+  /** The record that examples and live results are for. */
+  chosen: RecordRef | null;
 }
 
-export const usePreview = create<PreviewState>(() => ({ preview: null, refreshing: false, error: null, limit: 50 }));
+const NOTHING = { preview: null, serial: null, replies: new Map(), refreshing: false, error: null };
 
-const ask = latestOnly<Preview>(
-  (preview) => usePreview.setState({ preview, refreshing: false, error: null }),
-  (error) => usePreview.setState({ preview: null, refreshing: false, error: messageOf(error) }),
-  DEBOUNCE_MS,
-);
+export const usePreview = create<PreviewState>(() => ({ ...NOTHING, limit: 50, chosen: null }));
+
+// The workbench outlives a reload of the page, after which serials must still rise.
+let lastSerial = Date.now();
+export const nextSerial = (): number => ++lastSerial;
+
+/** `found` is the serial of a search. Without one, the question is about whichever preview is on screen. */
+export const keyOf = (question: Question, found: number | null = null): string => JSON.stringify([question, found]);
+const fromKey = (key: string): [Question, number | null] => JSON.parse(key) as [Question, number | null];
+
+const watchers = new Set<{ key: string }>();
+
+/** Completion cannot wait for a reply, so the fields that reach the selected step are always asked for. */
+function watchedKeys(): string[] {
+  const state = useDocument.getState();
+  const fields = keyOf({ kind: "fields", ports: portsAt(state.pipeline, selectedStep(state) ?? null, "input") });
+  return [...new Set([fields, ...[...watchers].map(({ key }) => key)])];
+}
+
+let isAsking = false;
+
+/** One round at a time, so that fast scrolling asks only for where it has got to. */
+async function askWhatIsMissing(): Promise<void> {
+  const { serial, replies } = usePreview.getState();
+  if (isAsking || serial === null) return;
+  const missing = watchedKeys().filter((key) => !replies.has(key));
+  if (missing.length === 0) return;
+  isAsking = true;
+  const replyTo = async (key: string): Promise<[string, Reply | null]> => {
+    const [question, found] = fromKey(key);
+    return [key, await bridge.askSample(found ?? serial, question)];
+  };
+  try {
+    const answered = await Promise.all(missing.map(replyTo));
+    const watched = watchedKeys();
+    const stillWanted = [...replies].filter(([key]) => watched.includes(key));
+    if (usePreview.getState().serial === serial)
+      usePreview.setState({ replies: new Map([...stillWanted, ...answered]) });
+  } catch (error) {
+    usePreview.setState({ ...NOTHING, error: messageOf(error) });
+  }
+  isAsking = false;
+  return askWhatIsMissing();
+}
+
+/** Keeps the reply to a question in the store, with each preview, until the function that it gives is called. */
+export function watch(key: string): () => void {
+  const watcher = { key };
+  watchers.add(watcher);
+  queueMicrotask(() => void askWhatIsMissing());
+  return () => void watchers.delete(watcher);
+}
+
+/** The lists of fields in the preview on screen, by digest. */
+let fieldLists: Record<string, FieldInfo[] | undefined> = {};
+
+function show([serial, keys, refreshed]: [number, string[], Refreshed]): void {
+  const [known, before] = [{ ...fieldLists, ...refreshed.new_fields }, usePreview.getState()];
+  fieldLists = {};
+  for (const [id, step] of Object.entries(refreshed.check.steps)) {
+    const [input = [], output = []] = (refreshed.fields[id] ?? []).map(
+      (digest) => (fieldLists[digest] = known[digest]),
+    );
+    if (step) Object.assign(step, { input, output });
+  }
+  const preview = keepUnchanged(before.preview, { check: refreshed.check, steps: refreshed.steps });
+  const replies = new Map(
+    keys.map((key, at) => [key, keepUnchanged(before.replies.get(key), refreshed.replies[at] ?? null)]),
+  );
+  usePreview.setState({ preview, serial, replies, refreshing: false, error: null });
+  void askWhatIsMissing();
+}
+
+const ask = latestOnly(show, (error) => usePreview.setState({ ...NOTHING, error: messageOf(error) }), DEBOUNCE_MS);
 
 export function refreshPreview(): void {
   if (stepsOf(useDocument.getState().pipeline).length === 0) {
     ask(null);
-    usePreview.setState({ preview: null, refreshing: false, error: null });
+    usePreview.setState(NOTHING);
     return;
   }
-  usePreview.setState({ refreshing: true });
-  ask((signal) => bridge.preview(currentDraft(), { limit: usePreview.getState().limit, record: null }, signal));
+  if (!usePreview.getState().refreshing) usePreview.setState({ refreshing: true });
+  ask(async (signal) => {
+    const { serial: shown, limit } = usePreview.getState();
+    const keys = watchedKeys().filter((key) => fromKey(key)[1] === null);
+    const questions = keys.map((key) => fromKey(key)[0]);
+    const refresh = { serial: nextSerial(), shown, limit, known_fields: Object.keys(fieldLists), questions };
+    return [refresh.serial, keys, await bridge.refreshPreview(currentDraft(), refresh, signal)];
+  });
 }
 
 export function setSampleSize(limit: number): void {
@@ -40,8 +125,11 @@ export function setSampleSize(limit: number): void {
 }
 
 export function keepPreviewFresh(): void {
+  useDocument.subscribe((now, before) => {
+    if (now.opened !== before.opened) usePreview.setState({ ...NOTHING, chosen: null });
+    if (now.selected !== before.selected) setTimeout(() => void askWhatIsMissing());
+  });
   onDraftChange(refreshPreview);
-  useDocument.subscribe((now, before) => now.opened === before.opened || usePreview.setState({ preview: null }));
 }
 
 const NO_PROBLEMS: Problem[] = [];

@@ -1,14 +1,19 @@
 //! Runs a plan: in passes, each of which spreads the chunks of one feed over all cores.
 
 mod chunk;
+mod collector;
 mod feed;
+mod follow;
 mod gather;
+mod kept;
 mod pass;
 mod preview;
 mod recovery;
+mod rehearsal;
 mod relatives;
 mod report;
 mod routes;
+mod samples;
 mod shared;
 mod troubles;
 mod turns;
@@ -19,10 +24,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use pipewright_record::{Fault, Row};
+use pipewright_record::{Fault, Row, clock};
 use serde::Deserialize;
 use ts_rs::TS;
 
+pub use follow::{Arrival, Change, Departure, Dependence, FieldChange, FollowOptions, Refusal, Trail, Visit};
+pub use collector::{PortRef, PortSample, Sample, Sampling, StepSample};
+pub use kept::KeptRows;
 pub use preview::{PortPreview, Preview, PreviewOptions, PreviewRow, StepPreview};
 pub use recovery::{InDoubt, Recovery};
 pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts};
@@ -31,6 +39,7 @@ pub use troubles::{Trouble, Troubles};
 use self::relatives::Relatives;
 use self::shared::Shared;
 use crate::check::Node;
+use crate::recording::{Recording, open_source};
 use crate::{Action, Cancel, Mode, Operator, Plan, Reading, RunContext, SecretStore};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -78,7 +87,7 @@ pub struct Surroundings<'s> {
     pub service: &'s Arc<dyn Any + Send + Sync>,
     /// Every step has started, and records are about to move.
     pub on_start: &'s (dyn Fn() -> Result<(), Fault> + Sync),
-    /// Gets the records to keep for the user, in a real run.
+    /// Gets the records to keep for the user, in a real or dry run.
     pub on_troubles: &'s (dyn Fn(Troubles) + Sync),
     pub on_progress: &'s (dyn Fn(&Progress) + Sync),
     /// Gets each note with its step's id, in input order.
@@ -91,15 +100,36 @@ trait Tap: Sync {
     fn failure(&self, step: usize, failure: Failure);
     /// The step worked on all of an input of which only a part was read.
     fn rests_on_sample(&self, step: usize);
+
+    /// A record failed, and the run goes on.
+    fn tolerated(&self, _step: usize, _row: &Row, _fault: &Fault) {}
+
+    /// Whether the step is to get records, or to read them.
+    fn wants(&self, _step: usize) -> bool {
+        true
+    }
+
+    /// For each source, the ids to read, if not those of the run's options.
+    fn windows(&self) -> Option<Vec<std::ops::Range<u64>>> {
+        None
+    }
+
+    fn follows(&self, _step: usize, _row: &Row) -> bool {
+        false
+    }
+
+    fn reckoning(&self, _step: usize, _reckoning: crate::Reckoning) {}
 }
 
 impl Plan {
     pub fn run(self, options: &RunOptions, around: Surroundings) -> RunReport {
+        // What is recorded may be stale or made up, so nothing that comes of it may be written.
+        let options = &RunOptions { dry_run: options.dry_run || self.recording.is_some(), ..options.clone() };
         self.execute(if options.dry_run { Mode::DryRun } else { Mode::Real }, options, around, None)
     }
 
     fn execute(self, mode: Mode, options: &RunOptions, around: Surroundings, tap: Option<&dyn Tap>) -> RunReport {
-        let Plan { name, environment, nodes, actions, .. } = self;
+        let Plan { name, environment, nodes, actions, recording, .. } = self;
         let place = &Relatives { nodes: &nodes, step: 0 };
         let context = RunContext {
             place,
@@ -113,7 +143,7 @@ impl Plan {
             secrets: around.secrets,
         };
         let mut shared = Shared::new(&nodes, &context, options, around, tap);
-        let ending = match start(actions, &nodes, &shared.windows, &context, around) {
+        let ending = match start(actions, &nodes, &shared.windows, recording.as_deref(), &context, around) {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
                 shared.meet(&started.operators);
@@ -138,6 +168,7 @@ impl Plan {
             seconds,
             run_id: None,
             notices: Vec::new(),
+            samples: shared.samples.take(),
         }
     }
 }
@@ -153,6 +184,7 @@ fn start(
     actions: Vec<Action>,
     nodes: &[Node],
     windows: &[std::ops::Range<u64>],
+    recording: Option<&Recording>,
     context: &RunContext,
     around: Surroundings,
 ) -> Result<Started, Box<Failure>> {
@@ -161,7 +193,7 @@ fn start(
         let last_record = Some(windows[step].end).filter(|end| *end < u64::MAX).map(|end| end - 1);
         let context = &RunContext { place: &Relatives { nodes, step }, last_record, ..*context };
         let (reading, operator) = match action {
-            Action::Source(source) => source.open(context).map(|reading| (Some(reading), None)),
+            Action::Source(source) => open_source(recording, source, node, &windows[step], context).map(|reading| (Some(reading), None)),
             Action::Operator(mut operator) => operator.start(context).map(|()| (None, Some(operator))),
         }
         .map_err(|fault| Failure::at(node, &fault, None))?;
@@ -202,9 +234,9 @@ fn while_reporting(
     work: impl FnOnce() -> Result<(), Box<Failure>> + Send,
 ) -> Result<(), Box<Failure>> {
     std::thread::scope(|scope| {
-        let (done, finished) = mpsc::channel();
+        let ((done, finished), moment) = (mpsc::channel(), clock::fixed());
         let worker = pass::worker_thread()
-            .spawn_scoped(scope, move || done.send(work()))
+            .spawn_scoped(scope, move || done.send(clock::at(moment, work)))
             .map_err(|error| Failure::of_run(&format!("no thread could be started: {error}")))?;
         loop {
             match finished.recv_timeout(PROGRESS_INTERVAL) {

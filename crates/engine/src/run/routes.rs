@@ -34,6 +34,8 @@ pub(super) struct Routes<'r> {
     nodes: &'r [Node],
     schedules: &'r [Schedule],
     holdings: &'r [Holding],
+    /// For each step, whether it gets records. Not all do in a search.
+    is_wanted: Vec<bool>,
     /// For each step, whether it has yet to release what it holds.
     is_holding: Vec<bool>,
     /// Last first.
@@ -44,11 +46,14 @@ pub(super) struct Routes<'r> {
 }
 
 impl<'r> Routes<'r> {
-    pub fn new(Shared { nodes, schedules, holdings, .. }: &'r Shared) -> Self {
+    pub fn new(Shared { nodes, schedules, holdings, tap, .. }: &'r Shared) -> Self {
         let is_holding = holdings.iter().map(|holding| *holding != Holding::Nothing).collect();
         let mut unread = sources_as_needed(nodes);
+        let is_wanted: Vec<bool> = (0..nodes.len()).map(|step| tap.is_none_or(|tap| tap.wants(step))).collect();
+        unread.retain(|source| is_wanted[*source]);
         unread.reverse();
-        Routes { nodes, schedules, holdings, is_holding, unread, current: vec![0; nodes.len()], spills: HashMap::new() }
+        let (current, spills) = (vec![0; nodes.len()], HashMap::new());
+        Routes { nodes, schedules, holdings, is_wanted, is_holding, unread, current, spills }
     }
 
     pub fn next(&mut self) -> Option<(Entry, Route)> {
@@ -86,7 +91,7 @@ impl<'r> Routes<'r> {
         let mut route = Route { stops, spilled: Vec::new() };
         // For each step that gets rows, how many in-turn steps they have met when they leave it.
         let mut turns_met = HashMap::from([(first, 0)]);
-        for (step, node) in self.nodes.iter().enumerate().skip(first + 1) {
+        for (step, node) in self.nodes.iter().enumerate().skip(first + 1).filter(|(step, _)| self.is_wanted[*step]) {
             for (place, input) in node.inputs.iter().enumerate() {
                 let Some(&met) = turns_met.get(&input.node) else { continue };
                 let holds_all = self.is_holding[input.node] && self.holdings[input.node] == Holding::All;

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use pipewright_record::{Fault, Row};
 
 use super::relatives::Relatives;
+use super::samples::Samples;
 use super::{Failure, Limits, Progress, RunOptions, StepCounts, Surroundings, Tap};
 use crate::check::Node;
 use crate::step::Tally;
@@ -16,7 +17,7 @@ use crate::{Ending, Environment, Holding, Mode, OnError, Operator, RunContext, S
 /// For each step. The counts tell of the rest.
 const MOST_LOGGED_FAILURES: u64 = 10;
 /// How much of a side input a preview reads.
-const PREVIEWED_SIDE_RECORDS: u64 = 100_000;
+pub(super) const PREVIEWED_SIDE_RECORDS: u64 = 100_000;
 
 pub(super) struct Shared<'r> {
     pub nodes: &'r [Node],
@@ -35,6 +36,7 @@ pub(super) struct Shared<'r> {
     pub tap: Option<&'r dyn Tap>,
     pub bytes_total: Option<u64>,
     pub bytes_read: AtomicU64,
+    pub samples: Samples,
     counters: Vec<Vec<String>>,
     tallies: Mutex<Vec<Tally>>,
     tolerated: Vec<AtomicU64>,
@@ -55,7 +57,7 @@ impl<'r> Shared<'r> {
             mode: context.mode,
             environment: context.environment,
             limits: options.limits,
-            windows: windows(nodes, options, context.mode),
+            windows: tap.and_then(Tap::windows).unwrap_or_else(|| windows(nodes, options, context.mode)),
             is_cut_short: nodes.iter().map(|_| AtomicBool::new(false)).collect(),
             holdings: Vec::new(),
             watchers: vec![Vec::new(); nodes.len()],
@@ -63,6 +65,7 @@ impl<'r> Shared<'r> {
             tap,
             bytes_total: None,
             bytes_read: AtomicU64::new(0),
+            samples: Samples::new(nodes.len()),
             counters: vec![Vec::new(); nodes.len()],
             tallies: Mutex::new(vec![Tally::default(); nodes.len()]),
             tolerated: nodes.iter().map(|_| AtomicU64::new(0)).collect(),
@@ -133,6 +136,7 @@ impl<'r> Shared<'r> {
     pub fn tolerate(&self, step: usize, row: &Row, fault: &Fault) {
         let node = &self.nodes[step];
         let earlier = self.tolerated[step].fetch_add(1, Ordering::Relaxed);
+        self.tap.inspect(|tap| tap.tolerated(step, row, fault));
         match self.tap {
             Some(tap) if earlier == 0 && node.on_error == OnError::Stop => {
                 tap.failure(step, *Failure::at(node, fault, Some(row.id)));
@@ -152,7 +156,8 @@ impl<'r> Shared<'r> {
 fn windows(nodes: &[Node], options: &RunOptions, mode: Mode) -> Vec<Range<u64>> {
     let first = options.from_record_id.unwrap_or(1).max(1);
     let chosen = first..first.saturating_add(options.head.unwrap_or(u64::MAX));
-    let whole = 1..if mode == Mode::Preview { PREVIEWED_SIDE_RECORDS + 1 } else { u64::MAX };
+    let is_sample = mode == Mode::Preview && options.head.is_some();
+    let whole = 1..if is_sample { PREVIEWED_SIDE_RECORDS + 1 } else { u64::MAX };
     // `None` until a step below is seen to take its records.
     let mut only_feeds_sides: Vec<Option<bool>> = vec![None; nodes.len()];
     for (step, node) in nodes.iter().enumerate().rev() {

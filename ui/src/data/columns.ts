@@ -1,0 +1,23 @@
+import type { Column, Quality } from "../bridge/contract";
+
+const CHARACTER_WIDTH = 7.6;
+const PADDING = 24;
+const MENU_WIDTH = 14;
+const WIDTHS = { least: 96, most: 320 };
+
+export const titleOf = (column: Column): string => column.keys.join(".");
+
+export const kindName = ({ kind }: Column): string => (kind === "any" ? "mixed" : kind);
+
+export function usualWidth(column: Column): number {
+  const content = Math.max(column.width * CHARACTER_WIDTH, titleOf(column).length * CHARACTER_WIDTH + MENU_WIDTH);
+  return Math.round(Math.min(WIDTHS.most, Math.max(WIDTHS.least, content + PADDING)));
+}
+
+export const QUALITY_WORDS: Record<Quality, string> = { valid: "valid", empty: "empty", error: "failed" };
+
+export const qualitiesOf = ({ valid, empty, errors }: Column): [Quality, number][] => [
+  ["valid", valid],
+  ["empty", empty],
+  ["error", errors],
+];
