@@ -32,7 +32,7 @@ test("the grid is filtered by its bars and its search, profiles a column, and ha
   await designer.click(".filter-chip");
   await designer.type("Search the records", "FRAG");
   await shows(designer, "bin", ['"031"']);
-  await designer.sees(".records-status", "1 of 3 records matches");
+  await designer.sees(".records-status", "1 of 3 records");
   await designer.keys(Key.ESCAPE);
 
   await designer.click(labelled("Menu of price"));
@@ -122,7 +122,7 @@ test("the keys reach any cell of a wide file, open a long one, and copy it", asy
   await designer.nativeKeys("ctrl+c");
   await designer.click(labelled("Search the records"));
   await designer.nativeKeys("ctrl+v");
-  await designer.sees(".records-status", "1 of 50 records matches");
+  await designer.sees(".records-status", "1 of 50 records");
   expect(await designer.with(labelled("Search the records"), (box) => box.getAttribute("value"))).toBe("r48c498");
 });
 

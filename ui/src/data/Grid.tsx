@@ -12,18 +12,19 @@ import {
 import { keysOf } from "../app/command";
 import type { Column, Quality } from "../bridge/contract";
 import type { Point } from "../document/layout";
+import { useDocument } from "../document/store";
 import { chooseRecord } from "../preview/records";
 import { useLatest, useReply } from "../preview/replies";
+import { Prose } from "../widgets/surfaces";
 import { ColumnMenu } from "./ColumnMenu";
 import { clamped, moved, type Spot, spotOf } from "./cursor";
 import { GridLine, ID_WIDTH, ROW_HEIGHT } from "./GridLine";
 import { Heading } from "./Heading";
+import { cellsAround } from "./page";
 import { resizeColumn, type Scope } from "./store";
-import { blocksAround, HEADER_HEIGHT, useGridWindow } from "./useGridWindow";
+import { HEADER_HEIGHT, useGridWindow } from "./useGridWindow";
 import { copyValue, ValueDialog } from "./ValueDialog";
 
-const ROW_BLOCK = 16;
-const COLUMN_BLOCK = 6;
 const RESIZE_STEP = 24;
 
 interface GridProps {
@@ -37,19 +38,15 @@ interface GridProps {
 /** Draws, and asks for, only the rows and columns that are in view. */
 export function Grid({ scope, columns, count, onFilter }: GridProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const { down, across, inView } = useGridWindow(scroller, count, columns);
+  const name = JSON.stringify([useDocument((state) => state.opened), scope.selection.ports]);
+  const { down, across, inView } = useGridWindow(scroller, name, count, columns);
   const lines = down.getVirtualItems();
-  const page = useLatest(
-    useReply(
-      {
-        kind: "cells",
-        selection: scope.selection,
-        rows: blocksAround(lines[0]?.index ?? 0, lines.at(-1)?.index ?? 0, ROW_BLOCK),
-        columns: blocksAround(inView[0]?.place ?? 0, inView.at(-1)?.place ?? 0, COLUMN_BLOCK),
-      },
-      scope.found,
-    ),
+  const asked = cellsAround(
+    scope.selection,
+    [lines[0]?.index, lines.at(-1)?.index],
+    [inView[0]?.place, inView.at(-1)?.place],
   );
+  const page = useLatest(useReply(asked, scope.found));
   const paths = page?.paths;
   const slots = useMemo(() => new Map(paths?.map((path, slot) => [path, slot])), [paths]);
 
@@ -58,7 +55,7 @@ export function Grid({ scope, columns, count, onFilter }: GridProps): ReactNode 
   const [wanted, setWanted] = useState<Spot | null>(null);
   const cursor = wanted && count > 0 ? clamped(wanted, last) : null;
   const [opened, setOpened] = useState<{ place: number; at: Point } | "value" | null>(null);
-  const openMenu = useCallback((place: number, at: Point) => setOpened({ place, at }), []);
+  const openMenu = useCallback((place: number, at: Point) => setOpened({ place, at }), [setOpened]);
   const record = cursor && page ? page.rows[cursor.row - page.first] : undefined;
   const [source, id] = [record?.source, record?.id];
   useEffect(() => {
@@ -146,7 +143,11 @@ export function Grid({ scope, columns, count, onFilter }: GridProps): ReactNode 
           ))}
         </div>
       </div>
-      {record?.reason && <p className="grid-reason">{record.reason}</p>}
+      {record?.reason && (
+        <p className="grid-reason">
+          <Prose text={record.reason} />
+        </p>
+      )}
       {opened === "value" && cell && <ValueDialog {...cell} onClose={() => setOpened(null)} />}
       {typeof opened === "object" && opened && menuColumn && (
         <ColumnMenu

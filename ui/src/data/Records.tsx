@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { memo, type ReactNode, useCallback, useState } from "react";
-import type { Column, PortRef, Quality, Selection } from "../bridge/contract";
+import type { Column, PortRef, Quality, Reply, Selection } from "../bridge/contract";
 import { useLatest, useReply } from "../preview/replies";
 import { usePreview } from "../preview/store";
 import { Notice } from "../widgets/surfaces";
@@ -13,6 +13,14 @@ import { Raw, Tree } from "./RecordLists";
 import { useData } from "./store";
 
 const NO_COLUMNS: Column[] = [];
+
+function describe(table: Extract<Reply, { kind: "columns" }>, matching: number | null, areFailed: boolean): string {
+  const records =
+    (table.kept < table.total ? `the first ${formatCount(table.kept)} of ` : "") + counted(table.total, "record");
+  const columns = (table.has_more_columns ? "the first " : "") + counted(table.columns.length, "column");
+  if (matching === null) return `${records} · ${columns}`;
+  return `${areFailed ? counted(matching, "failed record") : `${formatCount(matching)} of ${records}`} · ${columns}`;
+}
 
 interface RecordsProps {
   ports: PortRef[];
@@ -58,11 +66,7 @@ export const Records = memo(function Records({ ports, into }: RecordsProps): Rea
               {isAll && table.kept === table.total ? "All records" : "Sample"}
             </span>
             <span className="clip muted figures">
-              {isNarrowed && `${formatCount(count)} of `}
-              {table.kept < table.total && `the first ${formatCount(table.kept)} of `}
-              {counted(table.total, "record")}
-              {isNarrowed && (count === 1 ? " matches" : " match")} · {table.has_more_columns && "the first "}
-              {counted(table.columns.length, "column")}
+              {describe(table, isNarrowed ? count : null, selection.quality?.[1] === "error")}
             </span>
           </>
         )}

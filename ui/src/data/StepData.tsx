@@ -1,7 +1,7 @@
 import { CircleAlert, Hourglass, MousePointerClick } from "lucide-react";
 import { memo, type ReactNode, useMemo } from "react";
 import { usePanel } from "../app/panel";
-import type { Overview } from "../bridge/contract";
+import type { Overview, PortRef } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
 import { isWriter, stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
@@ -14,6 +14,7 @@ import { Hint, Notice, Prose } from "../widgets/surfaces";
 import { capitalised, formatCount, sentence } from "../widgets/words";
 import { DataTools } from "./DataTools";
 import { openPort } from "./openPort";
+import { useCellsAhead } from "./page";
 import { Records } from "./Records";
 import { StepNotes } from "./StepNotes";
 import { useData } from "./store";
@@ -40,6 +41,11 @@ function useInputCount(id: string): number | undefined {
   });
 }
 
+function PortRecords({ step, port }: PortRef): ReactNode {
+  const ports = useMemo(() => [{ step, port }], [step, port]);
+  return <Records ports={ports} into={null} />;
+}
+
 function Sample({ id }: { id: string }): ReactNode {
   const [type, execution] = [useSetting(id, "type"), useSetting(id, "execution")];
   const sample = usePreview(({ preview }) => preview?.steps[id]);
@@ -54,7 +60,6 @@ function Sample({ id }: { id: string }): ReactNode {
   const view = isInputAlone ? undefined : (views.find(({ key }) => key === wanted) ?? views[0]);
   const showsInput = hasInput && (beside || !view);
   const port = view && "port" in view ? view.port : null;
-  const outputs = useMemo(() => (port === null ? null : [{ step: id, port }]), [id, port]);
   const tabs = [...(hasInput && !beside ? [{ key: INPUT, title: "Input", count: inputCount }] : []), ...views];
   const waiting = (
     <Hint icon={Hourglass} title="No records yet">
@@ -72,7 +77,7 @@ function Sample({ id }: { id: string }): ReactNode {
             </button>
           ))}
         </div>
-        <DataTools showsRecords={showsInput || outputs !== null} hasInput={hasInput} />
+        <DataTools showsRecords={showsInput || port !== null} hasInput={hasInput} />
       </div>
       {sample?.failure && (
         <Notice tone="error">
@@ -99,7 +104,7 @@ function Sample({ id }: { id: string }): ReactNode {
         {(view !== undefined || !showsInput || beside) && (
           <section className="pane" key={view?.key} aria-label={view?.title ?? "Output"}>
             {showsInput && <h3>{view?.title ?? "Output"}</h3>}
-            {outputs && <Records ports={outputs} into={null} />}
+            {port !== null && <PortRecords step={id} port={port} />}
             {view && "notes" in view && (
               <StepNotes step={id} of={view.notes} count={sample?.note_counts[view.notes] ?? 0} />
             )}
@@ -115,6 +120,7 @@ export const StepData = memo(function StepData(): ReactNode {
   const id = useDocument(selectedStep);
   const hasPreview = usePreview((state) => state.preview !== null);
   const error = usePreview((state) => state.error);
+  useCellsAhead(id);
   if (error !== null) {
     return (
       <Hint icon={CircleAlert} title="The preview failed">

@@ -1,6 +1,7 @@
 import type { Column, Quality } from "../bridge/contract";
 
 const CHARACTER_WIDTH = 7.6;
+const DIGIT_WIDTH = 8.3;
 const PADDING = 24;
 const MENU_WIDTH = 14;
 const WIDTHS = { least: 96, most: 320 };
@@ -10,7 +11,9 @@ export const titleOf = (column: Column): string => column.keys.join(".");
 export const kindName = ({ kind }: Column): string => (kind === "any" ? "mixed" : kind);
 
 export function usualWidth(column: Column): number {
-  const content = Math.max(column.width * CHARACTER_WIDTH, titleOf(column).length * CHARACTER_WIDTH + MENU_WIDTH);
+  // Text may be shown in quotes.
+  const values = column.kind === "text" ? (column.width + 2) * CHARACTER_WIDTH : column.width * DIGIT_WIDTH;
+  const content = Math.max(values, titleOf(column).length * CHARACTER_WIDTH + MENU_WIDTH);
   return Math.round(Math.min(WIDTHS.most, Math.max(WIDTHS.least, content + PADDING)));
 }
 

@@ -1,5 +1,5 @@
 import { useVirtualizer, type Virtualizer } from "@tanstack/react-virtual";
-import { type RefObject, useCallback, useMemo } from "react";
+import { type RefObject, useCallback, useLayoutEffect, useMemo } from "react";
 import type { Column } from "../bridge/contract";
 import { usualWidth } from "./columns";
 import { ID_WIDTH, type Placed, ROW_HEIGHT } from "./GridLine";
@@ -8,16 +8,31 @@ import { useData } from "./store";
 export const HEADER_HEIGHT = 48;
 
 type Axis = Virtualizer<HTMLDivElement, Element>;
-export type Span = [from: number, to: number];
 
-/** Whole blocks around what is in view, so that scrolling finds its cells there and seldom asks for more. */
-export function blocksAround(first: number, last: number, block: number): Span {
-  return [Math.max(0, Math.floor(first / block) - 1) * block, Math.max(3, Math.floor(last / block) + 2) * block];
+/** How the last grid of each port was left. A formula that is being typed takes its grid away and back many times. */
+const places = new Map<string, { left: number; top: number; paths: Set<string> }>();
+
+/** Puts the grid back where it was, and brings a column into view when an edit adds it. */
+function useKeptPlace(name: string, across: Axis, columns: Column[]): void {
+  useLayoutEffect(() => {
+    const grid = across.scrollElement;
+    if (!grid || columns.length === 0) return;
+    const kept = places.get(name);
+    const added = kept ? columns.flatMap(({ path }, place) => (kept.paths.has(path) ? [] : place)) : [];
+    if (kept) grid.scrollTo({ left: kept.left, top: kept.top });
+    if (added.length === 1) across.scrollToIndex(added[0] ?? 0);
+    const paths = new Set(columns.map(({ path }) => path));
+    const remember = (): void => void places.set(name, { left: grid.scrollLeft, top: grid.scrollTop, paths });
+    remember();
+    grid.addEventListener("scroll", remember);
+    return () => grid.removeEventListener("scroll", remember);
+  }, [name, across, columns]);
 }
 
 /** Which rows and columns are in view, and where. */
 export function useGridWindow(
   scroller: RefObject<HTMLDivElement | null>,
+  name: string,
   rows: number,
   columns: Column[],
 ): { down: Axis; across: Axis; inView: Placed[] } {
@@ -42,6 +57,7 @@ export function useGridWindow(
     scrollPaddingStart: ID_WIDTH,
     overscan: 1,
   });
+  useKeptPlace(name, across, columns);
   const items = across.getVirtualItems();
   const inView = useMemo(
     () =>

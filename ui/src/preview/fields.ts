@@ -41,3 +41,13 @@ export function useKnownFields(id: string | null, side: Side): KnownField[] {
 
 /** The fields of the records that a step looks up, as a join does. */
 export const useSideFields = (id: string | null): KnownField[] => useKnownFields(id, "lookup");
+
+/** The fields that hold no other known field. */
+export function leavesOf(known: KnownField[]): KnownField[] {
+  const holders = new Set(
+    known.flatMap(({ path }) => [...path.matchAll(/[.[]/g)].map(({ index }) => path.slice(0, index))),
+  );
+  return known.filter(({ path, kind }) => !holders.has(path) || !["record", "any"].includes(kind));
+}
+
+export const suggestionsOf = (known: KnownField[]): [string, string][] => known.map(({ path, kind }) => [path, kind]);

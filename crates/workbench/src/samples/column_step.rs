@@ -52,13 +52,12 @@ impl Conversion {
 }
 
 pub(super) fn step_for(column: &Column, action: &ColumnAction, selected: &[Selected]) -> Option<Json> {
-    let (path, field) = (&column.path, spell_field(&Path::of(column.segments())));
+    let (path, field) = (setting_for(column.segments()), spell_field(&Path::of(column.segments())));
     Some(match action {
         ColumnAction::Rename { name } => {
             let mut segments = column.segments();
             *segments.last_mut()? = Segment::Key(name.clone());
-            // In a setting, `${` would start a parameter.
-            json!({"type": "map_fields", "map": {path: Path::of(segments).as_str().replace("${", "$${")}})
+            json!({"type": "map_fields", "map": {path: setting_for(segments)}})
         }
         ColumnAction::Remove => json!({"type": "map_fields", "map": {path: null}}),
         ColumnAction::Convert { to } => {
@@ -69,6 +68,11 @@ pub(super) fn step_for(column: &Column, action: &ColumnAction, selected: &[Selec
             json!({"type": "filter", "where": comparison(&field, column.kind, value, *keep)})
         }
     })
+}
+
+/// In a setting that is no formula, `${` would start a parameter.
+fn setting_for(path: Vec<Segment>) -> String {
+    Path::of(path).as_str().replace("${", "$${")
 }
 
 fn comparison(field: &str, kind: Kind, value: Value, is_equal: bool) -> String {

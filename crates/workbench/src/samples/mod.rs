@@ -76,11 +76,13 @@ impl Workbench {
     /// Previews a draft and keeps its rows. There is a reply for each question, or `None` where it has no answer.
     pub fn refresh(&self, draft: &Draft, refresh: &Refresh, cancel: &Cancel) -> Overview {
         let options = PreviewOptions { limit: refresh.limit, record: None };
+        let draft = &self.reusing(draft);
         let mut sample = self.sample(draft, &options, MOST_BYTES, cancel);
         let asked = refresh.questions.iter().take_while(|_| !cancel.is_cancelled());
         let replies = asked.map(|question| question.reply(&sample)).collect();
         let overview = Overview::take(&mut sample, &refresh.known_fields, replies);
         if !cancel.is_cancelled() {
+            self.note_shown(draft);
             self.shelf.lock().put(refresh.serial, refresh.shown, Arc::new(sample));
         }
         overview
