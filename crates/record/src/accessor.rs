@@ -52,7 +52,7 @@ impl Accessor {
     }
 
     /// The value at the path, which may be a special key.
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(&self, row: &Row<'a>) -> Option<Value<'a>> {
         match self.special {
             None => self.get(row.record),
@@ -60,7 +60,7 @@ impl Accessor {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get<'a>(&self, record: Record<'a>) -> Option<Value<'a>> {
         match self.place(0, record.shape) {
             Place::End(slot) => Some(record.values[slot]),
@@ -72,7 +72,10 @@ impl Accessor {
     /// A copy of the record with the value at the path. A new key goes last, and missing records on the way are made.
     #[inline]
     pub fn set<'a>(&self, record: Record<'a>, value: Value<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
-        self.set_in(0, record, value, arena)
+        match self.place(0, record.shape) {
+            Place::End(slot) => Ok(Record { values: replaced(record.values, slot, value, arena), ..record }),
+            _ => self.set_in(0, record, value, arena),
+        }
     }
 
     /// A copy of the record without the path, or the record itself if it has none.
@@ -80,7 +83,7 @@ impl Accessor {
         self.remove_in(0, record, arena).unwrap_or(record)
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, level: usize, shape: &Shape) -> Place {
         let known = &self.levels[level].recent[shape.id() as usize % RECENT_SHAPES];
         if known.get().0 != shape.id() {
@@ -130,7 +133,8 @@ impl Accessor {
             (Place::End(slot), _) => (slot, value),
             (Place::Within(slot), _) => (slot, self.set_within(level + 1, record.values[slot], value, arena)?),
             (Place::Absent, Segment::Key(key)) => {
-                let value = self.set_within(level + 1, Value::Null, value, arena)?;
+                let is_last = self.is_last(level);
+                let value = if is_last { value } else { self.set_within(level + 1, Value::Null, value, arena)? };
                 let mut shapes = self.levels[level].with_key.borrow_mut();
                 let keys = record.shape.keys().chain([key.as_str()]);
                 let shape = arena.hold(shapes.get(record.shape, || arena.shape(keys).to_shared()));

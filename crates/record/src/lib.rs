@@ -4,6 +4,7 @@ mod accessor;
 mod arena;
 mod cell;
 mod chunk;
+pub mod clock;
 pub mod codec;
 mod fault;
 mod fields;
@@ -13,6 +14,7 @@ pub mod number;
 mod path;
 mod row;
 mod shape;
+pub mod short;
 mod time;
 mod value;
 

@@ -1,6 +1,6 @@
 //! Between a number's digits and its value.
 
-use crate::{Decimal, Value};
+use crate::{Decimal, Value, short};
 
 /// The value of JSON number text, if that is a whole number which prints back the same way.
 #[inline]
@@ -40,6 +40,11 @@ pub fn parse_decimal(digits: &str) -> Option<Decimal> {
     plain.parse::<Decimal>().ok().map(|size| if negative { -size } else { size })
 }
 
+#[inline]
+pub fn write_int(int: i64, out: &mut Vec<u8>) {
+    short::append(itoa::Buffer::new().format(int).as_bytes(), out);
+}
+
 /// Appends a decimal with all the places of its scale. Several times faster than its `Display`.
 pub fn write_decimal(decimal: Decimal, out: &mut Vec<u8>) {
     let mantissa = decimal.mantissa();
@@ -54,11 +59,11 @@ pub fn write_decimal(decimal: Decimal, out: &mut Vec<u8>) {
     .as_bytes();
     let scale = decimal.scale() as usize;
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
-    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+    short::append(if whole.is_empty() { b"0" } else { whole }, out);
     if scale > 0 {
         out.push(b'.');
-        out.resize(out.len() + scale - fraction.len(), b'0');
-        out.extend_from_slice(fraction);
+        (fraction.len()..scale).for_each(|_| out.push(b'0'));
+        short::append(fraction, out);
     }
 }
 

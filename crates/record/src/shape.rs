@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 use hashbrown::HashMap;
 
-use crate::json;
+use crate::json::LeadIn;
 
 /// Up to this many keys, a scan is faster than a hash.
 const SCANNED_KEYS: usize = 16;
@@ -16,7 +16,7 @@ pub struct Shape {
     keys: Box<[Box<str>]>,
     this: Weak<Shape>,
     slots: OnceLock<HashMap<Box<str>, usize>>,
-    json_keys: OnceLock<Box<[Box<[u8]>]>>,
+    json_keys: OnceLock<Box<[LeadIn]>>,
 }
 
 impl Shape {
@@ -74,18 +74,9 @@ impl Shape {
         self.this.upgrade().expect("a shape exists only inside its Arc")
     }
 
-    /// What goes before each value in JSON: `{"a":`, then `,"b":`.
     #[inline]
-    pub(crate) fn json_keys(&self) -> &[Box<[u8]>] {
-        self.json_keys.get_or_init(|| {
-            let lead_in = |(slot, key)| {
-                let mut bytes = vec![if slot == 0 { b'{' } else { b',' }];
-                json::write_text(key, &mut bytes);
-                bytes.push(b':');
-                bytes.into_boxed_slice()
-            };
-            self.keys().enumerate().map(lead_in).collect()
-        })
+    pub(crate) fn json_keys(&self) -> &[LeadIn] {
+        self.json_keys.get_or_init(|| self.keys().enumerate().map(|(slot, key)| LeadIn::new(slot, key)).collect())
     }
 }
 

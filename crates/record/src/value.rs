@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Arena, Date, DateTime, Decimal, Shape, json, number};
+use crate::{Arena, Date, DateTime, Decimal, Shape, json, number, short};
 
 /// Owned values (a `String` for each cell) and maps (keys in each record) were 1.4 and 5 times slower.
 ///
@@ -84,13 +84,19 @@ impl<'a> Value<'a> {
     }
 
     /// Appends the value as plain text: nothing for null, ISO 8601 for dates, JSON for lists and records.
-    #[inline]
+    #[inline(always)]
     pub fn write_plain(&self, out: &mut Vec<u8>) {
         match *self {
-            Value::Null => {}
-            Value::Text(text) | Value::Digits(text) => out.extend_from_slice(text.as_bytes()),
+            Value::Text(text) | Value::Digits(text) => short::append(text.as_bytes(), out),
+            Value::Int(int) => number::write_int(int, out),
+            _ => self.write_other(out),
+        }
+    }
+
+    fn write_other(&self, out: &mut Vec<u8>) {
+        match *self {
+            Value::Null | Value::Text(_) | Value::Digits(_) | Value::Int(_) => {}
             Value::Bool(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
-            Value::Int(int) => out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes()),
             Value::Decimal(decimal) => number::write_decimal(decimal, out),
             Value::Date(date) => crate::time::write_iso(&date, out),
             Value::DateTime(moment) => crate::time::write_iso(&moment, out),

@@ -25,18 +25,19 @@ pub struct Rearranger<E> {
     signature: Vec<u64>,
     last: (Vec<u64>, usize),
     places: HashMap<Vec<u64>, usize>,
-    recipes: Vec<(Arc<Shape>, Vec<Recipe>)>,
+    recipes: Vec<(Arc<Shape>, Recipe)>,
     placed: usize,
 }
 
 /// The values of each record and list that the paths reach into, outermost first.
 pub type Holders<'a> = Vec<&'a [Value<'a>]>;
 
-enum Recipe {
-    Null,
-    Take { holder: u32, slot: u32 },
-    Record(Arc<Shape>, Vec<Recipe>),
-    List(Vec<Recipe>),
+/// For the values of one record or list.
+struct Recipe {
+    /// The holder and slot of each. Where there is no such holder, it is null or among the nested.
+    takes: Vec<(u32, u32)>,
+    /// The place of each record or list that is made anew, with the shape of a record.
+    nested: Vec<(usize, Option<Arc<Shape>>, Recipe)>,
 }
 
 impl<E: Edit> Rearranger<E> {
@@ -69,7 +70,7 @@ impl<E: Edit> Rearranger<E> {
         }
         holders.clear();
         self.signature.clear();
-        self.reach.gather(Value::Record(arena.bump().alloc(record)), holders, &mut self.signature);
+        self.reach.gather(&Value::Record(arena.bump().alloc(record)), holders, &mut self.signature);
         if !self.signature.iter().eq(&self.last.0) {
             let Some(place) = self.places.get(&self.signature).copied().or_else(|| self.learn(record, arena)) else {
                 // The stand-in would misname the kind of the value in the way.
@@ -78,8 +79,8 @@ impl<E: Edit> Rearranger<E> {
             self.last.0.clone_from(&self.signature);
             self.last.1 = place;
         }
-        let (shape, recipes) = &self.recipes[self.last.1];
-        Ok(Record { shape: arena.hold(shape), values: follow(recipes, holders, arena) })
+        let (shape, recipe) = &self.recipes[self.last.1];
+        Ok(Record { shape: arena.hold(shape), values: recipe.follow(holders, arena) })
     }
 
     #[cold]
@@ -91,39 +92,43 @@ impl<E: Edit> Rearranger<E> {
         if self.placed > MOST_PLACED {
             (self.places, self.recipes, self.placed) = Default::default();
         }
-        let recipes = edited.values.iter().map(|value| recipe_of(*value, &mut self.placed)).collect();
+        let recipe = Recipe::of(edited.values, &mut self.placed);
         self.placed += self.signature.len();
         self.places.insert(self.signature.clone(), self.recipes.len());
-        self.recipes.push((edited.shape.to_shared(), recipes));
+        self.recipes.push((edited.shape.to_shared(), recipe));
         Some(self.recipes.len() - 1)
     }
 }
 
-fn follow<'a>(recipes: &[Recipe], holders: &Holders<'a>, arena: &'a Arena) -> &'a [Value<'a>] {
-    let values = arena.bump().alloc_slice_fill_with(recipes.len(), |_| Value::Null);
-    for (value, recipe) in values.iter_mut().zip(recipes) {
-        match recipe {
-            Recipe::Take { holder, slot } => *value = holders[*holder as usize][*slot as usize],
-            Recipe::Record(shape, inner) => {
-                *value = Record { shape: arena.hold(shape), values: follow(inner, holders, arena) }.into_value(arena);
-            }
-            Recipe::List(inner) => *value = Value::List(follow(inner, holders, arena)),
-            Recipe::Null => {}
+impl Recipe {
+    fn of(values: &[Value], placed: &mut usize) -> Recipe {
+        *placed += values.len();
+        let mut recipe = Recipe { takes: Vec::new(), nested: Vec::new() };
+        for (place, value) in values.iter().enumerate() {
+            let (mark, nested) = match *value {
+                Value::Int(mark) => (Some(mark), None),
+                Value::Text(mark) => (mark.parse().ok(), None),
+                Value::Record(record) => (None, Some((Some(record.shape.to_shared()), record.values))),
+                Value::List(items) => (None, Some((None, items))),
+                _ => (None, None),
+            };
+            recipe.takes.push(mark.map_or((u32::MAX, 0), |mark| ((mark >> 32) as u32, mark as u32)));
+            recipe.nested.extend(nested.map(|(shape, inner)| (place, shape, Recipe::of(inner, placed))));
         }
+        recipe
     }
-    values
-}
 
-fn recipe_of(value: Value, placed: &mut usize) -> Recipe {
-    *placed += 1;
-    let take = |mark: i64| Recipe::Take { holder: (mark >> 32) as u32, slot: mark as u32 };
-    let mut inner = |values: &[Value]| values.iter().map(|value| recipe_of(*value, placed)).collect();
-    match value {
-        Value::Int(mark) => take(mark),
-        Value::Text(mark) => mark.parse().map_or(Recipe::Null, take),
-        Value::Record(record) => Recipe::Record(record.shape.to_shared(), inner(record.values)),
-        Value::List(items) => Recipe::List(inner(items)),
-        _ => Recipe::Null,
+    fn follow<'a>(&self, holders: &[&[Value<'a>]], arena: &'a Arena) -> &'a [Value<'a>] {
+        let values = arena.bump().alloc_slice_fill_with(self.takes.len(), |place| {
+            let (holder, slot) = self.takes[place];
+            *holders.get(holder as usize).and_then(|values| values.get(slot as usize)).unwrap_or(&Value::Null)
+        });
+        for (place, shape, recipe) in &self.nested {
+            let inner = recipe.follow(holders, arena);
+            let record = |shape| Record { shape: arena.hold(shape), values: inner }.into_value(arena);
+            values[*place] = shape.as_ref().map_or(Value::List(inner), record);
+        }
+        values
     }
 }
 
@@ -147,6 +152,7 @@ impl Reach {
         }
     }
 
+    #[inline(always)]
     fn each_member(&mut self, holder: Value, mut visit: impl FnMut(usize, &mut Reach)) {
         let Reach { members, slots } = self;
         match holder {
@@ -167,15 +173,28 @@ impl Reach {
         }
     }
 
-    fn gather<'a>(&mut self, holder: Value<'a>, holders: &mut Holders<'a>, signature: &mut Vec<u64>) {
-        let (values, detail) = match holder {
+    #[inline(always)]
+    fn gather<'a>(&mut self, holder: &Value<'a>, holders: &mut Holders<'a>, signature: &mut Vec<u64>) {
+        let (values, detail) = match *holder {
             Value::Record(record) => (record.values, record.shape.id()),
             Value::List(items) => (items, items.len() as u64),
             plain => return signature.push(plain.kind() as u64),
         };
         signature.push(detail << 8 | holder.kind() as u64);
         holders.push(values);
-        self.each_member(holder, |slot, reach| reach.gather(values[slot], holders, signature));
+        if !self.members.is_empty() {
+            self.gather_members(holder, values, holders, signature);
+        }
+    }
+
+    fn gather_members<'a>(
+        &mut self,
+        holder: &Value<'a>,
+        values: &[Value<'a>],
+        holders: &mut Holders<'a>,
+        signature: &mut Vec<u64>,
+    ) {
+        self.each_member(*holder, |slot, reach| reach.gather(&values[slot], holders, signature));
     }
 
     /// The record or list with each value replaced by a mark of its holder and slot, numbered as `gather` does.

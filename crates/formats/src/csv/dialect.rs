@@ -21,31 +21,51 @@ pub(super) struct Dialect {
 impl Dialect {
     /// Gives each cell of a row, without its quotes.
     #[inline]
+    #[allow(unsafe_code)]
     pub fn split<'a>(self, row: RecordText<'a>, arena: &'a Arena, mut cell: impl FnMut(&'a str)) -> Result<(), Flaw> {
+        assert!(self.delimiter.is_ascii());
         let (text, bytes) = (row.text, row.text.as_bytes());
         let mut marks = Marks::new(row.onward, 0, bytes.len(), [self.delimiter, b'"']);
         let mut start = 0;
-        while start <= bytes.len() {
+        loop {
             let mut end = marks.next().unwrap_or(bytes.len());
-            let content = if bytes.get(end) == Some(&b'"') {
-                let close = if self.opens_cell(&bytes[start..end]) { closing_quote(bytes, &mut marks) } else { None };
-                let quotes = close.map(|close| end..close);
-                end = marks.find(|at| bytes[*at] == self.delimiter).unwrap_or(bytes.len());
-                self.unquoted(text, start..end, quotes, arena)?
+            if bytes.get(end).is_none_or(|mark| *mark == self.delimiter) {
+                // SAFETY: `start` is 0 or follows a delimiter, and `end` is the end or a later delimiter, which is ASCII.
+                // Testing both ends for character boundaries took a tenth of the time of reading.
+                cell(self.trimmed(unsafe { text.get_unchecked(start..end) }));
             } else {
-                self.trimmed(&text[start..end])
-            };
-            cell(content);
+                let content;
+                (content, end) = self.with_quote(row, start, end, arena)?;
+                marks.skip_to(end + 1);
+                cell(content);
+            }
+            if end == bytes.len() {
+                return Ok(());
+            }
             start = end + 1;
         }
-        Ok(())
+    }
+
+    /// The content and the end of the cell that starts at `start`, and has its first quote at `quote`.
+    #[inline(never)]
+    fn with_quote<'a>(
+        self,
+        row: RecordText<'a>,
+        start: usize,
+        quote: usize,
+        arena: &'a Arena,
+    ) -> Result<(&'a str, usize), Flaw> {
+        let bytes = row.text.as_bytes();
+        let mut marks = Marks::new(row.onward, quote + 1, bytes.len(), [self.delimiter, b'"']);
+        let close = if self.opens_cell(&bytes[start..quote]) { closing_quote(bytes, &mut marks) } else { None };
+        let end = marks.find(|at| bytes[*at] == self.delimiter).unwrap_or(bytes.len());
+        Ok((self.unquoted(row.text, start..end, close.map(|close| quote..close), arena)?, end))
     }
 
     #[inline]
     fn trimmed(self, cell: &str) -> &str {
         match cell.as_bytes() {
-            [first, .., last] if *first.min(last) > b' ' => cell,
-            _ if self.trim => cell.trim_ascii(),
+            [end, ..] | [.., end] if *end <= b' ' && self.trim => cell.trim_ascii(),
             _ => cell,
         }
     }
@@ -57,7 +77,6 @@ impl Dialect {
         before.iter().rfind(|byte| !is_padding(**byte)).is_none_or(|byte| *byte == self.delimiter)
     }
 
-    #[inline(never)]
     fn unquoted<'a>(
         self,
         row: &'a str,
@@ -117,7 +136,7 @@ impl Cutter for Dialect {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn closing_quote<const N: usize>(bytes: &[u8], marks: &mut Marks<N>) -> Option<usize> {
     loop {
         let at = marks.find(|at| bytes[*at] == b'"')?;

@@ -48,11 +48,19 @@ pub(crate) struct RowEncoder {
     first_width: Option<usize>,
     /// Lent to each record in turn, and empty in between.
     spare_cells: Vec<Value<'static>>,
+    /// The id of a shape whose keys are the columns, in their order. Its flat records are rows as they stand.
+    row_shape: Option<u64>,
 }
 
 impl RowEncoder {
     pub fn new(style: Style) -> RowEncoder {
-        RowEncoder { style, flattener: Flattener::default(), first_width: None, spare_cells: Vec::new() }
+        RowEncoder {
+            style,
+            flattener: Flattener::default(),
+            first_width: None,
+            spare_cells: Vec::new(),
+            row_shape: None,
+        }
     }
 
     pub fn columns(&self) -> &Columns {
@@ -68,19 +76,31 @@ impl RowEncoder {
     pub fn follow(&mut self, columns: &Columns) {
         self.first_width = None;
         if !self.columns().iter().eq(columns) {
-            self.flattener.columns = columns.clone();
+            (self.flattener.columns, self.row_shape) = (columns.clone(), None);
             self.flattener.fields.iter_mut().for_each(|field| field.column = None);
         }
     }
 
     pub fn push(&mut self, record: Record, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let is_flat = !record.values.iter().any(|value| matches!(value, Value::Record(_)));
+        if is_flat && self.row_shape == Some(record.shape.id()) && record.values.len() == self.columns().len() {
+            self.write(record.values, out);
+            return Ok(());
+        }
         let mut cells = self.flattener.cells(record, std::mem::take(&mut self.spare_cells))?;
-        self.first_width.get_or_insert(cells.len());
-        self.style.write_row(cells.len(), out, |place, out| self.style.write_cell(cells[place], out));
+        if is_flat && self.flattener.is_in_order(record) {
+            self.row_shape = Some(record.shape.id());
+        }
+        self.write(&cells, out);
         cells.clear();
         // Collecting reuses the memory, and ends the borrow of the record.
         self.spare_cells = cells.into_iter().map(|_| Value::Null).collect();
         Ok(())
+    }
+
+    fn write(&mut self, cells: &[Value], out: &mut Vec<u8>) {
+        self.first_width.get_or_insert(cells.len());
+        self.style.write_row(cells.len(), out, |place, out| self.style.write_cell(cells[place], out));
     }
 }
 
@@ -106,6 +126,11 @@ impl Flattener {
     pub fn cells<'a>(&mut self, record: Record<'a>, mut cells: Vec<Value<'a>>) -> Result<Vec<Value<'a>>, Fault> {
         cells.resize(self.columns.len(), Value::Null);
         self.spread(record, 0, &mut cells).map(|()| cells)
+    }
+
+    fn is_in_order(&mut self, record: Record) -> bool {
+        let members = self.members(record, 0);
+        members.iter().map(|field| self.fields[*field].column).eq((0..self.columns.len()).map(Some))
     }
 
     fn spread<'a>(&mut self, record: Record<'a>, holder: usize, cells: &mut Vec<Value<'a>>) -> Result<(), Fault> {

@@ -1,6 +1,7 @@
 //! How cells and rows are spelt in output.
 
-use pipewright_record::Value;
+use pipewright_record::{Value, short};
+use wide::u8x16;
 
 use super::flatten::names_of;
 use crate::OutputFormat;
@@ -15,7 +16,6 @@ const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠
 #[derive(Clone)]
 pub(crate) struct Style {
     pub delimiter: u8,
-    needs_quotes: [bool; 256],
     is_for_excel: bool,
 }
 
@@ -27,42 +27,39 @@ impl Style {
             OutputFormat::Tsv => b'\t',
             _ => return None,
         };
-        let needs_quotes = std::array::from_fn(|byte| [delimiter, b'"', b'\n', b'\r'].contains(&(byte as u8)));
-        Some(Style { delimiter, needs_quotes, is_for_excel: format == OutputFormat::ExcelCsv })
+        Some(Style { delimiter, is_for_excel: format == OutputFormat::ExcelCsv })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_cell(&self, value: Value, out: &mut Vec<u8>) {
         match value {
-            Value::Text(text) if self.is_for_excel => self.write_text(defused(text).as_bytes(), out),
-            Value::Text(text) => self.write_text(text.as_bytes(), out),
-            Value::List(_) | Value::Record(_) if self.is_for_excel => {
-                self.write_text(defused(&value.to_string()).as_bytes(), out)
-            }
-            Value::List(_) | Value::Record(_) => {
-                let start = out.len();
-                value.write_plain(out);
-                self.write_text(&out.split_off(start), out);
-            }
+            Value::Text(text) if !self.is_for_excel => self.write_text(text.as_bytes(), out),
+            Value::Text(_) | Value::List(_) | Value::Record(_) => self.write_spelt(value, out),
             _ => value.write_plain(out),
         }
     }
 
+    #[inline(never)]
+    fn write_spelt(&self, value: Value, out: &mut Vec<u8>) {
+        match value {
+            Value::Text(text) => self.write_text(defused(text).as_bytes(), out),
+            _ if self.is_for_excel => self.write_text(defused(&value.to_string()).as_bytes(), out),
+            _ => self.write_text(value.to_string().as_bytes(), out),
+        }
+    }
+
     /// Spaces at either end are quoted too, as readers drop them otherwise.
-    #[inline]
+    #[inline(always)]
     fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
-        let has_mark = text.iter().fold(false, |found, byte| found | self.needs_quotes[usize::from(*byte)]);
-        if !has_mark && text.trim_ascii().len() == text.len() {
-            return out.extend_from_slice(text);
+        let marks = |block: u8x16| {
+            let is = |mark| block.simd_eq(u8x16::splat(mark));
+            is(self.delimiter) | is(b'"') | is(b'\n') | is(b'\r')
+        };
+        let ends = text.first().zip(text.last());
+        let is_padded = ends.is_some_and(|(first, last)| *first.min(last) <= b' ') && text.trim_ascii() != text;
+        if is_padded || !short::append_unless(marks, [], text, out) {
+            write_quoted(text, out);
         }
-        out.push(b'"');
-        let mut start = 0;
-        for quote in memchr::memchr_iter(b'"', text) {
-            out.extend_from_slice(&text[start..=quote]);
-            start = quote;
-        }
-        out.extend_from_slice(&text[start..]);
-        out.push(b'"');
     }
 
     /// Writes a row of `width` cells, each by `write_cell`.
@@ -95,6 +92,18 @@ impl Style {
         });
         cells.map(|cell| if cell == EMPTY_CELL { &[] } else { cell })
     }
+}
+
+#[inline(never)]
+fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    let mut start = 0;
+    for quote in memchr::memchr_iter(b'"', text) {
+        out.extend_from_slice(&text[start..=quote]);
+        start = quote;
+    }
+    out.extend_from_slice(&text[start..]);
+    out.push(b'"');
 }
 
 /// Puts `'` before what a spreadsheet would run. One that is set to split at semicolons or tabs pays no heed to our

@@ -68,6 +68,9 @@ impl Column {
         if !self.needs_evidence() {
             return;
         }
+        if let Some(value @ (Value::Text(_) | Value::Null)) = record.get(self.path.as_str()) {
+            return self.weigh(value, evidence, arena);
+        }
         let _ = tree::map(record, &self.path, arena, &mut |value| {
             self.weigh(value, evidence, arena);
             Ok(value)
@@ -75,12 +78,20 @@ impl Column {
     }
 
     fn weigh<'a>(&self, value: Value<'a>, evidence: &mut Evidence, arena: &'a Arena) {
-        if let Value::Text(text) = value {
-            match self.readings(text.trim(), arena) {
-                [Some(_), None] => evidence.votes[0] += 1,
-                [None, Some(_)] => evidence.votes[1] += 1,
-                [one, other] => evidence.has_doubtful_value |= one != other,
-            }
+        let Value::Text(text) = value else { return };
+        let is_number = matches!(self.kind, ColumnType::Integer | ColumnType::Decimal);
+        // Each check weighs thousands of values, so the two usual kinds are spared their readings.
+        if is_number && number::plain_integer(text).is_some() {
+            return;
+        }
+        let may_be_thousands = matches!(text.as_bytes(), [.., b'.', _, _, _]);
+        if is_number && !may_be_thousands && number::is_plain_fraction(text) {
+            return evidence.votes[0] += 1;
+        }
+        match self.readings(text.trim(), arena) {
+            [Some(_), None] => evidence.votes[0] += 1,
+            [None, Some(_)] => evidence.votes[1] += 1,
+            [one, other] => evidence.has_doubtful_value |= one != other,
         }
     }
 

@@ -12,14 +12,10 @@ use super::function::parameters::*;
 use crate::trouble::too_long;
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("to_lower", &[TEXT], Kind::Text, |call| {
-        recase(call, u8::is_ascii_uppercase, str::make_ascii_lowercase, str::to_lowercase)
-    })
-    .help("The text in lower case.", r#"to_lower("ADA@Example.com")"#, r#""ada@example.com""#),
-    Function::new("to_upper", &[TEXT], Kind::Text, |call| {
-        recase(call, u8::is_ascii_lowercase, str::make_ascii_uppercase, str::to_uppercase)
-    })
-    .help("The text in upper case.", r#"to_upper("tromsø")"#, r#""TROMSØ""#),
+    Function::new("to_lower", &[TEXT], Kind::Text, |call| recase(call, str::make_ascii_lowercase, str::to_lowercase))
+        .help("The text in lower case.", r#"to_lower("ADA@Example.com")"#, r#""ada@example.com""#),
+    Function::new("to_upper", &[TEXT], Kind::Text, |call| recase(call, str::make_ascii_uppercase, str::to_uppercase))
+        .help("The text in upper case.", r#"to_upper("tromsø")"#, r#""TROMSØ""#),
     Function::new("to_title", &[TEXT], Kind::Text, to_title).help(
         "Each word with a capital first letter.",
         r#"to_title("NEW york-city")"#,
@@ -114,18 +110,10 @@ pub(super) static FUNCTIONS: &[Function] = &[
 ];
 
 #[inline]
-fn recase<'a>(
-    call: &Call<'a, '_>,
-    changes: impl Fn(&u8) -> bool,
-    ascii: impl Fn(&mut str),
-    unicode: impl Fn(&str) -> String,
-) -> Outcome<'a> {
+fn recase<'a>(call: &Call<'a, '_>, ascii: impl Fn(&mut str), unicode: impl Fn(&str) -> String) -> Outcome<'a> {
     let text = call.text(0);
     if !text.is_ascii() {
         return Ok(Value::Text(call.arena.text(&unicode(text))));
-    }
-    if !text.as_bytes().iter().any(changes) {
-        return Ok(Value::Text(text));
     }
     let copy = call.arena.bump().alloc_str(text);
     ascii(copy);

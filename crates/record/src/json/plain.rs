@@ -7,41 +7,30 @@ fn is_special(byte: u8) -> bool {
     matches!(byte, b'"' | b'\\' | 0..0x20)
 }
 
-/// A bit for each special byte of the block.
-#[inline]
-fn specials(block: [u8; 16]) -> u32 {
-    let block = u8x16::from_array(block);
+/// A set lane for each special byte of the block.
+#[inline(always)]
+pub(super) fn specials(block: u8x16) -> u8x16 {
     let controls = block.min(u8x16::splat(0x1f)).simd_eq(block);
-    (controls | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))).to_bitmask()
+    controls | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
 }
 
 /// How many bytes come before the first special one.
-#[inline]
+#[inline(always)]
 pub(super) fn plain_length(bytes: &[u8]) -> usize {
-    let (blocks, tail) = bytes.as_chunks();
-    for (number, block) in blocks.iter().enumerate() {
-        let found = specials(*block);
+    let mut rest = bytes;
+    while let Some((block, after)) = rest.split_first_chunk() {
+        let found = specials(u8x16::from_array(*block)).to_bitmask();
         if found != 0 {
-            return number * 16 + found.trailing_zeros() as usize;
+            return bytes.len() - rest.len() + found.trailing_zeros() as usize;
         }
+        rest = after;
     }
-    blocks.len() * 16 + tail.iter().take_while(|byte| !is_special(**byte)).count()
+    bytes.len() - rest.len() + plain_tail(rest)
 }
 
-/// Whether no byte is special. Most text is short, so its two ends are tested as one block, overlapping if need be.
-#[inline]
-pub(super) fn is_plain(bytes: &[u8]) -> bool {
-    if let Some(last) = bytes.last_chunk() {
-        return bytes.as_chunks().0.iter().fold(specials(*last), |found, block| found | specials(*block)) == 0;
-    }
-    let ends = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u128::from(u64::from_le_bytes(*first)) << 64 | u128::from(u64::from_le_bytes(*last))
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u128::MAX << 64 | u128::from(u32::from_le_bytes(*first)) << 32 | u128::from(u32::from_le_bytes(*last))
-    } else {
-        return !bytes.iter().any(|byte| is_special(*byte));
-    };
-    specials(ends.to_le_bytes()) == 0
+#[inline(never)]
+fn plain_tail(tail: &[u8]) -> usize {
+    tail.iter().take_while(|byte| !is_special(**byte)).count()
 }
 
 #[cfg(test)]
@@ -55,7 +44,6 @@ mod tests {
                 for byte in 0..=255 {
                     let mut bytes = vec![b'a'; length];
                     bytes[place] = byte;
-                    assert_eq!(is_plain(&bytes), !is_special(byte));
                     assert_eq!(plain_length(&bytes), if is_special(byte) { place } else { length });
                 }
             }

@@ -39,8 +39,9 @@ impl Parser {
     #[inline]
     pub fn parse<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, SyntaxError> {
         let mut walk = Walk { text, at: 0, arena };
-        match walk.value(&mut self.0, 0) {
-            Some(value) if walk.peek().is_none() => Ok(value),
+        let mut value = Value::Null;
+        match walk.value(&mut value, &mut self.0, 0) {
+            Some(()) if walk.peek().is_none() => Ok(value),
             _ => Err(explain(text, walk.at)),
         }
     }
@@ -89,14 +90,16 @@ impl<'a> Walk<'a> {
     }
 
     /// The next byte that is not white space.
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
-        loop {
-            match *self.text.as_bytes().get(self.at)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
-                byte => return Some(byte),
-            }
-        }
+        let next = *self.text.as_bytes().get(self.at)?;
+        if next > b' ' { Some(next) } else { self.skip_space() }
+    }
+
+    #[inline(never)]
+    fn skip_space(&mut self) -> Option<u8> {
+        self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t')).count();
+        self.rest().first().copied()
     }
 
     #[inline]
@@ -113,18 +116,33 @@ impl<'a> Walk<'a> {
         found
     }
 
+    /// It works in place, as a value that is returned stalls the processor on its way to its slot.
     #[inline(always)]
-    fn value(&mut self, prediction: &mut Prediction, depth: usize) -> Option<Value<'a>> {
+    fn value(&mut self, slot: &mut Value<'a>, prediction: &mut Prediction, depth: usize) -> Option<()> {
         match self.peek()? {
-            b'"' => self.string().map(Value::Text),
-            b'{' | b'[' if depth == MAX_DEPTH => None,
-            b'{' => self.object(prediction, depth + 1).map(|record| record.into_value(self.arena)),
-            b'[' => self.list(prediction, depth + 1).map(Value::List),
-            b't' => self.eat_exactly(b"true").then_some(Value::Bool(true)),
-            b'f' => self.eat_exactly(b"false").then_some(Value::Bool(false)),
-            b'n' => self.eat_exactly(b"null").then_some(Value::Null),
-            _ => self.number(),
+            b'"' => *slot = Value::Text(self.string()?),
+            b'0'..=b'9' if let Some(int) = self.plain_integer() => *slot = Value::Int(int),
+            b'{' | b'[' if depth == MAX_DEPTH => return None,
+            b'{' => *slot = Value::Record(self.object(prediction, depth + 1)?),
+            b'[' => *slot = Value::List(self.list(prediction, depth + 1)?),
+            first => self.other_value(first, slot)?,
         }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn other_value(&mut self, first: u8, slot: &mut Value<'a>) -> Option<()> {
+        match first {
+            b't' if self.eat_exactly(b"true") => *slot = Value::Bool(true),
+            b'f' if self.eat_exactly(b"false") => *slot = Value::Bool(false),
+            b'n' if self.eat_exactly(b"null") => *slot = Value::Null,
+            _ => {
+                let start = self.at;
+                self.at += Jiter::new(self.rest()).next_number_bytes().ok()?.len();
+                *slot = number::from_digits(self.text.get(start..self.at)?);
+            }
+        }
+        Some(())
     }
 
     #[inline(always)]
@@ -138,6 +156,7 @@ impl<'a> Walk<'a> {
         self.text.get(start..end)
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self) -> Option<&'a str> {
         let mut jiter = Jiter::new(self.rest());
         let text = self.arena.text(jiter.known_str().ok()?);
@@ -145,8 +164,8 @@ impl<'a> Walk<'a> {
         Some(text)
     }
 
-    #[inline]
-    fn number(&mut self) -> Option<Value<'a>> {
+    #[inline(always)]
+    fn plain_integer(&mut self) -> Option<i64> {
         let rest = self.rest();
         let (mut length, mut int) = (0, 0_i64);
         while let Some(digit @ b'0'..=b'9') = rest.get(length) {
@@ -156,11 +175,9 @@ impl<'a> Walk<'a> {
         let is_whole = !matches!(rest.get(length), Some(b'.' | b'e' | b'E'));
         if is_whole && (length == 1 || (2..=18).contains(&length) && rest[0] != b'0') {
             self.at += length;
-            return Some(Value::Int(int));
+            return Some(int);
         }
-        let start = self.at;
-        self.at += Jiter::new(rest).next_number_bytes().ok()?.len();
-        self.text.get(start..self.at).map(number::from_digits)
+        None
     }
 
     fn list(&mut self, prediction: &mut Prediction, depth: usize) -> Option<&'a [Value<'a>]> {
@@ -170,31 +187,36 @@ impl<'a> Walk<'a> {
         }
         let mut items = ArenaVec::with_capacity_in(4, self.arena.bump());
         loop {
-            items.push(self.value(prediction, depth)?);
+            items.push(Value::Null);
+            self.value(items.last_mut()?, prediction, depth)?;
             if !self.eat(b',') {
                 return self.eat(b']').then(|| items.into_bump_slice());
             }
         }
     }
 
-    fn object(&mut self, prediction: &mut Prediction, depth: usize) -> Option<Record<'a>> {
-        let shape = prediction.shape.as_ref().map_or(Shape::empty(), |shape| self.arena.hold(shape));
+    fn object(&mut self, prediction: &mut Prediction, depth: usize) -> Option<&'a Record<'a>> {
+        let shape = prediction.shape.as_ref().map_or_else(|| Shape::empty(), |shape| self.arena.hold(shape));
         let values = self.arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
         let mut matched = 0;
         for ((lead_in, member), value) in shape.json_keys().iter().zip(&mut prediction.members).zip(&mut *values) {
-            if !self.eat_exactly(lead_in) && !self.eat_spaced(lead_in) {
+            if lead_in.starts(self.rest()) {
+                self.at += lead_in.bytes.len();
+            } else if !self.eat_spaced(&lead_in.bytes) {
                 break;
             }
-            *value = self.value(member, depth)?;
+            self.value(value, member, depth)?;
             matched += 1;
         }
         if matched > 0 && matched == shape.len() && self.eat(b'}') {
-            return Some(Record { shape, values });
+            return Some(self.arena.bump().alloc(Record { shape, values }));
         }
-        self.rest_of_object(Record { shape, values: &values[..matched] }, prediction, depth)
+        let record = self.rest_of_object(Record { shape, values: &values[..matched] }, prediction, depth)?;
+        Some(self.arena.bump().alloc(record))
     }
 
     /// Steps over a lead-in such as `,"b":` that has white space around its marks.
+    #[inline(never)]
     fn eat_spaced(&mut self, lead_in: &[u8]) -> bool {
         let start = self.at;
         let found = matches!(lead_in, [mark, key @ .., b':']
@@ -206,6 +228,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Goes on from the first key that was not predicted.
+    #[inline(never)]
     fn rest_of_object(&mut self, begun: Record<'a>, prediction: &mut Prediction, depth: usize) -> Option<Record<'a>> {
         let mut entries = ArenaVec::from_iter_in(begun.entries(), self.arena.bump());
         let mut more = self.eat(if entries.is_empty() { b'{' } else { b',' });
@@ -217,7 +240,8 @@ impl<'a> Walk<'a> {
             if slot == prediction.members.len() {
                 prediction.members.push(Prediction::default());
             }
-            entries.push((key, self.value(&mut prediction.members[slot], depth)?));
+            entries.push((key, Value::Null));
+            self.value(&mut entries.last_mut()?.1, &mut prediction.members[slot], depth)?;
             more = self.eat(b',');
         }
         self.eat(b'}').then_some(())?;

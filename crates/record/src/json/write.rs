@@ -1,9 +1,8 @@
 //! Writes compact JSON.
 
-use super::plain::{is_plain, plain_length};
-use crate::{Record, Value};
+use super::plain::{plain_length, specials};
+use crate::{Record, Value, short};
 
-#[inline]
 pub fn write(value: Value, out: &mut Vec<u8>) {
     match value {
         Value::Text(text) => write_text(text, out),
@@ -24,8 +23,12 @@ pub fn write_record(record: Record, out: &mut Vec<u8>) {
         out.push(b'{');
     }
     for (key, value) in record.shape.json_keys().iter().zip(record.values) {
-        out.extend_from_slice(key);
-        write(*value, out);
+        key.write(out);
+        match *value {
+            Value::Text(text) => write_text(text, out),
+            Value::Int(_) | Value::Digits(_) => value.write_plain(out),
+            other => write(other, out),
+        }
     }
     out.push(b'}');
 }
@@ -41,20 +44,19 @@ fn write_list(items: &[Value], out: &mut Vec<u8>) {
     out.push(b']');
 }
 
-#[inline]
+#[inline(always)]
 pub fn write_text(text: &str, out: &mut Vec<u8>) {
-    out.push(b'"');
-    write_escaped(text, out);
-    out.push(b'"');
+    if !short::append_unless(specials, *b"\"", text.as_bytes(), out) {
+        out.push(b'"');
+        write_escaped(text, out);
+        out.push(b'"');
+    }
 }
 
 /// Appends text as it stands between the quotes of a JSON string.
-#[inline]
+#[inline(never)]
 pub fn write_escaped(text: &str, out: &mut Vec<u8>) {
-    if is_plain(text.as_bytes()) { out.extend_from_slice(text.as_bytes()) } else { escape(text.as_bytes(), out) }
-}
-
-fn escape(mut rest: &[u8], out: &mut Vec<u8>) {
+    let mut rest = text.as_bytes();
     loop {
         let (plain, after) = rest.split_at(plain_length(rest));
         out.extend_from_slice(plain);
