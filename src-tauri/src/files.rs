@@ -2,18 +2,11 @@
 
 use std::path::PathBuf;
 
-use pipewright_workbench::{BuiltInExample, Draft, Export, PipelineFile, SuggestedSource, path_setting};
+use pipewright_workbench::{BuiltInExample, Draft, Export, OnDisk, Opened, PipelineFile, SuggestedSource, path_setting};
 use tauri::{Manager, Window};
 
 use crate::dialogs;
-use crate::shell::{Answer, Shell, blocking};
-
-impl Shell {
-    fn chosen(&self, file: PipelineFile) -> PipelineFile {
-        self.chosen_files.lock().insert(file.path.clone());
-        file
-    }
-}
+use crate::shell::{Answer, blocking};
 
 /// Where the paths of a pipeline start until it is first saved.
 #[tauri::command]
@@ -28,43 +21,38 @@ pub fn examples() -> Vec<BuiltInExample> {
 }
 
 #[tauri::command]
-pub async fn open_example(window: Window, name: String) -> Answer<PipelineFile> {
+pub async fn open_example(window: Window, name: String) -> Answer<Opened> {
     let parent = home_folder(window.clone()).join("Pipewright");
-    blocking(window, move |shell, _| Ok(shell.chosen(BuiltInExample::open(&name, &parent)?))).await
+    blocking(window, move |shell, _| Ok(shell.desk.open(&BuiltInExample::open(&name, &parent)?.path)?)).await
 }
 
 /// The file named on the command line.
 #[tauri::command]
-pub async fn open_argument(window: Window) -> Answer<Option<PipelineFile>> {
+pub async fn open_argument(window: Window) -> Answer<Option<Opened>> {
     let Some(path) = std::env::args_os().nth(1) else { return Ok(None) };
-    blocking(window, move |shell, _| Ok(Some(shell.chosen(PipelineFile::open(path.as_ref())?)))).await
+    blocking(window, move |shell, _| Ok(Some(shell.desk.open(path.as_ref())?))).await
 }
 
 #[tauri::command]
-pub async fn open(window: Window, folder: PathBuf) -> Answer<Option<PipelineFile>> {
+pub async fn open(window: Window, folder: PathBuf) -> Answer<Option<Opened>> {
     blocking(window, move |shell, window| {
         let Some(path) = dialogs::pipeline_to_open(window, &folder) else { return Ok(None) };
-        Ok(Some(shell.chosen(PipelineFile::open(&path)?)))
+        Ok(Some(shell.desk.open(&path)?))
     })
     .await
 }
 
+/// The window names no path: it can save only to a file that the user opened or chose in a dialog.
 #[tauri::command]
-pub async fn save(window: Window, path: PathBuf, text: String) -> Answer<PipelineFile> {
-    blocking(window, move |shell, _| {
-        if !shell.chosen_files.lock().contains(&path) {
-            return Err(format!("`{}` was not opened in this window. Use Save as.", path.display()).into());
-        }
-        Ok(PipelineFile::save(&path, &text)?)
-    })
-    .await
+pub async fn save(window: Window, draft: Draft, overwrite: bool) -> Answer<OnDisk> {
+    blocking(window, move |shell, _| Ok(shell.desk.save(&draft, overwrite)?)).await
 }
 
 #[tauri::command]
 pub async fn save_as(window: Window, draft: Draft, name: String) -> Answer<Option<PipelineFile>> {
     blocking(window, move |shell, window| {
         let Some(path) = dialogs::place_for(window, "Save the pipeline", &draft, &name) else { return Ok(None) };
-        Ok(Some(shell.chosen(shell.workbench.save_as(&draft, &path)?)))
+        Ok(Some(shell.desk.save_as(&shell.workbench, &draft, &path)?))
     })
     .await
 }

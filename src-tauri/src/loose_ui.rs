@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use tauri::utils::assets::{AssetKey, AssetsIter, CspHash};
+use tauri::utils::assets::{AssetKey, AssetsIter, CspHash, STYLE_NONCE_TOKEN};
 use tauri::{Assets, Context, Wry};
 
 struct Folder(PathBuf);
@@ -16,7 +16,13 @@ pub fn use_if_named(context: &mut Context) {
 
 impl Assets<Wry> for Folder {
     fn get(&self, key: &AssetKey) -> Option<Cow<'_, [u8]>> {
-        std::fs::read(self.0.join(key.as_ref().trim_start_matches('/'))).ok().map(Cow::Owned)
+        let path = self.0.join(key.as_ref().trim_start_matches('/'));
+        if key.as_ref().ends_with(".html") {
+            // An embedded page gets this mark when it is built. Without it, the page's own styles are refused.
+            let page = std::fs::read_to_string(path).ok()?;
+            return Some(page.replace("<style", &format!("<style nonce=\"{STYLE_NONCE_TOKEN}\"")).into_bytes().into());
+        }
+        std::fs::read(path).ok().map(Cow::Owned)
     }
 
     fn iter(&self) -> Box<AssetsIter<'_>> {

@@ -12,6 +12,9 @@ mod loose_ui;
 mod menu;
 mod pipeline;
 mod samples;
+mod running;
+mod shares;
+mod recorded;
 mod shell;
 mod translate;
 
@@ -38,6 +41,14 @@ fn main() -> tauri::Result<()> {
             samples::ask_sample,
             samples::copy_text,
             samples::find_records,
+            recorded::origins,
+            recorded::forget_answers,
+            recorded::pin,
+            recorded::unpin,
+            recorded::offer_test,
+            recorded::save_test,
+            recorded::run_tests,
+            recorded::compare_with_saved,
             pipeline::run,
             pipeline::cancel,
             pipeline::sandbox_requests,
@@ -52,6 +63,8 @@ fn main() -> tauri::Result<()> {
             files::choose_path,
             pipeline::runs,
             pipeline::troubles,
+            shares::share_datasets,
+            shares::share_rows,
             translate::import_graphchain,
             translate::export_graphchain,
             databases::test_database,
@@ -86,6 +99,13 @@ fn main() -> tauri::Result<()> {
             desk::paste_steps,
             keychain::secret_place,
             keychain::store_secret,
+            running::traffic,
+            running::counted_records,
+            running::dry_pass,
+            running::needs_dry_pass,
+            keychain::secrets,
+            keychain::remove_secret,
+            running::follow,
         ])
         .run(context)
 }

@@ -1,12 +1,12 @@
 //! What the commands share.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pipewright_workbench::{Cancel, Fault, Vault, Workbench};
+use pipewright_workbench::{Cancel, Desk, Fault, Vault, Workbench};
 use tauri::{Manager, Window};
 
 use crate::keychain::SystemKeychain;
@@ -17,16 +17,17 @@ pub type Answer<T> = Result<T, String>;
 pub struct Shell {
     pub workbench: Workbench,
     pub vault: Arc<Vault>,
-    /// The files that the user has opened or named in a dialog. The window can save to no others.
-    pub chosen_files: Mutex<HashSet<PathBuf>>,
+    pub desk: Arc<Desk>,
+    pub clipboard: Mutex<Option<arboard::Clipboard>>,
     jobs: Mutex<HashMap<u64, Cancel>>,
 }
 
 impl Shell {
-    pub fn new() -> Self {
+    pub fn new(data_folder: PathBuf) -> Self {
         let vault = Arc::new(Vault::new(Some(Box::new(SystemKeychain))));
-        let workbench = Workbench::new(vault.clone());
-        Shell { workbench, vault, chosen_files: Mutex::default(), jobs: Mutex::default() }
+        let desk = Arc::new(Desk::new(data_folder));
+        let workbench = Workbench::new(vault.clone()).with_reuse().behind(desk.clone());
+        Shell { workbench, vault, desk, clipboard: Mutex::default(), jobs: Mutex::default() }
     }
 
     /// The switch that stops a job. It is made by whoever asks first, as a cancel can overtake its job.

@@ -7,6 +7,7 @@ mod dedupe;
 mod deletion;
 mod destination;
 mod detect_changes;
+mod dtl;
 mod explode;
 mod fill_down;
 mod filter;
@@ -19,7 +20,7 @@ mod join;
 mod load_records;
 mod log;
 mod map_fields;
-mod markers;
+pub mod markers;
 mod pivot;
 mod read_file;
 mod read_http;
@@ -47,6 +48,7 @@ pub use request::SqlDialect;
 /// In the order of the palette.
 pub fn registry() -> Registry {
     Registry {
+        gate: None,
         steps: vec![
             StepKind::of::<read_file::ReadFile>(),
             StepKind::of::<read_sql::ReadSql>(),
@@ -71,6 +73,7 @@ pub fn registry() -> Registry {
             StepKind::of::<detect_changes::DetectChanges>(),
             StepKind::of::<rules::Rules>(),
             StepKind::of::<script::Script>(),
+            StepKind::of::<dtl::Dtl>(),
             StepKind::of::<log::Log>(),
             StepKind::of::<write_file::WriteFile>(),
             StepKind::of::<write_http::WriteHttp>(),

@@ -16,7 +16,9 @@ use serde_json::Value as Json;
 use ts_rs::TS;
 
 use crate::Workbench;
+pub(crate) use format::pretty;
 pub use relocate::path_setting;
+pub(crate) use relocate::relocate;
 pub use translate::{ExportTarget, Translated, Untranslatable};
 
 const LARGEST_FILE: u64 = 16 << 20;
@@ -50,6 +52,14 @@ pub enum FileError {
     NotJson(#[from] serde_json::Error),
     #[error("The runner would refuse it: {0}. Fix the problems first.")]
     Refused(String),
+    #[error("`{}` is damaged, and was left as it is: {flaw}.", path.display())]
+    Damaged { path: PathBuf, flaw: String },
+    #[error("This pipeline has no file. Use Save as.")]
+    NoFile,
+    #[error("Another window has restored or discarded this work.")]
+    Taken,
+    #[error("The clipboard holds no steps. Copy some first, or the text of a pipeline.")]
+    NoSteps,
     #[error("There is no example named `{0}`.")]
     NoSuchExample(String),
 }
@@ -116,7 +126,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// Replaces what a link points at rather than the link, and keeps the file's permissions.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     staged(&target, text)?.persist(&target)?;
     Ok(())

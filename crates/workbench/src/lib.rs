@@ -2,16 +2,25 @@
 
 mod bodies;
 mod catalogue;
+mod compare;
 mod databases;
+mod details;
+mod dry_pass;
+mod deadline;
 mod desk;
 pub mod editing;
 mod examples;
 mod files;
 mod follow;
+mod recorded;
+mod reuse;
 mod runs;
 mod samples;
 mod secrets;
+mod shares;
+mod store;
 mod suggest;
+mod testing;
 mod vault;
 
 use std::sync::{Arc, OnceLock};
@@ -21,11 +30,16 @@ use pipewright_engine::Registry;
 
 pub use bodies::{BodyKind, GeneratedBody, generate_body};
 pub use catalogue::{Catalogue, ConnectionInfo, StepInfo};
+pub use compare::{Changes, EndChanges, Failing, FieldCount, Impact, VersionRun};
 pub use databases::{ColumnInfo, DatabaseError, DatabaseInfo};
 pub use desk::{Copied, Desk, Host, HostRole, KeptWork, OnDisk, Opened, Reach, Restored};
+pub use details::Count;
+pub use dry_pass::DryPass;
 pub use examples::BuiltInExample;
 pub use files::{Export, ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
-pub use pipewright_connect::http::SandboxLog;
+pub use pipewright_connect::http::{SandboxLog, Traffic};
+pub use pipewright_engine::PortRef;
+pub use pipewright_engine::{Allowance, Shard, Unattended};
 pub use pipewright_engine::{
     Cancel, CheckReport, Draft, Environment, Failure, Family, InDoubt, Limits, Note, NoteAt, Outline, Preview,
     PreviewOptions, PreviewRow, Problem, Progress, Recovery, Request, RunOptions, RunReport, SecretStore, Status,
@@ -35,12 +49,15 @@ pub use pipewright_engine::{Change, Dependence, FollowOptions, Trail, Visit, Wri
 pub use pipewright_interop::NamedText;
 pub use pipewright_record::{Cell, Fault, Setting, Severity};
 pub use pipewright_state::{History, RunSummary};
+pub use pipewright_state::{DatasetSummary, ShareListing, ShareQuery};
+pub use recorded::{Difference, DifferenceKind, FieldDifference};
+pub use reuse::{Origins, Pinned};
 pub use runs::Listener;
-pub use pipewright_engine::PortRef;
 pub use samples::{Found, Overview, Question, Refresh, Reply};
 pub use secrecy::SecretString;
 pub use secrets::EnvironmentSecrets;
 pub use suggest::{Offer, OfferChoice, SuggestedSource, suggest_source};
+pub use testing::{MaskableField, NewTest, SavedTest, TestOffer, TestResult, TestStatus, find_tests, tests_folder};
 pub use vault::{Keychain, SecretList, SecretPlace, Vault};
 
 /// Its methods block, and may be called from several threads at once.
@@ -49,6 +66,8 @@ pub struct Workbench {
     secrets: Arc<dyn SecretStore>,
     sandbox: Mutex<SandboxLog>,
     shelf: Mutex<samples::Shelf>,
+    reuse: Option<Mutex<Option<reuse::Reuse>>>,
+    offered: Mutex<testing::Offered>,
     scratch: OnceLock<std::io::Result<tempfile::TempDir>>,
 }
 
@@ -59,6 +78,8 @@ impl Workbench {
             secrets,
             sandbox: Mutex::default(),
             shelf: Mutex::default(),
+            reuse: None,
+            offered: Mutex::default(),
             scratch: OnceLock::new(),
         }
     }

@@ -2,8 +2,11 @@
 
 mod connections;
 mod file;
+mod gate;
 mod graph;
 mod plan;
+mod secrets;
+mod shards;
 mod steps;
 
 use std::path::PathBuf;
@@ -14,8 +17,12 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use file::file_schema;
+pub(crate) use gate::not_allowed;
+pub use gate::{Gate, Settings, Survey, SurveyedConnection, survey};
 pub use plan::Plan;
 pub(crate) use plan::{Input, Node};
+pub use secrets::secrets_of;
+pub(crate) use shards::{Share, Split};
 
 use crate::step::Scope;
 use crate::{Environment, Problem, Registry};
@@ -31,9 +38,16 @@ pub struct Draft {
     #[serde(default)]
     #[ts(optional = nullable)]
     pub name: Option<String>,
-    /// Where run state is kept, if not in `.pipewright` beside the file.
+    /// Tells a [`Gate`] which of a shell's open pipelines this is.
+    #[serde(default)]
+    #[ts(optional = nullable)]
+    pub ticket: Option<String>,
+    /// A folder or a PostgreSQL URL for the run state, if it is not in `.pipewright` beside the file.
     #[serde(skip)]
     pub state: Option<PathBuf>,
+    /// The part of the records to run, if not all.
+    #[serde(skip)]
+    pub shard: Option<crate::Shard>,
     pub environment: Environment,
     /// Values for parameters, as typed on a command line.
     pub params: IndexMap<String, String>,
@@ -43,12 +57,19 @@ pub struct Draft {
     /// Ends a check that is waiting for input.
     #[serde(skip)]
     pub cancel: crate::Cancel,
+    /// Stands between the pipeline and what it reads. With one, nothing is ever written.
+    #[serde(skip)]
+    pub recording: Option<std::sync::Arc<crate::Recording>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct CheckReport {
     pub problems: Vec<Problem>,
     pub steps: IndexMap<String, StepReport>,
+    /// For a shard, how the records of each source are divided.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[ts(skip)]
+    pub division: IndexMap<String, String>,
 }
 
 impl CheckReport {
@@ -107,20 +128,34 @@ pub fn check_with(registry: &Registry, draft: &Draft, live: Option<crate::LiveSe
     let mut checked = Checked { report: CheckReport::default(), sound: Plan::empty(draft.environment) };
     let problems = &mut checked.report.problems;
     let Some(file) = file::read(draft, problems) else { return checked };
-    let mut scope = Scope {
-        params: file.params(draft, problems),
+    let mut scope = scope_of(draft, file.params(draft, problems), live);
+    scope.connections = connections::check(registry, &file, &scope, problems);
+    gate::apply(registry, draft, &file, &mut scope, problems);
+    let graph = graph::read(registry, &file, &scope.params, problems);
+    steps::check(graph, &scope, &mut checked);
+    if let Some(shard) = draft.shard.filter(|shard| shard.count > 1) {
+        checked.sound.shard = shard;
+        shards::check(shard, &scope.guesses.borrow(), &mut checked);
+    }
+    checked.sound.name = file.document.name;
+    checked.sound.connections = scope.connections;
+    checked.sound.recording = scope.recording;
+    checked
+}
+
+fn scope_of(draft: &Draft, params: crate::Params, live: Option<crate::LiveSecrets>) -> Scope {
+    Scope {
+        params,
         folder: draft.folder.clone().unwrap_or_default(),
         may_read_stdin: draft.may_read_stdin,
         live,
         connections: IndexMap::new(),
+        barred: Vec::new(),
         claims: Default::default(),
         shared: Default::default(),
         cancel: draft.cancel.clone(),
-    };
-    scope.connections = connections::check(registry, &file, &scope, problems);
-    let graph = graph::read(registry, &file, &scope.params, problems);
-    steps::check(graph, &scope, &mut checked);
-    checked.sound.name = file.document.name;
-    checked.sound.connections = scope.connections;
-    checked
+        shard: draft.shard,
+        guesses: Default::default(),
+        recording: draft.recording.clone(),
+    }
 }

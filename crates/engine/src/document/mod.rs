@@ -48,7 +48,10 @@ pub(crate) struct Document {
     pub connections: Map<String, Json>,
     /// The steps. There is at least one.
     pub steps: Vec<Json>,
-    /// Where each step stands on the canvas.
+    /// Notes on the canvas, by id. They have no effect on a run.
+    #[serde(rename = "notes")]
+    _notes: IndexMap<String, String>,
+    /// Where each step stands on the canvas, and as `notes.ID` each note.
     #[serde(rename = "layout")]
     _layout: IndexMap<String, Vec<serde_json::Number>>,
 }

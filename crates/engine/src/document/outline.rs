@@ -10,7 +10,7 @@ pub struct Outline<'t> {
     text: &'t str,
     root: Spot,
     /// Keys that stand twice in one object, where a JSON parser would silently keep only the last.
-    pub(crate) repeated: Vec<Setting>,
+    pub repeated: Vec<Setting>,
 }
 
 #[derive(Default)]

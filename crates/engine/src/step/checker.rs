@@ -10,8 +10,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use pipewright_record::{Diagnostic, Fields, Kind, Lookup, Path, Segment, Setting, Severity, SpecialKey};
 
-use super::Port;
-use super::outlet::ERROR_KEYS;
+use super::{ERROR_KEYS, OutsideWrite, Port, Shard, Sharding};
+use crate::check::Share;
 use crate::document::{self, Finding, Params, Piece};
 
 /// By name. `None` for one that has errors of its own.
@@ -24,9 +24,21 @@ pub(crate) struct Scope {
     pub may_read_stdin: bool,
     pub live: Option<crate::LiveSecrets>,
     pub connections: Connections,
+    /// The connections that the shell does not allow.
+    pub barred: Vec<String>,
     pub claims: RefCell<HashMap<String, String>>,
     pub shared: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
     pub cancel: super::Cancel,
+    pub shard: Option<Shard>,
+    pub guesses: RefCell<Vec<Guess>>,
+    pub recording: Option<Arc<crate::Recording>>,
+}
+
+/// A field that a step took from records whose fields are not known, with the lineage that it got there.
+pub(crate) struct Guess {
+    pub step: String,
+    pub path: Path,
+    pub lineage: u64,
 }
 
 /// What the check of one step found.
@@ -39,6 +51,11 @@ pub(crate) struct Findings {
     pub typed_paths: Vec<Setting>,
     pub identity: Option<String>,
     pub files: Vec<PathBuf>,
+    pub share: Share,
+    /// For a recording, which tells by these whether the settings or a connection have changed.
+    pub settings_mark: Option<u128>,
+    pub connection_marks: Vec<u128>,
+    pub writes: Vec<OutsideWrite>,
 }
 
 impl Findings {
@@ -52,6 +69,10 @@ impl Findings {
             typed_paths: Vec::new(),
             identity: None,
             files: Vec::new(),
+            share: Share::default(),
+            settings_mark: None,
+            connection_marks: Vec::new(),
+            writes: Vec::new(),
         }
     }
 
@@ -120,7 +141,7 @@ impl<'c> Checker<'c> {
     pub fn field(&mut self, setting: impl Into<Setting>, path: &Path) -> Fields {
         self.find(path).unwrap_or_else(|problem| {
             self.report(setting, *problem);
-            Fields::of_kind(Kind::Any)
+            self.guess(path)
         })
     }
 
@@ -128,9 +149,16 @@ impl<'c> Checker<'c> {
     pub fn find(&self, path: &Path) -> Result<Fields, Box<Diagnostic>> {
         match self.input.lookup(path) {
             Lookup::Found(field) => Ok(field),
-            Lookup::Unknown => Ok(Fields::of_kind(Kind::Any)),
+            Lookup::Unknown => Ok(self.guess(path)),
             Lookup::Missing(problem) => Err(Box::new(problem)),
         }
+    }
+
+    fn guess(&self, path: &Path) -> Fields {
+        let mut guesses = self.scope.guesses.borrow_mut();
+        let lineage = u64::MAX - guesses.len() as u64;
+        guesses.push(Guess { step: self.id.into(), path: path.clone(), lineage });
+        Fields { lineage, ..Fields::of_kind(Kind::Any) }
     }
 
     /// What is wrong with a path as a place to put a value, if anything.
@@ -180,9 +208,30 @@ impl<'c> Checker<'c> {
         self.findings.identity = Some(identity.into());
     }
 
+    /// Says what a real run changes, for the user to confirm beforehand.
+    pub fn writes(&mut self, write: OutsideWrite) {
+        self.findings.writes.push(write);
+    }
+
     /// Says which files a source reads, so that a resumed run can tell whether they changed.
     pub fn reads_files(&mut self, files: impl IntoIterator<Item = PathBuf>) {
         self.findings.files.extend(files);
+    }
+
+    /// Says what the step needs in a run in shards. One that says nothing is refused there if it is a writer, takes
+    /// turns or holds records.
+    pub fn sharding(&mut self, need: Sharding) {
+        self.findings.share.need = Some(need);
+    }
+
+    /// Says that fields which the check does not know of pass unchanged, so that a key can be traced through the step.
+    pub fn keeps_other_fields(&mut self) {
+        self.findings.share.keeps_other_fields = true;
+    }
+
+    /// The shard that is to run, if only one is.
+    pub fn shard(&self) -> Option<Shard> {
+        self.scope.shard
     }
 
     /// For a check that has to wait.
@@ -218,10 +267,12 @@ impl<'c> Checker<'c> {
         name: &str,
         wanted: &str,
     ) -> Option<Arc<T>> {
+        self.mark_connection(name);
         let connections = &self.scope.connections;
         let problem = match connections.get(name).map(|checked| checked.clone().map(Arc::downcast)) {
             Some(Some(Ok(connection))) => return Some(connection),
             Some(Some(Err(_))) => Diagnostic::error("wrong-connection", format!("`{name}` is not {wanted}")),
+            Some(None) if self.scope.barred.iter().any(|it| it == name) => crate::check::not_allowed(name),
             Some(None) => Diagnostic::error("broken-connection", format!("the connection `{name}` has a problem")),
             None if name.is_empty() => Diagnostic::error("missing-setting", format!("this step needs {wanted}")),
             None => Diagnostic::unknown("unknown-connection", "connection", name, connections.keys().map(|key| &**key)),

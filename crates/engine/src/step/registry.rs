@@ -13,6 +13,8 @@ type CheckFn<T> = fn(&Json, &mut Checker) -> serde_json::Result<Option<T>>;
 pub struct Registry {
     pub steps: Vec<StepKind>,
     pub connections: Vec<ConnectionKind>,
+    /// Without one, every draft may use its connections.
+    pub gate: Option<Arc<dyn crate::Gate>>,
 }
 
 pub struct StepKind {

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 const INDENT: &str = "  ";
 const LONGEST_ONE_LINER: usize = 80;
 
-pub(super) fn pretty(pipeline: &Json) -> String {
+pub(crate) fn pretty(pipeline: &Json) -> String {
     let mut text = String::new();
     write(pipeline, 0, false, &mut text);
     text + "\n"

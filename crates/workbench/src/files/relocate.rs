@@ -26,7 +26,7 @@ type Place = (String, Spelling);
 
 const CERTIFICATE_OPTIONS: [&str; 4] = ["sslrootcert", "sslca", "sslcert", "sslkey"];
 
-pub(super) fn relocate(pipeline: &mut Json, catalogue: &Catalogue, from: &Path, to: &Path) {
+pub(crate) fn relocate(pipeline: &mut Json, catalogue: &Catalogue, from: &Path, to: &Path) {
     let journey = Move { from: real(from), to: real(to) };
     let whole_text = pipeline.to_string();
     let mut led_by_param: BTreeMap<(String, Spelling), Vec<Place>> = BTreeMap::new();

@@ -40,6 +40,9 @@ fn export_types(folder: &Path) {
         ColumnInfo::export_all,
         DatabaseError::export_all,
         DatabaseInfo::export_all,
+        DatasetSummary::export_all,
+        ShareListing::export_all,
+        ShareQuery::export_all,
         Draft::export_all,
         Export::export_all,
         ExportTarget::export_all,
@@ -61,8 +64,20 @@ fn export_types(folder: &Path) {
         RunSummary::export_all,
         SandboxLog::export_all,
         Trouble::export_all,
+        FollowOptions::export_all,
+        Trail::export_all,
+        Count::export_all,
+        DryPass::export_all,
+        Traffic::export_all,
+        SecretList::export_all,
         SecretPlace::export_all,
         SuggestedSource::export_all,
+        Impact::export_all,
+        NewTest::export_all,
+        Origins::export_all,
+        SavedTest::export_all,
+        TestOffer::export_all,
+        TestResult::export_all,
         Translated::export_all,
         Untranslatable::export_all,
     ];
@@ -87,6 +102,7 @@ fn the_references_and_the_schema_are_current() {
     for (path, fresh) in [
         ("docs/steps.md", reference::steps(&catalogue)),
         ("docs/functions.md", reference::functions(&catalogue)),
+        ("docs/dtl-functions.md", reference::dtl(&catalogue)),
         ("docs/pipeline.schema.json", format!("{:#}\n", workbench.schema())),
     ] {
         if is_updating() {
