@@ -43,7 +43,7 @@ test("unsaved work is guarded, and a damaged file is named and left alone", asyn
 
   await designer.click(labelled("Open"));
   await designer.answerDialog("Open a pipeline", join(designer.home, "damaged.json"));
-  await designer.sees("dialog", "damaged.json was left as it is: line 2");
+  await designer.sees("dialog", "damaged.json is damaged, and was left as it is: line 2, column 8");
   await designer.press("Close", "//dialog");
 
   await designer.click(labelled("Open"));

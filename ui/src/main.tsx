@@ -6,7 +6,11 @@ import { messageOf } from "./bridge/bridge";
 import { keepCanvasDrawn } from "./canvas/store";
 import { loadCatalogue } from "./catalogue/store";
 import { openArgument, startNew } from "./files/actions";
+import { watchFile } from "./files/disk";
+import { keepUnsavedWork } from "./files/unsaved";
+import { keepNewWritersListed } from "./forms/request/bodies";
 import { keepPreviewFresh } from "./preview/store";
+import { keepOriginsFresh } from "./recorded/origins";
 import { keepRunCurrent } from "./run/store";
 import { forgetOffersOnOpen } from "./sources/suggestions";
 import { keepJourneyFresh } from "./stepper/store";
@@ -17,11 +21,14 @@ async function start(host: HTMLElement): Promise<void> {
   await loadCatalogue();
   keepCanvasDrawn();
   keepPreviewFresh();
+  keepOriginsFresh();
   keepJourneyFresh();
   keepRunCurrent();
   forgetOffersOnOpen();
-  await attachToWindow();
-  await startNew();
+  keepNewWritersListed();
+  watchFile();
+  keepUnsavedWork();
+  await Promise.all([attachToWindow(), startNew()]);
   createRoot(host).render(<App />);
   await openArgument();
 }

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -16,7 +16,8 @@ export const labelled = (label) => `:is(input, select, button, .cm-content)[aria
 
 /** The window as a user works it: with the pointer and the keyboard. Scripts only read what is on screen. */
 export class Designer {
-  constructor(driver, home) {
+  constructor(driver, home, driverPid) {
+    this.driverPid = driverPid;
     this.driver = driver;
     this.home = home;
   }
@@ -68,6 +69,20 @@ export class Designer {
 
   shortcut(key) {
     return this.driver.actions().keyDown(Key.CONTROL).sendKeys(key).keyUp(Key.CONTROL).perform();
+  }
+
+  /** Presses a key while others are held. */
+  chord(...keys) {
+    const held = keys.slice(0, -1);
+    const pressed = held.reduce((actions, key) => actions.keyDown(key), this.driver.actions()).sendKeys(keys.at(-1));
+    return held.reduce((actions, key) => actions.keyUp(key), pressed).perform();
+  }
+
+  /** Looks at the hosts of a pipeline that came from elsewhere, and allows them. */
+  async agree() {
+    await this.chord(Key.CONTROL, Key.SHIFT, "a");
+    await this.with("dialog .primary", (button) => button.click());
+    await expect.poll(() => this.count('dialog, .banner[data-tone="warning"]')).toBe(0);
   }
 
   choose(label, value) {
@@ -142,7 +157,17 @@ export class Designer {
 
   async run(result = "Run succeeded") {
     await this.click(".toolbar .run.primary");
-    await this.sees(".run-result", result);
+    await this.awaitRun(result);
+  }
+
+  /** Waits for a run to reach `result`, and confirms its dry pass if it has one. */
+  awaitRun(result = "Run succeeded") {
+    const confirm = By.css("dialog:has(.dry-pass) footer button:last-child:enabled");
+    const status = async () => {
+      for (const button of await this.driver.findElements(confirm)) await button.click().catch(() => {});
+      return (await this.count(".dry-pass")) > 0 ? "dry pass" : (await this.texts(".run-result")).join("\n");
+    };
+    return expect.poll(status).toContain(result);
   }
 
   /** Types a path into the native file dialog with this title. */
@@ -161,6 +186,15 @@ export class Designer {
   async nativeKeys(keys) {
     await xdotool("windowfocus", "--sync", await windowNamed(".* Pipewright"));
     await xdotool("key", keys);
+  }
+
+  /** Ends the app as a crash would, with no chance to tidy up. It is the driver's only child. */
+  async kill() {
+    const children = () => readFileSync(`/proc/${this.driverPid}/task/${this.driverPid}/children`, "utf8").trim();
+    const pid = Number(children());
+    expect(readlinkSync(`/proc/${pid}/exe`)).toContain("pipewright-desktop");
+    process.kill(pid, "SIGKILL");
+    await expect.poll(() => existsSync(`/proc/${pid}/exe`)).toBe(false);
   }
 
   async isOpen() {

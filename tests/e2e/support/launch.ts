@@ -32,9 +32,14 @@ function environmentIn(home) {
   };
 }
 
-/** Opens the real window for one test, with `files` in its home folder and `pipeline`, if any, open. */
-export async function launch({ files = {}, pipeline } = {}) {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), "pipewright-")));
+const asksForLeave = (pipeline) => /"type":"(http|sql)"|\$\{secret:/.test(JSON.stringify(pipeline ?? {}));
+
+/**
+ * Opens the real window for one test, with `files` in its home folder and `pipeline`, if any, open and its hosts allowed.
+ * With `after`, it has the home of that earlier window, and `open` names a file there.
+ */
+export async function launch({ files = {}, pipeline, agree = true, after, open = pipeline && PIPELINE_FILE } = {}) {
+  const home = after?.home ?? realpathSync(mkdtempSync(join(tmpdir(), "pipewright-")));
   const contents = pipeline ? { ...files, [PIPELINE_FILE]: JSON.stringify({ version: 1, ...pipeline }) } : files;
   for (const [name, text] of Object.entries(contents)) writeFileSync(join(home, name), text);
 
@@ -52,17 +57,19 @@ export async function launch({ files = {}, pipeline } = {}) {
     // The driver leads a process group, which has the window and its web processes.
     process.kill(-server.pid, "SIGKILL");
     await once(server, "exit");
-    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    if (!after) rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   });
 
   const url = `http://127.0.0.1:${port}`;
   await waitForServer(url, 60_000);
-  const browser = { binary: join(BINARIES, "pipewright-desktop"), args: pipeline ? [PIPELINE_FILE] : [] };
+  const browser = { binary: join(BINARIES, "pipewright-desktop"), args: open ? [open] : [] };
+  const launchedAt = Date.now();
   const driver = await new Builder()
     .usingServer(url)
     .withCapabilities({ browserName: "wry", "webkitgtk:browserOptions": browser })
     .build();
-  designer = new Designer(driver, home);
-  await designer.find(pipeline ? ".react-flow__viewport:not([style*='translate(0px, 0px)'])" : ".example");
+  designer = Object.assign(new Designer(driver, home, server.pid), { launchedAt });
+  await designer.find(open ? ".react-flow__viewport:not([style*='translate(0px, 0px)'])" : ".example");
+  if (agree && asksForLeave(pipeline)) await designer.agree();
   return designer;
 }

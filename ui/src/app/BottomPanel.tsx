@@ -1,9 +1,11 @@
-import { CircleAlert, Footprints, History as HistoryIcon, type LucideIcon, Play, Table2 } from "lucide-react";
+import { CircleAlert, FlaskConical, Footprints, History as HistoryIcon, type LucideIcon, Play, Table2 } from "lucide-react";
 import type { ComponentType, ReactNode } from "react";
 import { StepData } from "../data/StepData";
 import { usePreview } from "../preview/store";
 import { ProblemList } from "../problems/ProblemList";
 import { useProblems } from "../problems/problems";
+import { OriginsStatus } from "../recorded/Pins";
+import { TestsPanel } from "../recorded/TestsPanel";
 import { History } from "../run/History";
 import { RunPanel } from "../run/RunPanel";
 import { Stepper } from "../stepper/Stepper";
@@ -15,6 +17,7 @@ const TABS: Record<PanelTab, { title: string; Icon: LucideIcon; Body: ComponentT
   problems: { title: "Problems", Icon: CircleAlert, Body: ProblemList },
   run: { title: "Last run", Icon: Play, Body: RunPanel },
   history: { title: "History", Icon: HistoryIcon, Body: History },
+  tests: { title: "Tests", Icon: FlaskConical, Body: TestsPanel },
 };
 
 export function BottomPanel(): ReactNode {
@@ -40,6 +43,7 @@ export function BottomPanel(): ReactNode {
           </button>
         ))}
         {refreshing && <span className="refreshing muted trailing">Refreshing…</span>}
+        <OriginsStatus />
       </div>
       <Body />
     </section>

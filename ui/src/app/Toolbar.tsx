@@ -1,4 +1,17 @@
-import { FilePlus, FolderOpen, Moon, Play, Plug, Redo2, Save, Square, SquareTerminal, Sun, Undo2 } from "lucide-react";
+import {
+  Search,
+  FilePlus,
+  FolderOpen,
+  Moon,
+  Play,
+  Plug,
+  Redo2,
+  Save,
+  Square,
+  SquareTerminal,
+  Sun,
+  Undo2,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import logo from "../../../src-tauri/icons/icon.svg";
 import { asText } from "../document/json";
@@ -75,6 +88,7 @@ export function Toolbar(): ReactNode {
         <IconButton icon={Redo2} label="Redo" disabled={!canRedo} onClick={on("redo")} />
       </span>
       <Title />
+      <IconButton icon={Search} label="Find a command" onClick={on("commands")} />
       <IconButton icon={Plug} label="Connections" onClick={() => reveal({ step: null, setting: ["connections"] })} />
       <IconButton icon={isDark ? Sun : Moon} label={isDark ? "Light theme" : "Dark theme"} onClick={on("theme")} />
       <span className="environment" data-environment={environment}>

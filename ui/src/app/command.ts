@@ -5,8 +5,8 @@ export interface Command {
   label: string;
   /** As in `Mod+Shift+S`, where `Mod` is Ctrl, or Cmd on macOS. The menu shows the first. */
   keys?: readonly string[];
-  /** Its keys mean something else in text, so it is off while a box has the focus. */
-  notInText?: boolean;
+  /** Its keys mean something else in text and in the other panels, so it is off while the focus is there. */
+  onCanvas?: boolean;
   enabled?: () => boolean;
   run: () => unknown;
 }

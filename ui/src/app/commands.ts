@@ -1,4 +1,5 @@
-import { stepsOf } from "../document/pipeline";
+import { ADDING, EDITING, FINDING, hasSteps, VIEWING, WIRING } from "../canvas/commands";
+import { useCanvas, useNodes } from "../canvas/store";
 import { redo, undo, useDocument } from "../document/store";
 import {
   exportForRunner,
@@ -10,17 +11,27 @@ import {
   saveAs,
   startNew,
 } from "../files/actions";
+import { reviewHosts } from "../files/trust";
+import { usePreview } from "../preview/store";
+import { CHECKING } from "../recorded/commands";
 import { cancelRun, isActive, startRun, useRun } from "../run/store";
 import type { Menus } from "./command";
+import { chooseCommand } from "./commandPalette";
+import { focusNextPanel, hasProblems, revealNextProblem } from "./focus";
 import { showTab } from "./panel";
 import { toggleTheme } from "./theme";
 
-const hasSteps = (): boolean => stepsOf(useDocument.getState().pipeline).length > 0;
 const isRunning = (): boolean => isActive(useRun.getState());
 const canRun = (): boolean => hasSteps() && !isRunning();
 
 /** The stores that `enabled` may read. A change in one refreshes the menus. */
-export const WATCHED: { subscribe: (listener: () => void) => () => void }[] = [useDocument, useRun];
+export const WATCHED: { subscribe: (listener: () => void) => () => void }[] = [
+  useDocument,
+  useNodes,
+  useCanvas,
+  usePreview,
+  useRun,
+];
 
 /** Every command. The native menus, the shortcuts and the command palette are all made from this table. */
 export const COMMANDS: Menus = {
@@ -35,7 +46,7 @@ export const COMMANDS: Menus = {
       export: { label: "Export for the runner…", keys: ["Mod+Shift+E"], enabled: hasSteps, run: exportForRunner },
     },
     {
-      "import-graphchain": { label: "Import from GraphChain…", keys: ["Mod+I"], run: importFromGraphChain },
+      "import-graphchain": { label: "Import from GraphChain or Sesam…", keys: ["Mod+I"], run: importFromGraphChain },
       "export-graphchain": {
         label: "Export to GraphChain…",
         keys: ["Mod+Shift+G"],
@@ -43,6 +54,7 @@ export const COMMANDS: Menus = {
         run: exportToGraphChain,
       },
     },
+    { hosts: { label: "Review hosts…", keys: ["Mod+Shift+A"], run: reviewHosts } },
     { quit: { label: "Quit Pipewright", keys: ["Mod+Q"], run: quit } },
   ],
   Edit: [
@@ -55,15 +67,26 @@ export const COMMANDS: Menus = {
         run: redo,
       },
     },
+    EDITING,
   ],
-  Steps: [],
-  View: [{ theme: { label: "Switch between light and dark", run: toggleTheme } }],
+  Steps: [ADDING, WIRING, FINDING],
+  View: [
+    {
+      commands: { label: "Find a command…", keys: ["Mod+K"], run: () => chooseCommand(COMMANDS) },
+      "next-problem": { label: "Go to the next problem", keys: ["F8"], enabled: hasProblems, run: revealNextProblem },
+      "next-panel": { label: "Go to the next panel", keys: ["F6"], run: () => focusNextPanel(1) },
+      "last-panel": { label: "Go to the panel before", keys: ["Shift+F6"], run: () => focusNextPanel(-1) },
+    },
+    VIEWING,
+    { theme: { label: "Switch between light and dark", run: toggleTheme } },
+  ],
   Run: [
     {
       run: { label: "Run", keys: ["Mod+R"], enabled: canRun, run: () => startRun(false) },
       "dry-run": { label: "Dry run", keys: ["Mod+Shift+R"], enabled: canRun, run: () => startRun(true) },
       "cancel-run": { label: "Cancel the run", keys: ["Mod+."], enabled: isRunning, run: cancelRun },
     },
+    CHECKING,
     { history: { label: "History", keys: ["Mod+Shift+H"], run: () => showTab("history") } },
   ],
 };

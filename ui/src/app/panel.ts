@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { select } from "../document/store";
 import type { Outlet } from "../document/wiring";
 
-export type PanelTab = "data" | "record" | "problems" | "run" | "history";
+export type PanelTab = "data" | "record" | "problems" | "run" | "history" | "tests";
 
 interface PanelState {
   tab: PanelTab;

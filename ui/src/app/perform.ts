@@ -5,11 +5,14 @@ import { COMMANDS } from "./commands";
 export const allCommands = (): [id: string, Command][] =>
   Object.values(COMMANDS).flatMap((groups) => groups.flatMap((group) => Object.entries(group)));
 
-const isTyping = (): boolean =>
-  isText(document.activeElement) || document.activeElement?.role === "grid" || getSelection()?.isCollapsed === false;
+function isElsewhere(): boolean {
+  const focused = document.activeElement;
+  if (isText(focused) || focused?.closest(".inspector, .bottom-panel, dialog")) return true;
+  return focused === document.body && getSelection()?.isCollapsed === false;
+}
 
-export const isEnabled = ({ enabled, notInText }: Command): boolean =>
-  !(notInText && isTyping()) && (enabled?.() ?? true);
+export const isEnabled = ({ enabled, onCanvas }: Command): boolean =>
+  !(onCanvas && isElsewhere()) && (enabled?.() ?? true);
 
 const underWay = new Set<string>();
 
@@ -22,7 +25,9 @@ export async function perform(id: string): Promise<void> {
   if (typing instanceof HTMLElement && typing.closest(".name-input")) typing.blur();
   underWay.add(id);
   try {
-    await command.run();
+    // The command palette answers with the id of the command to go on with.
+    const next = await command.run();
+    if (id === "commands" && typeof next === "string") void perform(next);
   } finally {
     underWay.delete(id);
   }
@@ -32,7 +37,7 @@ export async function perform(id: string): Promise<void> {
 export function performShortcut(event: KeyboardEvent): void {
   const pressed = keysOf(event);
   const [id, command] = allCommands().find(([, { keys }]) => keys?.includes(pressed)) ?? [];
-  if (!id || !command || (command.notInText && !isEnabled(command))) return;
+  if (!id || !command || (command.onCanvas && !isEnabled(command))) return;
   // Also for a command that is off, or the webview would reload the page on the keys of Run.
   event.preventDefault();
   if (!document.querySelector("dialog[open]")) void perform(id);

@@ -4,7 +4,7 @@ import type * as api from "./contract";
 let lastJob = 0;
 
 /** Calls a command that runs until it is done or `signal` aborts. */
-async function invokeJob<T>(command: string, args: Record<string, unknown>, signal: AbortSignal): Promise<T> {
+export async function invokeJob<T>(command: string, args: Record<string, unknown>, signal: AbortSignal): Promise<T> {
   const job = ++lastJob;
   const cancel = (): void => void invoke("cancel", { job });
   signal.addEventListener("abort", cancel);
@@ -32,6 +32,21 @@ export const bridge = {
     signal: AbortSignal,
   ): Promise<api.Found> =>
     invokeJob("find_records", { draft, serial, ports, progress: new Channel(onProgress) }, signal),
+  origins: (draft: api.Draft): Promise<api.Origins> => invoke("origins", { draft }),
+  forgetAnswers: (): Promise<void> => invoke("forget_answers"),
+  pin: (draft: api.Draft, step: string): Promise<void> => invoke("pin", { draft, step }),
+  unpin: (draft: api.Draft, step: string | null): Promise<void> => invoke("unpin", { draft, step }),
+  offerTest: (draft: api.Draft, limit: number, signal: AbortSignal): Promise<api.TestOffer> =>
+    invokeJob("offer_test", { draft, limit }, signal),
+  saveTest: (draft: api.Draft, test: api.NewTest, signal: AbortSignal): Promise<api.SavedTest> =>
+    invokeJob("save_test", { draft, test }, signal),
+  runTests: (draft: api.Draft, update: string | null, signal: AbortSignal): Promise<api.TestResult[]> =>
+    invokeJob("run_tests", { draft, update }, signal),
+  compareWithSaved: (
+    draft: api.Draft,
+    onProgress: (progress: [isNew: boolean, api.Progress]) => void,
+    signal: AbortSignal,
+  ): Promise<api.Impact> => invokeJob("compare_with_saved", { draft, progress: new Channel(onProgress) }, signal),
   copyText: (text: string): Promise<void> => invoke("copy_text", { text }),
   run: (
     draft: api.Draft,
@@ -39,8 +54,27 @@ export const bridge = {
     onProgress: (progress: api.Progress) => void,
     signal: AbortSignal,
   ): Promise<api.RunReport> => invokeJob("run", { draft, options, progress: new Channel(onProgress) }, signal),
+  needsDryPass: (draft: api.Draft, options: api.RunOptions): Promise<boolean> =>
+    invoke("needs_dry_pass", { draft, options }),
+  dryPass: (
+    draft: api.Draft,
+    options: api.RunOptions,
+    onProgress: (progress: api.Progress) => void,
+    signal: AbortSignal,
+  ): Promise<api.DryPass> => invokeJob("dry_pass", { draft, options, progress: new Channel(onProgress) }, signal),
+  countedRecords: (
+    draft: api.Draft,
+    run: number,
+    count: api.Count,
+    skip: number,
+    most: number,
+  ): Promise<api.Trouble[]> => invoke("counted_records", { draft, run, count, skip, most }),
+  traffic: (draft: api.Draft, run: number): Promise<api.Traffic | null> => invoke("traffic", { draft, run }),
   sandboxRequests: (): Promise<api.SandboxLog> => invoke("sandbox_requests"),
   runs: (draft: api.Draft): Promise<api.RunSummary[]> => invoke("runs", { draft }),
+  shareDatasets: (draft: api.Draft): Promise<api.DatasetSummary[]> => invoke("share_datasets", { draft }),
+  shareRows: (draft: api.Draft, query: api.ShareQuery): Promise<api.ShareListing[]> =>
+    invoke("share_rows", { draft, query }),
   troubles: (draft: api.Draft, run: number, skip: number, most: number): Promise<api.Trouble[]> =>
     invoke("troubles", { draft, run, skip, most }),
   generateBody: (kind: api.BodyKind, fields: string[]): Promise<api.GeneratedBody> =>
@@ -86,6 +120,12 @@ export const bridge = {
   suggestSource: (path: string, folder: string): Promise<api.SuggestedSource> =>
     invoke("suggest_source", { path, folder }),
 
+  follow: (draft: api.Draft, options: api.FollowOptions, signal: AbortSignal): Promise<api.Trail> =>
+    invokeJob("follow", { draft, options }, signal),
+
+  secrets: (draft: api.Draft): Promise<api.SecretList> => invoke("secrets", { draft }),
+  removeSecret: (name: string, environment: api.Environment): Promise<void> =>
+    invoke("remove_secret", { name, environment }),
   secretPlace: (name: string, environment: api.Environment): Promise<api.SecretPlace | null> =>
     invoke("secret_place", { name, environment }),
   storeSecret: (name: string, environment: api.Environment, value: string): Promise<api.SecretPlace> =>

@@ -1,124 +1,128 @@
-import {
-  Background,
-  type Connection,
-  type Edge,
-  type OnConnectEnd,
-  Panel,
-  ReactFlow,
-  useReactFlow,
-} from "@xyflow/react";
-import { Maximize, MousePointerClick, Network, ZoomIn, ZoomOut } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
-import { isSource } from "../catalogue/store";
-import { arrange, connect, graph } from "../document/actions";
-import { findStep, MAIN, typeOf } from "../document/pipeline";
-import { useDocument } from "../document/store";
-import { canConnect, type Wire } from "../document/wiring";
+import { Background, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
+import { MousePointerClick } from "lucide-react";
+import { memo, type MouseEvent, type ReactNode, useEffect, useLayoutEffect, useState } from "react";
+import { keysOf } from "../document/layout";
+import { stepsOf } from "../document/pipeline";
+import { selectedStep, useDocument } from "../document/store";
 import { Welcome } from "../files/Welcome";
 import { FileDrop } from "../sources/FileDrop";
-import { IconButton } from "../widgets/controls";
+import { Remark } from "../widgets/Remark";
+import { quickAdd } from "./adding";
+import { onDrag, onDragStop } from "./dragging";
+import { onKeyDown } from "./keyboard";
+import { NoteNode } from "./NoteNode";
 import { StepNode } from "./StepNode";
-import { INPUT, onEdgesChange, onNodesChange, removeSelection, useCanvas } from "./store";
-import { FIT, revealSelected, snapToPixels } from "./view";
+import { domIdOf, onEdgesChange, onNodesChange, useCanvas, useNodes } from "./store";
+import { attachView, bringIntoView, FIT, notePointer, snapToPixels } from "./view";
+import { ViewControls } from "./ViewControls";
 import { WireLine } from "./WireLine";
+import { isValidConnection, onConnect, onConnectEnd } from "./wires";
 
-const NODE_TYPES = { step: StepNode };
+const NODE_TYPES = { step: StepNode, note: NoteNode };
 const EDGE_TYPES = { wire: WireLine };
 const GRID: [number, number] = [12, 12];
 
-const wireOf = ({ source, sourceHandle, target, targetHandle }: Connection | Edge): Wire => ({
-  step: source,
-  port: sourceHandle ?? MAIN,
-  to: target,
-  side: targetHandle && targetHandle !== INPUT ? targetHandle : undefined,
+const onMoveEnd = (_: unknown, viewport: Parameters<typeof snapToPixels>[0]): void => snapToPixels(viewport);
+
+const useIsEmpty = (): boolean => useDocument(({ pipeline }) => keysOf(pipeline).length === 0);
+
+const Furniture = memo(function Furniture(): ReactNode {
+  const isEmpty = useIsEmpty();
+  const isStarting = useDocument(({ pipeline }) => [1, 2].includes(stepsOf(pipeline).length));
+  const hasWires = useCanvas(({ edges }) => edges.length > 0);
+  return (
+    <>
+      <Background gap={24} size={1.5} />
+      {!isEmpty && <ViewControls />}
+      {isStarting && !hasWires && (
+        <Panel position="top-center" className="canvas-tip">
+          <MousePointerClick /> Drag from a step’s dot to the next step, or to empty canvas to add one.
+        </Panel>
+      )}
+    </>
+  );
 });
 
-function isAllowed(wire: Wire): boolean {
-  const { pipeline } = useDocument.getState();
-  const target = findStep(pipeline, wire.to);
-  return target !== undefined && !isSource(typeOf(target)) && canConnect(wire, graph.wires(pipeline));
+/** The only component that is drawn again at each move of a drag. */
+function Graph(): ReactNode {
+  const nodes = useNodes((state) => state.nodes);
+  const edges = useCanvas((state) => state.edges);
+  // Fitting an empty canvas would wait for the first step, and pull it from under the pointer.
+  const [openedWithSteps] = useState(nodes.length > 0);
+  return (
+    <ReactFlow
+      nodes={nodes}
+      edges={edges}
+      nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
+      onNodesChange={onNodesChange}
+      onEdgesChange={onEdgesChange}
+      onNodeDrag={onDrag}
+      onNodeDragStop={onDragStop}
+      onConnect={onConnect}
+      onConnectEnd={onConnectEnd}
+      isValidConnection={isValidConnection}
+      onMoveEnd={onMoveEnd}
+      deleteKeyCode={null}
+      // The canvas is one stop for Tab, and the arrows move within it.
+      disableKeyboardA11y
+      nodesFocusable={false}
+      edgesFocusable={false}
+      zoomOnDoubleClick={false}
+      connectOnClick={false}
+      fitView={openedWithSteps}
+      fitViewOptions={FIT}
+      minZoom={0.1}
+      maxZoom={1.6}
+      snapToGrid
+      snapGrid={GRID}
+      autoPanOnConnect={false}
+      attributionPosition="bottom-right"
+    >
+      <Furniture />
+    </ReactFlow>
+  );
 }
 
-const isValidConnection = (connection: Connection | Edge): boolean => isAllowed(wireOf(connection));
-const onConnect = (connection: Connection): void => connect(wireOf(connection));
+const GRAPH = <Graph />;
 
-/** A wire may be let go anywhere on a step, not only on its small input dot. */
-const onConnectEnd: OnConnectEnd = (event, { isValid, fromHandle }) => {
-  if (isValid || fromHandle?.type !== "source" || !("clientX" in event)) return;
-  const under = document.elementFromPoint(event.clientX, event.clientY);
-  const to = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id ?? "";
-  const side = under?.closest<HTMLElement>("[data-side]")?.dataset.side;
-  const wire = { step: fromHandle.nodeId, port: fromHandle.id ?? MAIN, to, side };
-  if (isAllowed(wire)) connect(wire);
-};
+const trackPointer = ({ clientX: x, clientY: y, target }: MouseEvent): void =>
+  notePointer(target instanceof Element && target.closest(".react-flow__panel") ? undefined : { x, y });
 
-function ViewControls(): ReactNode {
-  const flow = useReactFlow();
-  const tidy = (): void => {
-    arrange();
-    void flow.fitView(FIT);
-  };
-  return (
-    <Panel position="bottom-left" className="view-controls">
-      <IconButton icon={ZoomOut} label="Zoom out" onClick={() => void flow.zoomOut()} />
-      <IconButton icon={ZoomIn} label="Zoom in" onClick={() => void flow.zoomIn()} />
-      <IconButton icon={Maximize} label="Show every step" onClick={() => void flow.fitView(FIT)} />
-      <IconButton icon={Network} label="Arrange the steps" onClick={tidy} />
-    </Panel>
-  );
+function onDoubleClick(event: MouseEvent): void {
+  if (event.target instanceof Element && event.target.matches(".react-flow__pane, .welcome")) void quickAdd();
 }
 
 export function Canvas(): ReactNode {
   const flow = useReactFlow();
-  const nodes = useCanvas((state) => state.nodes);
-  const edges = useCanvas((state) => state.edges);
-  // Fitting an empty canvas would wait for the first step, and pull it from under the pointer.
-  const [openedWithSteps] = useState(nodes.length > 0);
+  const isEmpty = useIsEmpty();
+  const current = useDocument(selectedStep);
+  useLayoutEffect(() => attachView(flow), [flow]);
   useEffect(
     () =>
       useDocument.subscribe((now, before) => {
-        if (now.selected !== before.selected && now.pipeline === before.pipeline) revealSelected(flow);
+        const wasChosen = now.selected !== before.selected && now.pipeline === before.pipeline;
+        if (wasChosen) bringIntoView(selectedStep(now), { ifHidden: true });
       }),
-    [flow],
+    [],
   );
   return (
     <section
       className="canvas"
+      role="application"
       aria-label="Canvas"
-      tabIndex={-1}
-      onKeyDown={({ key }) => (key === "Delete" || key === "Backspace") && removeSelection()}
+      aria-description="Arrows move between steps, Enter opens one, and typing a name adds one."
+      aria-activedescendant={current && domIdOf(current)}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+      onPointerMove={trackPointer}
+      onPointerLeave={() => notePointer(undefined)}
+      onDoubleClick={onDoubleClick}
     >
-      <ReactFlow
-        nodes={nodes}
-        edges={edges}
-        nodeTypes={NODE_TYPES}
-        edgeTypes={EDGE_TYPES}
-        onNodesChange={onNodesChange}
-        onEdgesChange={onEdgesChange}
-        onConnect={onConnect}
-        onConnectEnd={onConnectEnd}
-        isValidConnection={isValidConnection}
-        onMoveEnd={(_, viewport) => snapToPixels(flow, viewport)}
-        deleteKeyCode={null}
-        fitView={openedWithSteps}
-        fitViewOptions={FIT}
-        minZoom={0.2}
-        maxZoom={1.6}
-        snapToGrid
-        snapGrid={GRID}
-        autoPanOnConnect={false}
-        attributionPosition="bottom-right"
-      >
-        <Background gap={24} size={1.5} />
-        {nodes.length > 0 && <ViewControls />}
-        {nodes.length > 0 && nodes.length < 3 && edges.length === 0 && (
-          <Panel position="top-center" className="canvas-tip">
-            <MousePointerClick /> Add the next step, then drag from a step’s dot to wire them.
-          </Panel>
-        )}
-      </ReactFlow>
-      {nodes.length === 0 && <Welcome />}
+      {GRAPH}
+      {isEmpty && <Welcome />}
       <FileDrop />
+      <Remark />
     </section>
   );
 }

@@ -2,19 +2,18 @@ import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflo
 import { CircleAlert, CircleCheck, CircleDashed, CirclePlay, type LucideIcon, TriangleAlert } from "lucide-react";
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
-import { showRecordsAt } from "../app/panel";
 import { StepIcon } from "../catalogue/StepIcon";
-import { isWriter, labelOf, sideOf, stepInfo } from "../catalogue/store";
+import { infoOf, isWriter, labelOf, sideOf, stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
 import { ERRORS, findStep, MAIN, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
 import { usePreview } from "../preview/store";
-import { deliveredBy } from "../run/counts";
-import { countsOnCanvas, runStatus, useRun } from "../run/store";
+import { runStatus, useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
-import { counted, shortCount } from "../widgets/words";
-import { draftStatus, type Tone } from "./status";
-import { INPUT, useCanvas } from "./store";
+import { Count } from "./Count";
+import { explainState } from "./faults";
+import { draftStatus, type Status, type Tone } from "./status";
+import { domIdOf, INPUT, useCanvas } from "./store";
 
 const TONE_ICONS: Record<Tone, LucideIcon> = {
   ready: CircleCheck,
@@ -39,34 +38,34 @@ function usePorts(id: string, step: Step): string[] {
   return [...new Set([MAIN, ...named, ...routed, ...wired])];
 }
 
-/** The records at a port or, without one, those that a writer delivered. */
-function Count({ id, port }: { id: string; port: string | null }): ReactNode {
-  const sampled = usePreview((state) => state.preview?.steps[id]);
-  const run = useRun((state) => countsOnCanvas(state, id));
-  const ofSample = port === null ? sampled && deliveredBy(sampled.counts) : sampled?.ports[port]?.total;
-  const ofRun = port === null ? run && deliveredBy(run) : run?.outputs[port];
-  if (!run && !sampled) return null;
-  const count = (run ? ofRun : ofSample) ?? 0;
+function State({ id, tone, words, isTabStop }: Status & { id: string; isTabStop: boolean }): ReactNode {
+  const Icon = TONE_ICONS[tone];
+  const face = (
+    <>
+      <Icon />
+      <span className="clip">{words}</span>
+    </>
+  );
+  if (tone !== "error" && tone !== "warning") return <span className="step-status">{face}</span>;
   return (
     <button
-      className="port-count nodrag"
-      data-from={run ? "run" : "sample"}
-      title={`${counted(count, "record")} in the ${run ? "run" : "sample"}`}
-      onClick={() => showRecordsAt({ step: id, port: port ?? MAIN })}
+      className="step-status nodrag"
+      title={`${words}. Show the cause`}
+      tabIndex={isTabStop ? 0 : -1}
+      onClick={() => explainState(id)}
     >
-      {shortCount(count)}
+      {face}
     </button>
   );
 }
 
-function Card({ id, step }: { id: string; step: Step }): ReactNode {
-  const info = stepInfo(typeOf(step));
+const Card = memo(function Card({ id, step, selected }: { id: string; step: Step; selected: boolean }): ReactNode {
+  const info = infoOf(step);
   const ports = usePorts(id, step);
   const side = sideOf(typeOf(step));
   const ofDraft = usePreview(useShallow(({ preview }) => draftStatus(id, asText(step.get("execution")), preview)));
   const { tone, words } = useRun(useShallow((state) => runStatus(state, id))) ?? ofDraft;
   const offPath = useStepper(({ journey }) => journey !== null && !journey.some((visit) => visit.step === id));
-  const ToneIcon = TONE_ICONS[tone];
 
   const measureAgain = useUpdateNodeInternals();
   const portKey = ports.join("\n");
@@ -78,7 +77,14 @@ function Card({ id, step }: { id: string; step: Step }): ReactNode {
   }, [id, portKey, measureAgain]);
 
   return (
-    <div className="step-node" data-tone={tone} data-faded={offPath || step.get("execution") === "disabled"}>
+    <div
+      id={domIdOf(id)}
+      role="group"
+      aria-label={`${labelOf(step)}, ${id}: ${words}`}
+      className="step-node"
+      data-tone={tone}
+      data-faded={offPath || step.get("execution") === "disabled"}
+    >
       <header>
         <StepIcon info={info} />
         <span className="clip muted">{step.has("name") ? (info?.title ?? typeOf(step)) : id}</span>
@@ -88,11 +94,8 @@ function Card({ id, step }: { id: string; step: Step }): ReactNode {
       </strong>
       <div className="port-row">
         {info?.family !== "source" && <Handle type="target" id={INPUT} position={Position.Left} />}
-        <span className="step-status" title={words}>
-          <ToneIcon />
-          <span className="clip">{words}</span>
-        </span>
-        <Count id={id} port={isWriter(info) ? null : MAIN} />
+        <State id={id} tone={tone} words={words} isTabStop={selected} />
+        <Count id={id} port={isWriter(info) ? null : MAIN} className="port-count" isTabStop={selected} />
         <Handle type="source" id={MAIN} position={Position.Right} />
       </div>
       {side && (
@@ -106,15 +109,15 @@ function Card({ id, step }: { id: string; step: Step }): ReactNode {
         .map((port) => (
           <div className="port-row" key={port} data-port={port}>
             <span className="clip muted">{port}</span>
-            <Count id={id} port={port} />
+            <Count id={id} port={port} className="port-count" isTabStop={selected} />
             <Handle type="source" id={port} position={Position.Right} />
           </div>
         ))}
     </div>
   );
-}
+});
 
-export const StepNode = memo(function StepNode({ id }: NodeProps): ReactNode {
+export const StepNode = memo(function StepNode({ id, selected }: NodeProps): ReactNode {
   const step = useDocument((state) => findStep(state.pipeline, id));
-  return step ? <Card id={id} step={step} /> : null;
+  return step ? <Card id={id} step={step} selected={selected} /> : null;
 });

@@ -3,10 +3,19 @@ import { X } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { remove } from "../document/actions";
 import { MAIN } from "../document/pipeline";
-import { wireId } from "../document/wiring";
+import { type Wire, wireId } from "../document/wiring";
+import { useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
 import { IconButton } from "../widgets/controls";
+import { shortCount } from "../widgets/words";
+import { Count } from "./Count";
+import { rateAt } from "./rates";
 import { useCanvas, type WireEdge } from "./store";
+
+function Rate({ wire }: { wire: Wire }): ReactNode {
+  const rate = useRun((state) => rateAt(state, wire));
+  return rate !== undefined && <span className="wire-rate">{shortCount(rate)}/s</span>;
+}
 
 export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>): ReactNode {
   const { id, selected, data } = props;
@@ -21,13 +30,17 @@ export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>): Reac
   return (
     <>
       <BaseEdge path={path} className={classes.join(" ")} interactionWidth={28} />
-      {selected && (
-        <EdgeLabelRenderer>
-          <div className="wire-remove nopan" style={{ transform: `translate(-50%, -50%) translate(${x}px, ${y}px)` }}>
-            <IconButton icon={X} label="Remove this wire" onClick={() => remove([], [id])} />
-          </div>
-        </EdgeLabelRenderer>
-      )}
+      <EdgeLabelRenderer>
+        <div className="wire-label" data-selected={selected} style={{ left: Math.round(x), top: Math.round(y) }}>
+          {data && <Count id={data.wire.step} port={data.wire.port} className="wire-count" isTabStop={false} />}
+          {data && <Rate wire={data.wire} />}
+          {selected && (
+            <div className="wire-remove nopan">
+              <IconButton icon={X} label="Remove this wire" onClick={() => remove([], [id])} />
+            </div>
+          )}
+        </div>
+      </EdgeLabelRenderer>
     </>
   );
 });

@@ -1,4 +1,5 @@
 import type { Overview, StepCounts } from "../bridge/contract";
+import { NOT_ALLOWED } from "../files/trust";
 import { counted, shortCount } from "../widgets/words";
 
 export type Tone = "ready" | "running" | "warning" | "error" | "idle";
@@ -13,6 +14,7 @@ export function draftStatus(id: string, execution: string, preview: Overview | n
   if (execution === "disabled") return { tone: "idle", words: "Disabled" };
   if (!preview) return { tone: "idle", words: "Checking" };
   const problems = preview.check.problems.filter((problem) => problem.step === id);
+  if (problems.some(({ code }) => code === NOT_ALLOWED)) return { tone: "warning", words: "Not allowed" };
   const errors = problems.filter((problem) => problem.severity === "error").length;
   if (errors > 0) return { tone: "error", words: counted(errors, "problem") };
   const sample = preview.steps[id];

@@ -1,66 +1,82 @@
 import type { FitViewOptions, ReactFlowInstance, Viewport } from "@xyflow/react";
-import type { StepInfo } from "../bridge/contract";
-import { isSource, isWriter } from "../catalogue/store";
-import { addStepAt, appendStep, spliceStep } from "../document/actions";
 import { NODE_SIZE, type Point, positionOf } from "../document/layout";
-import { selectedStep, useDocument } from "../document/store";
+import { useDocument } from "../document/store";
 import { useCanvas, type WireEdge } from "./store";
 
 export const FIT: FitViewOptions = { padding: 20, maxZoom: 1 };
 
+const MARGIN = 24;
+
+let shown: ReactFlowInstance | undefined;
+let pointer: Point | undefined;
+
+/** Lets commands, which are not components, reach the canvas on screen. */
+export function attachView(flow: ReactFlowInstance): void {
+  shown = flow;
+}
+
+/** Nothing once the pointer has left the canvas, or the keyboard has taken over. */
+export function notePointer(at: Point | undefined): void {
+  pointer = at;
+}
+
+export const pointerOnCanvas = (): Point | undefined => pointer;
+
+const canvas = (): HTMLElement | null => document.querySelector(".canvas");
+
+export const focusCanvas = (): void => canvas()?.focus();
+export const zoomIn = (): void => void shown?.zoomIn();
+export const zoomOut = (): void => void shown?.zoomOut();
+export const showEverything = (): void => void shown?.fitView(FIT);
+
 /** Text is blurred when the canvas comes to rest between two pixels. */
-export function snapToPixels(flow: ReactFlowInstance, { x, y, zoom }: Viewport): void {
-  if (!Number.isInteger(x) || !Number.isInteger(y)) void flow.setViewport({ x: Math.round(x), y: Math.round(y), zoom });
+export function snapToPixels({ x, y, zoom }: Viewport): void {
+  if (!Number.isInteger(x) || !Number.isInteger(y))
+    void shown?.setViewport({ x: Math.round(x), y: Math.round(y), zoom });
 }
 
-/** The wire at a point of the window, if this kind of step could go in the middle of one. */
-export function spliceTargetAt(info: StepInfo, { x, y }: Point): WireEdge | undefined {
-  if (isSource(info.type) || isWriter(info)) return undefined;
-  const id = document.elementFromPoint(x, y)?.closest<SVGElement>(".react-flow__edge")?.dataset.id;
-  return useCanvas.getState().edges.find((edge) => edge.id === id);
-}
-
-export function dropStep(flow: ReactFlowInstance, info: StepInfo, pointer: Point): void {
-  const canvas = document.elementFromPoint(pointer.x, pointer.y)?.closest<HTMLElement>(".canvas");
-  if (!canvas) return;
-  canvas.focus();
-  const wire = spliceTargetAt(info, pointer)?.data?.wire;
-  if (wire) spliceStep(info, wire);
-  else addStepAt(info, placeUnder(flow, pointer));
+export function middleOfCanvas(): Point {
+  const { x, y, width, height } = canvas()?.getBoundingClientRect() ?? new DOMRect();
+  return { x: x + width / 2, y: y + height / 2 };
 }
 
 /** The position of a step whose middle is at a point of the window. */
-export function placeUnder(flow: ReactFlowInstance, pointer: Point): Point {
-  const { x, y } = flow.screenToFlowPosition(pointer, { snapToGrid: true });
+export function placeUnder(at: Point): Point {
+  const { x, y } = shown?.screenToFlowPosition(at, { snapToGrid: true }) ?? at;
   return { x: x - NODE_SIZE.width / 2, y: y - NODE_SIZE.height / 2 };
 }
 
-function isInView(flow: ReactFlowInstance, place: Point): boolean {
-  const view = document.querySelector(".canvas")?.getBoundingClientRect();
-  const { x, y } = flow.flowToScreenPosition(place);
-  return view !== undefined && x > view.left && x < view.right && y > view.top && y < view.bottom;
+const idsAt = ({ x, y }: Point, kind: string): string[] =>
+  document.elementsFromPoint(x, y).flatMap((element) => element.closest<HTMLElement>(kind)?.dataset.id ?? []);
+
+export const nodeAt = (at: Point): string | undefined => idsAt(at, ".react-flow__node")[0];
+
+/** The wires at a point of the window, also those below a step that is being dragged. */
+export function wiresAt(at: Point): WireEdge[] {
+  const ids = idsAt(at, ".react-flow__edge");
+  return useCanvas.getState().edges.filter((edge) => ids.includes(edge.id));
 }
 
-function cornersOfSelected(): Point[] {
-  const state = useDocument.getState();
-  const start = positionOf(state.pipeline, selectedStep(state) ?? "");
-  return start ? [start, { x: start.x + NODE_SIZE.width, y: start.y + NODE_SIZE.height }] : [];
+/** Pans as little as brings a step or a note into view. With `ifHidden`, one that shows in part is left there. */
+export function bringIntoView(key: string | undefined, { ifHidden = false } = {}): void {
+  const [place, view] = [positionOf(useDocument.getState().pipeline, key ?? ""), canvas()?.getBoundingClientRect()];
+  if (!shown || !place || !view) return;
+  const start = shown.flowToScreenPosition(place);
+  const end = shown.flowToScreenPosition({ x: place.x + NODE_SIZE.width, y: place.y + NODE_SIZE.height });
+  const isHidden = end.x < view.left || start.x > view.right || end.y < view.top || start.y > view.bottom;
+  if (ifHidden && !isHidden) return;
+  const shift = (from: number, to: number, least: number, most: number): number =>
+    from < least ? least + MARGIN - from : to > most ? most - MARGIN - to : 0;
+  const [dx, dy] = [shift(start.x, end.x, view.left, view.right), shift(start.y, end.y, view.top, view.bottom)];
+  const { x, y, zoom } = shown.getViewport();
+  if (dx !== 0 || dy !== 0) void shown.setViewport({ x: Math.round(x + dx), y: Math.round(y + dy), zoom });
 }
 
-/** Adds a step without a pointer to place it, and shows every step if it did not fit. */
-export function appendInView(flow: ReactFlowInstance, info: StepInfo): void {
-  appendStep(info);
-  if (!cornersOfSelected().every((corner) => isInView(flow, corner))) void flow.fitView(FIT);
-}
-
-/** Pans to the selected step if it is out of sight, as when it was chosen from a list. */
-export function revealSelected(flow: ReactFlowInstance): void {
-  const [start, end] = cornersOfSelected();
-  if (
-    !start ||
-    !end ||
-    [start, end, { x: start.x, y: end.y }, { x: end.x, y: start.y }].some((corner) => isInView(flow, corner))
-  )
-    return;
-  void flow.setCenter((start.x + end.x) / 2, (start.y + end.y) / 2, { zoom: flow.getZoom() });
+export function isInView(key: string): boolean {
+  const [place, view] = [positionOf(useDocument.getState().pipeline, key), canvas()?.getBoundingClientRect()];
+  if (!shown || !place || !view) return false;
+  const corners = [place, { x: place.x + NODE_SIZE.width, y: place.y + NODE_SIZE.height }];
+  return corners
+    .map((corner) => shown?.flowToScreenPosition(corner) ?? corner)
+    .every(({ x, y }) => x > view.left && x < view.right && y > view.top && y < view.bottom);
 }

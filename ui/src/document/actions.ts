@@ -2,12 +2,13 @@ import type { StepInfo } from "../bridge/contract";
 import { isSource, isWriter, sideOf, stepInfo } from "../catalogue/store";
 import { GraphEdits } from "./graph";
 import { asObject, parse, unusedName } from "./json";
-import { arranged, freePlace, PITCH, type Point, positionOf, withPositions } from "./layout";
+import { arranged, freePlace, type Heights, PITCH, type Point, positionOf, withPositions } from "./layout";
 import { findStep, idOf, MAIN, type Pipeline, type Step, stepsOf, typeOf } from "./pipeline";
-import { edit, selectedStep, useDocument } from "./store";
-import type { Wire } from "./wiring";
+import { edit, type EditOptions, selectedStep, useDocument } from "./store";
+import type { Inlets, Wire } from "./wiring";
 
-export const graph = new GraphEdits({ isSource, sideOf });
+export const INLETS: Inlets = { isSource, sideOf };
+export const graph = new GraphEdits(INLETS);
 
 function newStep(pipeline: Pipeline, info: StepInfo): Step {
   const id = unusedName(info.type, (name) => findStep(pipeline, name) !== undefined);
@@ -21,17 +22,22 @@ function insert(info: StepInfo, place: (pipeline: Pipeline, step: Step) => Pipel
   return idOf(step);
 }
 
-/** Gives the new step's id. */
-export const addStepAt = (info: StepInfo, at: Point): string =>
-  insert(info, (pipeline, step) => graph.add(pipeline, step, at));
+/** Gives the new step's id, with which `wireTo` makes a wire in the same edit. */
+export const addStepAt = (info: StepInfo, at: Point, wireTo?: (id: string) => Wire): string =>
+  insert(info, (pipeline, step) => {
+    const added = graph.add(pipeline, step, at);
+    return wireTo ? graph.connect(added, wireTo(idOf(step))) : added;
+  });
+
+export const moveIntoWire = (id: string, wire: Wire): void => edit((pipeline) => graph.moveInto(pipeline, id, wire));
 
 export const spliceStep = (info: StepInfo, wire: Wire): string =>
   insert(info, (pipeline, step) => graph.splice(pipeline, step, wire));
 
 /** Adds a step after the selected one, or else after the last that is no writer, and wires it. */
-export function appendStep(info: StepInfo): void {
+export function appendStep(info: StepInfo): string {
   const selected = selectedStep(useDocument.getState());
-  insert(info, (pipeline, step) => {
+  return insert(info, (pipeline, step) => {
     const feeders = stepsOf(pipeline).filter((other) => !isWriter(stepInfo(typeOf(other))));
     const feeder = feeders.find((other) => idOf(other) === selected) ?? feeders.at(-1);
     const after = feeder && !isSource(info.type) ? positionOf(pipeline, idOf(feeder)) : undefined;
@@ -50,14 +56,15 @@ export const remove = (ids: readonly string[], wireIds: readonly string[] = []):
 export const renameStep = (from: string, to: string): void =>
   edit((pipeline) => graph.rename(pipeline, from, to), { select: [to] });
 
-export function moveSteps(places: [string, Point][]): void {
+export function moveSteps(places: [string, Point][], options?: EditOptions): void {
   edit((pipeline) => {
     const moved = places.filter(([id, { x, y }]) => {
       const old = positionOf(pipeline, id);
       return old?.x !== Math.round(x) || old.y !== Math.round(y);
     });
     return moved.length > 0 ? withPositions(pipeline, moved) : pipeline;
-  });
+  }, options);
 }
 
-export const arrange = (): void => edit((pipeline) => arranged(pipeline, graph.wires(pipeline)));
+export const arrange = (heights: Heights): void =>
+  edit((pipeline) => arranged(pipeline, graph.wires(pipeline), heights));

@@ -101,3 +101,12 @@ test("a side input follows renames, splices and deletes, and never enters from",
   expect(edited.map((it) => plain(it).steps.at(-1).with)).toEqual(["v", "x", "a", "t", ""]);
   for (const it of edited) expect(graph.mainWires(it).filter(({ to }) => to === "j")).toEqual([wire("a", "j")]);
 });
+
+test("a step that moves into a wire closes its gap, keeps its other ports, and makes no loop", () => {
+  const moved = graph.moveInto(pipeline, "b", wire("a", "d"));
+  expect(froms(moved)).toEqual({ a: undefined, c: undefined, b: "a", d: ["b.rejected", "b"] });
+  expect(graph.canMoveInto(pipeline, "c", wire("a", "d"))).toBe(true);
+  expect(graph.canMoveInto(pipeline, "b", wire("b", "c"))).toBe(false);
+  const longer = graph.connect(pipeline, wire("d", "c"));
+  expect(graph.canMoveInto(longer, "b", wire("d", "c"))).toBe(false);
+});

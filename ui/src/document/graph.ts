@@ -1,7 +1,19 @@
 import { asObject, setIn, withEntry, withKeyRenamed } from "./json";
-import { PITCH, type Point, positionOf, withPositions } from "./layout";
-import { ERRORS, idOf, indexOfStep, MAIN, type Pipeline, type Step, stepsOf } from "./pipeline";
+import { PITCH, placeOf, type Point, withPositions } from "./layout";
+import { noteAt, withNote } from "./notes";
+import { ERRORS, findStep, idOf, indexOfStep, MAIN, type Pipeline, type Step, stepsOf } from "./pipeline";
 import { downstreamOf, type Inlets, type Outlet, rewire, type Wire, wireId, wiresOf } from "./wiring";
+
+/** Takes a step out of the main flow: what fed it goes on to the steps that its main port fed. */
+function withoutMainWires(id: string, wires: Wire[]): Wire[] {
+  const inputs = wires.filter((wire) => wire.to === id && wire.step !== id && !wire.side);
+  return wires.flatMap((wire) => {
+    if (wire.to === id) return wire.side ? [wire] : [];
+    if (wire.step !== id || wire.port !== MAIN) return [wire];
+    // A side input is one port, so it cannot take over a merge.
+    return wire.side && inputs.length > 1 ? [] : inputs.map(({ step, port }) => ({ ...wire, step, port }));
+  });
+}
 
 /** Edits to the shape of a pipeline. Each returns a new pipeline in which every `from` is right. */
 export class GraphEdits {
@@ -38,9 +50,8 @@ export class GraphEdits {
   }
 
   /** Puts a new step in the middle of a wire, and moves the later steps over if it needs the room. */
-  splice(pipeline: Pipeline, step: Step, into: Wire): Pipeline {
+  splice(pipeline: Pipeline, step: Step, into: Wire, before = this.wires(pipeline)): Pipeline {
     const id = idOf(step);
-    const before = this.wires(pipeline);
     const wires = before.flatMap((wire) =>
       wireId(wire) === wireId(into)
         ? [
@@ -49,34 +60,42 @@ export class GraphEdits {
           ]
         : [wire],
     );
-    const steps = stepsOf(pipeline).toSpliced(indexOfStep(pipeline, into.to), 0, step);
-    const placeOf = (other: string): Point => positionOf(pipeline, other) ?? { x: 0, y: 0 };
-    const place = { x: placeOf(into.step).x + PITCH.x, y: placeOf(into.to).y };
-    const shift = Math.max(0, place.x + PITCH.x - placeOf(into.to).x);
+    const steps = stepsOf(pipeline).flatMap((other) =>
+      idOf(other) === id ? [] : idOf(other) === into.to ? [step, other] : [other],
+    );
+    const place = { x: placeOf(pipeline, into.step).x + PITCH.x, y: placeOf(pipeline, into.to).y };
+    const shift = Math.max(0, place.x + PITCH.x - placeOf(pipeline, into.to).x);
     const moved = [...downstreamOf(into.to, before)].map((later): [string, Point] => [
       later,
-      { ...placeOf(later), x: placeOf(later).x + shift },
+      { ...placeOf(pipeline, later), x: placeOf(pipeline, later).x + shift },
     ]);
     return withPositions(rewire(pipeline, steps, wires, this.inlets), [...moved, [id, place]]);
   }
 
-  /** Removes steps and wires. What fed a removed step goes on to the steps that its main port fed. */
+  /** Whether a step can leave its place for the middle of a wire without making a loop. */
+  canMoveInto(pipeline: Pipeline, id: string, into: Wire): boolean {
+    if (into.step === id || into.to === id) return false;
+    const wires = withoutMainWires(id, this.wires(pipeline));
+    return !downstreamOf(id, wires).has(into.step) && !downstreamOf(into.to, wires).has(id);
+  }
+
+  /** The gap that the step leaves is closed. Its other ports and its side input go along. */
+  moveInto(pipeline: Pipeline, id: string, into: Wire): Pipeline {
+    const step = findStep(pipeline, id);
+    return step ? this.splice(pipeline, step, into, withoutMainWires(id, this.wires(pipeline))) : pipeline;
+  }
+
+  /** Removes steps, notes and wires. What fed a removed step goes on to the steps that its main port fed. */
   remove(pipeline: Pipeline, ids: readonly string[], wireIds: readonly string[]): Pipeline {
     let wires = this.wires(pipeline).filter((wire) => !wireIds.includes(wireId(wire)));
     let layout = asObject(pipeline.get("layout"));
     for (const id of ids) {
-      const inputs = wires.filter((wire) => wire.to === id && wire.step !== id && !wire.side);
-      wires = wires.flatMap((wire) => {
-        if (wire.to === id) return [];
-        if (wire.step !== id) return [wire];
-        // A side input is one port, so it cannot take over a merge.
-        if (wire.port !== MAIN || (wire.side && inputs.length > 1)) return [];
-        return inputs.map(({ step, port }) => ({ ...wire, step, port }));
-      });
+      wires = withoutMainWires(id, wires).filter(({ step, to }) => step !== id && to !== id);
       layout = withEntry(layout, id, undefined);
     }
     const steps = stepsOf(pipeline).filter((step) => !ids.includes(idOf(step)));
-    return rewire(withEntry(pipeline, "layout", layout), steps, wires, this.inlets);
+    const rest = rewire(withEntry(pipeline, "layout", layout), steps, wires, this.inlets);
+    return ids.flatMap((key) => noteAt(key) ?? []).reduce((left, note) => withNote(left, note, undefined), rest);
   }
 
   /** Moves the wires of a port to its new name. Without one, they are removed. */

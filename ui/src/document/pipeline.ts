@@ -25,8 +25,17 @@ export const emptyPipeline = (): Pipeline => objectOf({ version: new Digits("1")
 export const stepsOf = (pipeline: Pipeline): readonly Step[] => asList(pipeline.get("steps")) as readonly Step[];
 export const idOf = (step: Step): string => asText(step.get("id"));
 export const typeOf = (step: Step): string => asText(step.get("type"));
-export const indexOfStep = (pipeline: Pipeline, id: string): number =>
-  stepsOf(pipeline).findIndex((step) => idOf(step) === id);
+
+/** Every step on the canvas looks itself up at each edit, so a search would make that quadratic. */
+const indexes = new WeakMap<readonly Step[], Map<string, number>>();
+
+export function indexOfStep(pipeline: Pipeline, id: string): number {
+  const steps = stepsOf(pipeline);
+  const index = indexes.get(steps) ?? new Map(steps.map((step, at) => [idOf(step), at] as const).toReversed());
+  indexes.set(steps, index);
+  return index.get(id) ?? -1;
+}
+
 export const findStep = (pipeline: Pipeline, id: string): Step | undefined =>
   stepsOf(pipeline)[indexOfStep(pipeline, id)];
 
@@ -54,5 +63,5 @@ export function writePipeline(pipeline: Pipeline): string {
     withKeyOrder(step, ["id", "type", "name", "description", "from"], ["on_error", "execution"]),
   );
   const head = ["$schema", "version", "name", "description", "params", "environments", "connections"];
-  return stringify(withKeyOrder(withEntry(pipeline, "steps", steps), head, ["steps", "layout"]));
+  return stringify(withKeyOrder(withEntry(pipeline, "steps", steps), head, ["steps", "notes", "layout"]));
 }

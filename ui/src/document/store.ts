@@ -20,6 +20,10 @@ interface DocumentState extends Moment {
   path: string | null;
   /** Stands in for the file's name until there is one, so that no two unsaved pipelines share run state. */
   standIn: string;
+  /** By which the shell knows this document's file, and what it may connect to. */
+  ticket: string;
+  /** Counts the times that the user has allowed its connections. */
+  agreed: number;
   /** Where relative paths start. */
   folder: string;
   environment: Environment;
@@ -38,13 +42,15 @@ export const useDocument = create<DocumentState>(() => ({
   saved: blank,
   path: null,
   standIn: "",
+  ticket: "",
+  agreed: 0,
   folder: "",
   environment: "Development",
   opened: 0,
   typing: null,
 }));
 
-interface EditOptions {
+export interface EditOptions {
   /** Names the setting being typed in: a burst of edits to it is one undo step. */
   typing?: string;
   select?: readonly string[];
@@ -79,14 +85,18 @@ export const undo = (): void => travel("past", "future");
 export const redo = (): void => travel("future", "past");
 export const select = (selected: readonly string[]): void => useDocument.setState({ selected, typing: null });
 
-/** Shows another document. It starts in Development, so that a choice of Production never carries over. */
-export function load(pipeline: Pipeline, path: string | null, folder: string): void {
+/**
+ * Shows another document. It starts in Development, so that a choice of Production never carries over. Without a ticket
+ * from the shell, it counts as someone else's.
+ */
+export function load(pipeline: Pipeline, path: string | null, folder: string, ticket?: string): void {
   useDocument.setState(({ opened }) => ({
     ...useDocument.getInitialState(),
     pipeline,
     saved: pipeline,
     path,
     standIn: `untitled-${Date.now()}`,
+    ticket: ticket ?? `imported-${opened}`,
     folder,
     opened: opened + 1,
   }));
@@ -102,16 +112,19 @@ export const fileNameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?
 export const stateKey = ({ path, standIn, environment }: DocumentState): string => `${environment} ${path ?? standIn}`;
 
 export function currentDraft(): Draft {
-  const { pipeline, path, standIn, folder, environment } = useDocument.getState();
-  return { text: writePipeline(pipeline), name: fileNameOf(path ?? standIn), folder, environment, params: {} };
+  const { pipeline, path, standIn, ticket, folder, environment } = useDocument.getState();
+  return { text: writePipeline(pipeline), name: fileNameOf(path ?? standIn), ticket, folder, environment, params: {} };
 }
+
+const ONLY_DRAWN = new Set(["layout", "notes"]);
 
 /** Calls `listener` when what would run has changed. Moving or selecting a step is no such change. */
 export function onDraftChange(listener: () => void): void {
   useDocument.subscribe((now, before) => {
     const keys = new Set([...now.pipeline.keys(), ...before.pipeline.keys()]);
-    const edited = [...keys].some((key) => key !== "layout" && now.pipeline.get(key) !== before.pipeline.get(key));
+    const edited = [...keys].some((key) => !ONLY_DRAWN.has(key) && now.pipeline.get(key) !== before.pipeline.get(key));
     const moved = now.folder !== before.folder || now.opened !== before.opened;
-    if (edited || moved || stateKey(now) !== stateKey(before)) listener();
+    const trusted = now.ticket !== before.ticket || now.agreed !== before.agreed;
+    if (edited || moved || trusted || stateKey(now) !== stateKey(before)) listener();
   });
 }

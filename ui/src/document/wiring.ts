@@ -74,7 +74,9 @@ export function rewire(pipeline: Pipeline, steps: readonly Step[], wires: Wire[]
 /** `id` and every step that its records can reach. */
 export function downstreamOf(id: string, wires: Wire[]): Set<string> {
   const reached = new Set([id]);
-  for (const step of reached) for (const wire of wires) if (wire.step === step) reached.add(wire.to);
+  const leaving = new Map<string, string[]>();
+  for (const { step, to } of wires) leaving.set(step, [...(leaving.get(step) ?? []), to]);
+  for (const step of reached) for (const to of leaving.get(step) ?? []) reached.add(to);
   return reached;
 }
 

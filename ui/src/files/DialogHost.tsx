@@ -1,10 +1,14 @@
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Export } from "../bridge/contract";
+import { ComparisonDialog } from "../recorded/ComparisonDialog";
+import { SaveTestDialog } from "../recorded/SaveTestDialog";
+import { DryPassDialog } from "../run/DryPassDialog";
 import { IconButton } from "../widgets/controls";
 import { Modal, Prose } from "../widgets/surfaces";
 import { sentence } from "../widgets/words";
 import { type Answer, type Dialog, useDialog } from "./dialogs";
+import { Hosts } from "./Hosts";
 
 function Exported({ result: { path, command, secrets } }: { result: Export }): ReactNode {
   const [copied, setCopied] = useState(false);
@@ -41,7 +45,7 @@ const paragraphs = (message: string): ReactNode =>
     </p>
   ));
 
-function contentOf(dialog: Dialog): Content {
+function contentOf(dialog: Exclude<Dialog, { kind: "save-test" | "comparison" | "dry-pass" }>): Content {
   switch (dialog.kind) {
     case "unsaved":
       return {
@@ -60,6 +64,29 @@ function contentOf(dialog: Dialog): Content {
         buttons: [
           ["cancel", "Keep running"],
           ["stop", "Stop the run"],
+        ],
+      };
+    case "hosts": {
+      const isAsking = dialog.reaches.some((reach) => !reach.is_allowed);
+      return {
+        title: isAsking ? "Allow these connections?" : "Hosts and secrets",
+        body: <Hosts reaches={dialog.reaches} />,
+        buttons: isAsking
+          ? [
+              ["cancel", "Not now"],
+              ["confirm", "Allow"],
+            ]
+          : [["cancel", "Close"]],
+      };
+    }
+    case "conflict":
+      return {
+        title: "The file has changed",
+        body: paragraphs(`\`${dialog.name}\` changed on disk since it was opened. Saving over it loses that change.`),
+        buttons: [
+          ["cancel", "Cancel"],
+          ["confirm", "Save over it"],
+          ["save", "Save as…"],
         ],
       };
     case "message":
@@ -85,6 +112,9 @@ function contentOf(dialog: Dialog): Content {
 export function DialogHost(): ReactNode {
   const shown = useDialog((state) => state.shown);
   if (!shown) return null;
+  if (shown.kind === "dry-pass") return <DryPassDialog answer={shown.answer} />;
+  if (shown.kind === "save-test") return <SaveTestDialog close={() => shown.answer("cancel")} />;
+  if (shown.kind === "comparison") return <ComparisonDialog close={() => shown.answer("cancel")} />;
   const { title, body, buttons } = contentOf(shown);
   return (
     <Modal key={title} title={title} onClose={() => shown.answer("cancel")}>

@@ -1,15 +1,16 @@
 import { getCurrentWindow } from "@tauri-apps/api/window";
 import { showTab } from "../app/panel";
-import { bridge, messageOf } from "../bridge/bridge";
-import type { PipelineFile } from "../bridge/contract";
-import { graph } from "../document/actions";
+import { bridge } from "../bridge/bridge";
+import type { KeptWork, OnDisk, Opened } from "../bridge/contract";
 import { asText } from "../document/json";
-import { withEveryStepPlaced } from "../document/layout";
-import { emptyPipeline, idOf, type Pipeline, readPipeline, stepsOf, writePipeline } from "../document/pipeline";
+import { emptyPipeline, idOf, readPipeline, stepsOf, writePipeline } from "../document/pipeline";
 import { currentDraft, fileNameOf, isUnsaved, load, select, useDocument } from "../document/store";
 import { stateLeftBehind } from "../run/recovery";
 import { cancelRun, isActive, useRun } from "../run/store";
+import { contentsOf } from "./contents";
 import { ask, attempt, tell } from "./dialogs";
+import { isFileLost, noteFound, reload, withFile } from "./disk";
+import { findLeftBehind, forgetUnsavedWork, restoreWork } from "./unsaved";
 
 function suggestedName(): string {
   const { path, pipeline } = useDocument.getState();
@@ -20,21 +21,13 @@ function suggestedName(): string {
   return `${words?.join("-") ?? "untitled"}.pipeline.json`;
 }
 
-function contentsOf({ path, text }: Pick<PipelineFile, "path" | "text">): Pipeline {
-  try {
-    const pipeline = readPipeline(text);
-    return withEveryStepPlaced(pipeline, graph.wires(pipeline));
-  } catch (error) {
-    throw new Error(`${path} was left as it is: ${messageOf(error)}.`, { cause: error });
-  }
-}
-
 export const saveAs = (): Promise<boolean> =>
   attempt("The pipeline was not saved", async () => {
     const before = useDocument.getState();
     const draft = currentDraft();
-    const file = await bridge.saveAs(draft, suggestedName());
+    const file = await withFile(() => bridge.saveAs(draft, suggestedName()));
     if (!file) return false;
+    noteFound({ state: "same" });
     const saved = readPipeline(file.text);
     const place = { path: file.path, folder: file.folder, typing: null };
     if (writePipeline(saved) === writePipeline(before.pipeline)) {
@@ -49,15 +42,35 @@ export const saveAs = (): Promise<boolean> =>
     return true;
   });
 
+const write = (overwrite: boolean): Promise<OnDisk> =>
+  withFile(async () => {
+    const { pipeline } = useDocument.getState();
+    const found = await bridge.save(currentDraft(), overwrite);
+    if (found.state === "same") useDocument.setState({ saved: pipeline, typing: null });
+    noteFound(found);
+    return found;
+  });
+
 export function save(): Promise<boolean> {
-  const { path, pipeline } = useDocument.getState();
+  const { path } = useDocument.getState();
   if (path === null) return saveAs();
   return attempt("The pipeline was not saved", async () => {
-    await bridge.save(path, writePipeline(pipeline));
-    useDocument.setState({ saved: pipeline, typing: null });
-    return true;
+    let found = await write(false);
+    if (found.state === "changed") {
+      const answer = await ask({ kind: "conflict", name: fileNameOf(path) });
+      if (answer !== "confirm") return answer === "save" && saveAs();
+      found = await write(true);
+    }
+    if (found.state !== "damaged") return true;
+    const title = "The pipeline was not saved";
+    return (
+      (await ask({ kind: "confirm", title, message: found.message, action: "Save as…" })) === "confirm" && saveAs()
+    );
   });
 }
+
+export const loadFileVersion = (): Promise<boolean> =>
+  attempt("The file was not loaded", () => reload().then(() => true));
 
 export const exportForRunner = (): Promise<boolean> =>
   attempt("The pipeline was not exported", async () => {
@@ -72,25 +85,46 @@ export async function mayLeave(): Promise<boolean> {
     if ((await ask({ kind: "running" })) !== "stop") return false;
     await cancelRun();
   }
-  if (!isUnsaved(useDocument.getState())) return true;
+  if (!isUnsaved(useDocument.getState()) && !isFileLost()) return true;
   const answer = await ask({ kind: "unsaved" });
   return answer === "save" ? save() : answer === "discard";
 }
 
 export async function quit(): Promise<void> {
-  if (await mayLeave()) await getCurrentWindow().destroy();
+  if (!(await mayLeave())) return;
+  await forgetUnsavedWork();
+  await getCurrentWindow().destroy();
 }
 
-const openFrom = (fetch: () => Promise<PipelineFile | null>): Promise<boolean> =>
+const openFrom = (fetch: () => Promise<Opened | null>): Promise<boolean> =>
   attempt("The pipeline was not opened", async () => {
-    const file = (await mayLeave()) && (await fetch());
-    if (!file) return false;
-    load(contentsOf(file), file.path, file.folder);
+    const opened = (await mayLeave()) && (await fetch());
+    if (!opened) return false;
+    const { file, ticket } = opened;
+    load(contentsOf(file), file.path, file.folder, ticket);
     showTab("data");
     return true;
   });
 
 export const open = (): Promise<boolean> => openFrom(() => bridge.open(useDocument.getState().folder));
+
+export const openRecent = (path: string): Promise<boolean> => openFrom(() => bridge.openRecent(path));
+
+export const restoreLeftBehind = (work: KeptWork): Promise<boolean> =>
+  attempt("The work was not restored", async () => {
+    if (!(await mayLeave())) return false;
+    await restoreWork(work).finally(findLeftBehind);
+    showTab("data");
+    return true;
+  });
+
+export const discardLeftBehind = ({ id }: KeptWork): Promise<boolean> =>
+  attempt("The work was not discarded", async () => {
+    const question = { title: "Discard the unsaved work?", message: "It cannot be brought back.", action: "Discard" };
+    if ((await ask({ kind: "confirm", ...question })) !== "confirm") return false;
+    await bridge.discardWork(id).finally(findLeftBehind);
+    return true;
+  });
 
 export const openArgument = (): Promise<boolean> => openFrom(bridge.openArgument);
 
@@ -103,7 +137,7 @@ export async function openExample(name: string): Promise<void> {
 export const startNew = (): Promise<boolean> =>
   attempt("No new pipeline was started", async () => {
     if (!(await mayLeave())) return false;
-    load(emptyPipeline(), null, await bridge.homeFolder());
+    load(emptyPipeline(), null, ...(await Promise.all([bridge.homeFolder(), bridge.begin()])));
     showTab("data");
     return true;
   });
@@ -116,7 +150,7 @@ export const importFromGraphChain = (): Promise<boolean> =>
     load(contentsOf({ path: "The import", text }), null, folder);
     useDocument.setState({ saved: emptyPipeline() });
     showTab("data");
-    if (notes.length > 0) await tell("Imported from GraphChain", notes);
+    if (notes.length > 0) await tell("The pipeline was imported", notes);
     return true;
   });
 

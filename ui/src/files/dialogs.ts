@@ -1,13 +1,18 @@
 import { create } from "zustand";
 import { messageOf } from "../bridge/bridge";
-import type { Export } from "../bridge/contract";
+import type { Export, Reach } from "../bridge/contract";
 
 export type Answer = "save" | "discard" | "stop" | "confirm" | "cancel";
 
 export type Dialog =
+  | { kind: "dry-pass" }
+  | { kind: "save-test" }
+  | { kind: "comparison" }
   | { kind: "unsaved" | "running" }
   /** Each line of a message is a paragraph. */
   | { kind: "message"; title: string; message: string }
+  | { kind: "hosts"; reaches: Reach[] }
+  | { kind: "conflict"; name: string }
   | { kind: "confirm"; title: string; message: string; action: string }
   | { kind: "exported"; result: Export };
 

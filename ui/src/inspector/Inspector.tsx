@@ -18,7 +18,7 @@ export function Inspector(): ReactNode {
         </StepScope>
       ) : selectedCount > 1 ? (
         <Hint icon={Layers} title={`${selectedCount} steps selected`}>
-          Drag to move them together, or press Delete to remove them.
+          Drag to move them together. The Edit menu copies, duplicates and deletes them.
         </Hint>
       ) : (
         <PipelineSettings />

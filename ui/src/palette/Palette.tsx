@@ -1,12 +1,11 @@
-import { useReactFlow } from "@xyflow/react";
 import { Search } from "lucide-react";
 import { type PointerEvent, type ReactNode, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import type { StepInfo } from "../bridge/contract";
-import { useCanvas } from "../canvas/store";
-import { appendInView, dropStep, spliceTargetAt } from "../canvas/view";
+import { appendInView, dropStep, spliceTargetAt } from "../canvas/adding";
+import { markDropWire, useNodes } from "../canvas/store";
 import { StepIcon } from "../catalogue/StepIcon";
-import { catalogue } from "../catalogue/store";
+import { offeredSteps } from "../catalogue/store";
 import type { Point } from "../document/layout";
 import { Input } from "../widgets/controls";
 
@@ -23,7 +22,6 @@ const pointOf = (event: PointerEvent): Point => ({ x: event.clientX, y: event.cl
 
 /** Dragging is built on pointer events, because webviews differ in their support for HTML drag and drop. */
 function PaletteItem({ info }: { info: StepInfo }): ReactNode {
-  const flow = useReactFlow();
   // Not state: a quick release can come before the render that follows a move.
   const press = useRef<{ at: Point; dragged: boolean } | null>(null);
   const [ghost, setGhost] = useState<Point | null>(null);
@@ -31,7 +29,7 @@ function PaletteItem({ info }: { info: StepInfo }): ReactNode {
   const letGo = (): void => {
     press.current = null;
     setGhost(null);
-    useCanvas.setState({ dropWire: null });
+    markDropWire(null);
   };
   const onPointerDown = (event: PointerEvent): void => {
     if (event.button !== 0) return;
@@ -44,12 +42,12 @@ function PaletteItem({ info }: { info: StepInfo }): ReactNode {
     held.dragged ||= Math.hypot(now.x - held.at.x, now.y - held.at.y) >= DRAG_THRESHOLD;
     if (!held.dragged) return;
     setGhost(now);
-    useCanvas.setState({ dropWire: spliceTargetAt(info, now)?.id ?? null });
+    markDropWire(spliceTargetAt(info, now)?.id ?? null);
   };
   const onPointerUp = (event: PointerEvent): void => {
     onPointerMove(event);
-    if (press.current?.dragged) dropStep(flow, info, pointOf(event));
-    else if (press.current) appendInView(flow, info);
+    if (press.current?.dragged) dropStep(info, pointOf(event));
+    else if (press.current) appendInView(info);
     letGo();
   };
 
@@ -70,7 +68,7 @@ function PaletteItem({ info }: { info: StepInfo }): ReactNode {
         onPointerUp={onPointerUp}
         onPointerCancel={letGo}
         // A click without a count came from the keyboard; the pointer's own is handled above.
-        onClick={(event) => event.detail === 0 && appendInView(flow, info)}
+        onClick={(event) => event.detail === 0 && appendInView(info)}
       >
         {face}
       </button>
@@ -86,17 +84,16 @@ function PaletteItem({ info }: { info: StepInfo }): ReactNode {
 }
 
 export function Palette(): ReactNode {
-  const flow = useReactFlow();
   const [query, setQuery] = useState("");
-  const [family, setFamily] = useState(() => (useCanvas.getState().nodes.length === 0 ? "source" : "transform"));
+  const [family, setFamily] = useState(() => (useNodes.getState().nodes.length === 0 ? "source" : "transform"));
   const words = query.toLowerCase().split(/\s+/);
   const matches = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
-  const found = catalogue().steps.filter(({ title, type, summary }) => matches(`${title} ${type} ${summary}`));
+  const found = offeredSteps().filter(({ title, type, summary }) => matches(`${title} ${type} ${summary}`));
 
   const addBestMatch = (): void => {
     const best = found.find(({ title }) => matches(title)) ?? found[0];
     if (query === "" || !best) return;
-    appendInView(flow, best);
+    appendInView(best);
     setQuery("");
   };
 
@@ -132,7 +129,7 @@ export function Palette(): ReactNode {
         {found
           .filter((info) => query !== "" || info.family === family)
           .map((info) => (
-            <PaletteItem key={info.type} info={info} />
+            <PaletteItem key={info.title} info={info} />
           ))}
         {found.length === 0 && <p className="help">No step matches. Try a word such as “file” or “formula”.</p>}
       </div>

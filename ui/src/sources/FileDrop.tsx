@@ -1,8 +1,7 @@
 import { getCurrentWebview } from "@tauri-apps/api/webview";
-import { useReactFlow } from "@xyflow/react";
 import { FileInput } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { placeUnder } from "../canvas/view";
+import { middleOfCanvas, placeUnder } from "../canvas/view";
 import type { Point } from "../document/layout";
 import { attempt } from "../files/dialogs";
 import { addSource } from "./suggestions";
@@ -11,15 +10,11 @@ const MOST_FILES = 20;
 
 /** A file that is let go beside the canvas lands in its middle. */
 function ontoCanvas(pointer: Point): Point {
-  const canvas = document.querySelector(".canvas");
-  if (!canvas || canvas.contains(document.elementFromPoint(pointer.x, pointer.y))) return pointer;
-  const { x, y, width, height } = canvas.getBoundingClientRect();
-  return { x: x + width / 2, y: y + height / 2 };
+  return document.elementFromPoint(pointer.x, pointer.y)?.closest(".canvas") ? pointer : middleOfCanvas();
 }
 
 /** Makes a source of each file that is dropped on the window. */
 export function FileDrop(): ReactNode {
-  const flow = useReactFlow();
   const [words, setWords] = useState<string>();
   useEffect(() => {
     const read = async (files: string[], pointer: Point): Promise<boolean> => {
@@ -28,7 +23,7 @@ export function FileDrop(): ReactNode {
           `Drop at most ${MOST_FILES} at once. One source can read many, with a path such as \`exports/*.csv\`.`,
         );
       }
-      const place = placeUnder(flow, ontoCanvas(pointer));
+      const place = placeUnder(ontoCanvas(pointer));
       setWords("Reading…");
       await Promise.all(files.map((file) => addSource(file, place)));
       return true;
@@ -40,7 +35,7 @@ export function FileDrop(): ReactNode {
       void attempt("The files were not added", () => read(payload.paths, pointer).finally(() => setWords(undefined)));
     });
     return () => void listening.then((stop) => stop());
-  }, [flow]);
+  }, []);
   return (
     words && (
       <div className="drop-zone" role="status">
