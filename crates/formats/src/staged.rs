@@ -8,6 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use pipewright_record::Fault;
 use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::xxh3_64;
 
 const MOST_LINKS: usize = 40;
 
@@ -134,18 +135,34 @@ fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let create = |name: &Path| File::options().read(true).write(true).create_new(true).open(name);
-    let draft = tempfile::Builder::new().prefix(".pipewright-").suffix(".tmp").make_in(nearest_folder(path), create)?;
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let (folder, prefix) = (nearest_folder(path), format!(".pipewright-{:x}-", xxh3_64(name)));
+    remove_abandoned(folder, &prefix);
+    let draft = tempfile::Builder::new().prefix(&prefix).suffix(".tmp").make_in(folder, create)?;
+    // Where there are no locks, no draft counts as abandoned either.
+    let _ = draft.as_file().try_lock();
     permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
     Ok(draft)
 }
 
+/// A run that is killed leaves its draft behind, and no lock on it.
+fn remove_abandoned(folder: &Path, prefix: &str) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_draft = entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
+        if is_draft && File::open(entry.path()).is_ok_and(|draft| draft.try_lock().is_ok()) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 pub(crate) fn unwritable(name: &str, error: &io::Error) -> Fault {
-    use io::ErrorKind::{BrokenPipe, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    use io::ErrorKind::{BrokenPipe, FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     let (cause, resolution) = match error.kind() {
         BrokenPipe => {
             ("the program that was reading it has closed it".into(), "To get only the first records, use `--head`.")
         }
         StorageFull | QuotaExceeded => ("the disk is full".into(), "Free some space, or write to another disk."),
+        FileTooLarge => ("it has reached the largest size that is allowed there".into(), "Write to another disk."),
         PermissionDenied | ReadOnlyFilesystem => (
             error.to_string(),
             "Close any program that has the file open, and see that you may write to it and its folder.",
