@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::args::CheckArgs;
 use crate::file::PipelineFile;
-use crate::terminal::{Exit, counted, print_json, say};
+use crate::terminal::{Exit, counted, harmless, print_json, say};
 
 pub fn check(workbench: &Workbench, args: &CheckArgs) -> Result<(), Exit> {
     let file = PipelineFile::open(&args.pipeline, false)?;
@@ -19,6 +19,7 @@ pub fn check(workbench: &Workbench, args: &CheckArgs) -> Result<(), Exit> {
         print_json(&json)?;
     } else if report.problems.is_empty() {
         say(format_args!("No problems in {}.", counted(report.steps.len() as u64, "step")));
+        report.division.iter().for_each(|(source, how)| say(harmless(&format!("`{source}` is {how}."))));
     } else {
         file.show_problems(&report.problems);
         let count = |severity| report.problems.iter().filter(|problem| problem.severity == severity).count() as u64;

@@ -6,8 +6,11 @@ use std::path::Path;
 
 use miette::{LabeledSpan, MietteDiagnostic, MietteHandlerOpts, NamedSource, Report};
 use pipewright_workbench::{Draft, Failure, Outline, Problem, Setting, Severity};
+use serde_json::json;
+use tracing::Level;
 
 use crate::args::PipelineArgs;
+use crate::log;
 use crate::terminal::{Exit, harmless, refuse, say};
 
 /// An excerpt from a longer line, as in a minified file, would hide the message.
@@ -30,6 +33,7 @@ impl PipelineFile {
             may_read_stdin,
             name: args.file.file_name().map(|name| name.to_string_lossy().into()),
             state: args.state.clone(),
+            shard: args.shard,
             ..Draft::default()
         };
         Ok(Self::of(&args.file, draft))
@@ -49,10 +53,14 @@ impl PipelineFile {
     pub fn show_problems(&self, problems: &[Problem]) {
         for (problem, span) in problems.iter().zip(self.spans(problems)) {
             let place = place(problem.step.as_deref(), None, &problem.setting);
-            let (severity, word) = match problem.severity {
-                Severity::Error => (miette::Severity::Error, "error"),
-                Severity::Warning => (miette::Severity::Warning, "warning"),
+            let (severity, word, level) = match problem.severity {
+                Severity::Error => (miette::Severity::Error, "error", Level::ERROR),
+                Severity::Warning => (miette::Severity::Warning, "warning", Level::WARN),
             };
+            if log::is_json() {
+                log::entry(level, "problem", format_args!("{place}{}", problem.message), json!(problem));
+                continue;
+            }
             let diagnostic = MietteDiagnostic::new(harmless(&format!("{place}{}", problem.message)))
                 .with_severity(severity)
                 .with_code(format!("{word}: {}", problem.code));
@@ -63,6 +71,9 @@ impl PipelineFile {
     pub fn show_failure(&self, failure: &Failure) {
         let Failure { step, record_id, setting, range, error, reason, resolution } = failure;
         let message = harmless(&format!("{}{reason}", place(step.as_deref(), *record_id, setting)));
+        if log::is_json() {
+            return log::entry(Level::ERROR, "failure", message, json!(failure));
+        }
         let outline = step.as_ref().and_then(|_| Outline::of(&self.draft.text));
         let span = outline.map(|outline| outline.find(step.as_deref(), setting, false, *range));
         self.show(MietteDiagnostic::new(message).with_code(format!("error: {error}")), resolution.as_deref(), span);

@@ -2,18 +2,23 @@
 
 mod args;
 mod check;
+mod diff;
+mod differences;
 mod file;
+mod junit;
+mod log;
 mod preview;
 mod run;
 mod runs;
+mod signals;
 mod table;
 mod terminal;
+mod test;
 mod translate;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::Parser;
 use pipewright_workbench::{EnvironmentSecrets, Workbench};
 
 use self::args::{Args, Command};
@@ -23,15 +28,18 @@ use self::terminal::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let args = Args::parse();
+    let args = Args::read();
     let workbench = Workbench::new(Arc::new(EnvironmentSecrets));
     let ended = match args.command {
         Command::Run(args) => run::run(&workbench, &args, args.recovery()),
         Command::Runs(command) => runs::runs(&workbench, &command),
         Command::Check(args) => check::check(&workbench, &args),
         Command::Preview(args) => preview::preview(&workbench, &args),
+        Command::Test(args) => test::test(&workbench, &args),
+        Command::Diff(args) => diff::diff(&workbench, &args),
         Command::Import(args) => translate::import(&workbench, &args),
         Command::Export(args) => translate::export(&workbench, &args),
+        Command::Completions { shell } => terminal::print(Args::completions(shell)),
         Command::Schema => terminal::print_json(&workbench.schema()),
     };
     ended.map_or_else(|exit: Exit| ExitCode::from(exit as u8), |()| ExitCode::SUCCESS)

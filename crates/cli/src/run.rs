@@ -1,50 +1,58 @@
 //! `pipewright run`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use pipewright_workbench::{
     Cancel, Limits, Listener, Note, NoteAt, Problem, Progress, Recovery, RunOptions, RunReport, Status, Workbench,
 };
-use signal_hook::consts::{SIGINT, SIGTERM};
+use serde_json::{Value as Json, json};
+use tracing::Level;
 
 use crate::args::RunArgs;
 use crate::file::PipelineFile;
 use crate::terminal::{Exit, counted, harmless, print, print_json, refuse, say};
-use crate::{preview, table};
+use crate::{log, preview, signals, table};
 
 const MOST_SHOWN_SANDBOX_REQUESTS: usize = 3;
+const SECONDS_BETWEEN_LOGGED_PROGRESS: u64 = 10;
 
 pub fn run(workbench: &Workbench, args: &RunArgs, recovery: Recovery) -> Result<(), Exit> {
     let file = PipelineFile::open(&args.pipeline, true)?;
     args.report.as_deref().map(check_report_path).transpose()?;
-    let cancel = cancel_on_signals().map_err(|error| refuse(format_args!("signals cannot be handled: {error}")))?;
-    let bar = ProgressBar::no_length();
-    log_around(&bar, args);
+    let cancel = signals::cancel_on_signals();
+    let cancel = cancel.map_err(|error| refuse(format_args!("signals cannot be handled: {error}")))?;
+    let bar = if log::is_json() { ProgressBar::hidden() } else { ProgressBar::no_length() };
+    log::follow_engine(args.log, &bar);
 
     let RunArgs { dry_run, from_record_id, head, .. } = *args;
     let limits = Limits { memory: (args.memory as usize).saturating_mul(1 << 20), ..Limits::default() };
-    let options = RunOptions { dry_run, from_record_id, head, limits, recovery };
-    let report =
-        workbench.run_with(&file.draft, &options, &cancel, &Console { file: &file, bar: &bar, cancel: &cancel });
+    let options = RunOptions { dry_run, from_record_id, head, limits, recovery, unattended: args.unattended() };
+    let shard = args.pipeline.shard.map(|shard| shard.to_string());
+    let started = jiff::Timestamp::now().to_string();
+    let about = json!({"pipeline": file.draft.name, "job": args.job, "shard": shard, "started": started});
+    if log::is_json() {
+        log::entry(Level::INFO, "start", "The run starts.", about.clone());
+    }
+    let console = Console { file: &file, bar: &bar, cancel: &cancel, logged_progress: AtomicU64::new(0) };
+    let report = workbench.run_with(&file.draft, &options, &cancel, &console);
     bar.finish_and_clear();
 
     if report.status == Status::Refused && report.failure.is_none() {
         file.show_problems(&report.problems);
     }
     report.failure.iter().for_each(|failure| file.show_failure(failure));
-    if report.status != Status::Refused {
-        show_sandbox(workbench);
-        say(table::counts(&report));
+    let mut account = json!(report);
+    about.as_object().into_iter().flatten().for_each(|(key, value)| account[key] = value.clone());
+    if log::is_json() {
+        let level = if report.status == Status::Succeeded { Level::INFO } else { Level::ERROR };
+        log::entry(level, "end", closing_line(&report), account.clone());
+    } else {
+        sum_up(workbench, args, &report);
     }
-    report.notices.iter().for_each(|notice| say(harmless(notice)));
-    say(closing_line(&report));
-    let has_troubles = |name: &&str| ["failed", "rejected", "in_doubt"].contains(name);
-    if let Some(id) = report.run_id.filter(|_| report.steps.values().any(|it| it.outcomes.keys().any(has_troubles))) {
-        say(format_args!("To see the records: pipewright runs show {} {id}", args.pipeline.file.display()));
-    }
-    args.report.as_deref().map(|path| write_report(path, &report)).transpose()?;
+    args.report.as_deref().map(|path| write_report(path, &account)).transpose()?;
     match report.status {
         Status::Succeeded => Ok(()),
         Status::Failed | Status::Cancelled => Err(Exit::Failed),
@@ -52,42 +60,28 @@ pub fn run(workbench: &Workbench, args: &RunArgs, recovery: Recovery) -> Result<
     }
 }
 
-/// The first signal asks the run to stop, and a second one ends the process.
-fn cancel_on_signals() -> io::Result<Cancel> {
-    let cancel = Cancel::default();
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(signal, Exit::Failed as i32, cancel.flag())?;
-        signal_hook::flag::register(signal, cancel.flag())?;
+fn sum_up(workbench: &Workbench, args: &RunArgs, report: &RunReport) {
+    if report.status != Status::Refused && !report.steps.is_empty() {
+        show_sandbox(workbench);
+        say(table::counts(report));
     }
-    Ok(cancel)
-}
-
-fn log_around(bar: &ProgressBar, args: &RunArgs) {
-    struct AboveBar(ProgressBar);
-
-    impl Write for AboveBar {
-        fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-            self.0.suspend(|| say(harmless(String::from_utf8_lossy(line).trim_end())));
-            Ok(line.len())
-        }
-
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
+    report.notices.iter().for_each(|notice| say(harmless(notice)));
+    say(closing_line(report));
+    let has_troubles = |name: &&str| {
+        ["failed", "rejected", "in_doubt", "conflict", "api_error", "delete_held", "key_missing"].contains(name)
+    };
+    if let Some(id) = report.run_id.filter(|_| report.steps.values().any(|it| it.outcomes.keys().any(has_troubles))) {
+        let shard = args.pipeline.shard.map(|shard| format!(" --shard {shard}")).unwrap_or_default();
+        say(format_args!("To see the records: pipewright runs show {} {id}{shard}", args.pipeline.file.display()));
     }
-
-    use tracing_subscriber::prelude::*;
-    let bar = bar.clone();
-    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(move || AboveBar(bar.clone()));
-    // The HTTP libraries log URLs and headers, which may hold secrets.
-    let only_ours = tracing_subscriber::filter::Targets::new().with_target("pipewright", args.log);
-    tracing_subscriber::registry().with(lines).with(only_ours).init();
 }
 
 struct Console<'c> {
     file: &'c PipelineFile,
     bar: &'c ProgressBar,
     cancel: &'c Cancel,
+    /// How many times progress was due in the JSON log.
+    logged_progress: AtomicU64,
 }
 
 impl Listener for Console<'_> {
@@ -97,12 +91,18 @@ impl Listener for Console<'_> {
 
     /// The bar draws itself only on a terminal.
     fn on_progress(&self, progress: &Progress) {
+        let due = progress.seconds as u64 / SECONDS_BETWEEN_LOGGED_PROGRESS;
+        if log::is_json() && self.logged_progress.swap(due, Ordering::Relaxed) < due {
+            log::entry(Level::INFO, "progress", "The run goes on.", json!(progress));
+        }
         let total = progress.bytes_total.filter(|total| *total > 0);
         let template = if total.is_some() { "{bar:30} {percent:>3}%  {msg}" } else { "{spinner} {msg}" };
         self.bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
         self.bar.set_length(total.unwrap_or(u64::MAX));
         self.bar.set_position(progress.bytes_read);
-        if let Some((id, counts)) = progress.steps.last() {
+        if self.cancel.is_cancelled() {
+            self.bar.set_message("Stopping. Ctrl+C again ends the run without waiting for answers.");
+        } else if let Some((id, counts)) = progress.steps.last() {
             let done = HumanCount(counts.outcomes.values().sum());
             self.bar.set_message(format!("{done} through {}, {:.0} s", harmless(id), progress.seconds));
         }
@@ -162,11 +162,11 @@ fn check_report_path(path: &Path) -> Result<(), Exit> {
     tried.map_err(|error| refuse(format_args!("the report cannot be written to {}: {error}", path.display())))
 }
 
-fn write_report(path: &Path, report: &RunReport) -> Result<(), Exit> {
+fn write_report(path: &Path, report: &Json) -> Result<(), Exit> {
     if path == Path::new("-") {
         return print_json(report);
     }
-    std::fs::write(path, format!("{:#}\n", serde_json::json!(report))).map_err(|error| {
+    std::fs::write(path, format!("{report:#}\n")).map_err(|error| {
         say(format_args!("error: the report cannot be written to {}: {error}", path.display()));
         Exit::Failed
     })

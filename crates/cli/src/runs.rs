@@ -58,6 +58,9 @@ pub fn runs(workbench: &Workbench, command: &RunsCommand) -> Result<(), Exit> {
             printed
         }
         RunsCommand::Resend { args, run } => {
+            if args.job.is_some() {
+                return Err(refuse("a resend is not a retry of a job, so it takes no `--job`"));
+            }
             let run = history(&args.pipeline)?.run(*run).map_err(refused)?;
             if run.troubles == 0 {
                 say(format_args!("No record failed or was rejected in run {}.", run.id));
@@ -75,6 +78,7 @@ fn refused(fault: Fault) -> Exit {
 fn heading(run: &RunSummary) -> String {
     let mut lines = vec![format!("Run {}, started {}: {}", run.id, run.started, run.status)];
     lines.extend(run.call.params.iter().map(|(name, value)| format!("  --param {name}={value}")));
+    lines.extend(run.call.job.iter().map(|job| format!("  --job {job}")));
     let report = run.report.as_ref().unwrap_or_default();
     lines.extend(report["failure"]["reason"].as_str().map(|reason| format!("  {reason}")));
     for (step, counts) in report["steps"].as_object().into_iter().flatten() {

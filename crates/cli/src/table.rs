@@ -15,7 +15,7 @@ fn plain_table(header: impl IntoIterator<Item = String>) -> Table {
 }
 
 pub fn counts(report: &RunReport) -> String {
-    let mut table = plain_table(["Step", "In", "Outcomes", "Out"].map(String::from));
+    let mut table = plain_table(["Step", "In", "Outcomes", "Out", "Seconds"].map(String::from));
     for (id, counts) in &report.steps {
         let listed = |(name, count): (&str, &u64)| format!("{} {}", HumanCount(*count), name.replace('_', " "));
         let outcomes: Vec<String> = counts.outcomes.iter().map(|(name, count)| listed((name, count))).collect();
@@ -25,10 +25,16 @@ pub fn counts(report: &RunReport) -> String {
             port => (*count > 0).then(|| format!("{} to {port}", HumanCount(*count))),
         });
         let outcomes = [outcomes.join(", ")].into_iter().chain(tallies).collect();
-        let row = [id.clone(), HumanCount(counts.input).to_string(), outcomes, outputs.collect::<Vec<_>>().join(", ")];
+        let row = [
+            id.clone(),
+            HumanCount(counts.input).to_string(),
+            outcomes,
+            outputs.collect::<Vec<_>>().join(", "),
+            format!("{:.2}", counts.seconds),
+        ];
         table.add_row(row.map(|cell| harmless(&cell)));
     }
-    table.column_iter_mut().skip(1).take(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.column_iter_mut().skip(1).step_by(3).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
     table.trim_fmt()
 }
 

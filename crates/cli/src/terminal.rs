@@ -4,6 +4,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::Value as Json;
+use tracing::Level;
+
+use crate::log;
 
 /// Why a command did not succeed, once it has said so.
 #[derive(Clone, Copy)]
@@ -14,12 +18,25 @@ pub enum Exit {
 
 /// A message on standard error. If that is closed, there is nobody to tell.
 pub fn say(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    if !log::is_json() {
+        let _ = writeln!(io::stderr(), "{message}");
+        return;
+    }
+    let message = message.to_string();
+    match message.strip_prefix("error: ") {
+        Some(error) => log::entry(Level::ERROR, "message", error, Json::Null),
+        None => log::entry(Level::INFO, "message", message.trim_end(), Json::Null),
+    }
 }
 
 pub fn refuse(message: impl Display) -> Exit {
     say(format_args!("error: {message}"));
     Exit::Refused
+}
+
+/// With what to do about it.
+pub fn refuse_for(fault: &pipewright_workbench::Fault) -> Exit {
+    refuse(harmless(format!("{fault}. {}", fault.resolution.as_deref().unwrap_or_default()).trim_end()))
 }
 
 pub fn print(data: impl Display) -> Result<(), Exit> {

@@ -96,6 +96,17 @@ impl Address {
     }
 }
 
+/// For a PostgreSQL database that is no pipeline's connection: the driver's options, and what messages may call it.
+pub fn postgres_address(url: &str, password: Option<SecretString>) -> Result<(PgConnectOptions, String), String> {
+    let is_postgres = ["postgres://", "postgresql://"].iter().any(|start| url.trim().starts_with(start));
+    let address = is_postgres.then(|| Address::parse(url, Path::new(""))).transpose()?;
+    let Some(address @ Address::Server(server)) = &address else {
+        return Err("the URL must start with `postgres://`".into());
+    };
+    let password = server.password.clone().or(password);
+    Ok((Server { password, ..*server.clone() }.postgres(), address.shown()))
+}
+
 fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into()
 }

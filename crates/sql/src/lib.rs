@@ -19,12 +19,13 @@ mod script;
 mod session;
 mod trouble;
 
+pub use address::postgres_address;
 pub use catalogue::{Column, Table, TableName};
 pub use connection::{Database, Sql, SqlConnection};
 pub use dialect::Dialect;
 pub use journal::{Journal, LogColumn};
 pub use load::{Load, LoadOptions, Rows, Survey, Target, WriteMode};
-pub use lookup::{Answer, Answers, Lookup, LookupOptions, shown_query};
+pub use lookup::{Answer, Answers, Lookup, LookupOptions, Lookups, shown_query};
 pub use read::{Prepared, Query};
 pub use script::{Hole, Script};
 pub use session::Session;

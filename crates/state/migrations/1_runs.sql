@@ -1,6 +1,10 @@
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     pipeline TEXT NOT NULL,
+    -- As in `2/8`. A whole run is `0/1`.
+    shard TEXT NOT NULL,
+    -- The id that a scheduler gave with `--job`.
+    job TEXT,
     started TEXT NOT NULL,
     -- JSON: the parameters and the range of records that it was called with.
     call TEXT NOT NULL,
@@ -8,7 +12,7 @@ CREATE TABLE runs (
     status TEXT,
     report TEXT
 );
-CREATE INDEX runs_of_pipeline ON runs (pipeline, id);
+CREATE INDEX runs_of_pipeline ON runs (pipeline, shard, id);
 
 CREATE TABLE troubles (
     id INTEGER PRIMARY KEY,
@@ -23,6 +27,7 @@ CREATE INDEX troubles_of_run ON troubles (run, id);
 CREATE TABLE jobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     pipeline TEXT NOT NULL,
+    shard TEXT NOT NULL,
     step TEXT NOT NULL,
     destination TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -31,8 +36,8 @@ CREATE TABLE jobs (
     -- A hash of the input files, for a writer without a key.
     input TEXT,
     attempts INTEGER NOT NULL,
-    is_finished INTEGER NOT NULL,
-    UNIQUE (pipeline, destination, step)
+    is_finished BOOLEAN NOT NULL,
+    UNIQUE (pipeline, destination, shard, step)
 );
 
 CREATE TABLE ledger (
@@ -53,9 +58,16 @@ CREATE TABLE scopes (
 CREATE TABLE known (
     scope INTEGER NOT NULL REFERENCES scopes ON DELETE CASCADE,
     key TEXT NOT NULL,
+    -- The hash that says which shard has the key, however many there are.
+    bucket INTEGER NOT NULL,
     -- A hash of what was delivered. Null while it is uncertain what the destination holds.
     content INTEGER,
-    was_delivered INTEGER NOT NULL,
+    was_delivered BOOLEAN NOT NULL,
     record TEXT NOT NULL,
     PRIMARY KEY (scope, key)
 ) WITHOUT ROWID;
+
+CREATE TABLE tokens (
+    name TEXT PRIMARY KEY,
+    sealed BLOB NOT NULL
+);

@@ -1,15 +1,13 @@
 //! The runs of one pipeline, and the records that each could not handle.
 
-use futures_util::TryStreamExt;
 use indexmap::IndexMap;
-use pipewright_engine::{Trouble, Troubles};
+use pipewright_engine::{OutsideWrite, Trouble, Troubles};
 use pipewright_record::Fault;
 use serde::{Deserialize, Serialize};
-use sqlx::query_as;
 use ts_rs::TS;
 
-use crate::StateFolder;
-use crate::database::{Database, decoded};
+use crate::Store;
+use crate::database::{Database, decoded, params};
 
 /// What a run was called with, so that it can be resumed with the same.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
@@ -20,6 +18,11 @@ pub struct Call {
     pub from_record_id: Option<u64>,
     #[ts(type = "number | null")]
     pub head: Option<u64>,
+    /// The id that a scheduler gave to this run and its retries.
+    #[ts(optional = nullable)]
+    pub job: Option<String>,
+    /// What it set out to change in APIs and databases.
+    pub writes: Vec<OutsideWrite>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -40,32 +43,29 @@ pub struct RunSummary {
 
 /// Reads, and changes nothing.
 pub struct History {
-    database: Database,
+    pub(crate) database: Database,
     pipeline: String,
+    shard: String,
 }
 
 impl History {
-    pub fn open(folder: &StateFolder, pipeline: &str) -> Result<Self, Fault> {
-        Ok(History { database: Database::read_only(folder)?, pipeline: pipeline.into() })
+    pub fn open(store: &Store, pipeline: &str) -> Result<Self, Fault> {
+        Ok(History { database: Database::read_only(store)?, pipeline: pipeline.into(), shard: store.shard.to_string() })
     }
 
     /// The latest first.
     pub fn runs(&mut self) -> Result<Vec<RunSummary>, Fault> {
-        self.database.with(async |db| {
-            let rows: Vec<(i64, String, String, String, i64, Option<String>)> = query_as(
-                "SELECT id, started, coalesce(status, 'unfinished'), call,
-                        (SELECT coalesce(sum(records), 0) FROM troubles WHERE run = runs.id), report
-                 FROM runs WHERE pipeline = ? ORDER BY id DESC",
-            )
-            .bind(&self.pipeline)
-            .fetch_all(db)
-            .await?;
-            let summary = |(id, started, status, call, troubles, report): (_, _, _, String, _, Option<String>)| {
-                let report = report.as_deref().map(decoded).transpose()?;
-                Ok(RunSummary { id, started, status, call: decoded(&call)?, troubles, report })
-            };
-            rows.into_iter().map(summary).collect()
-        })
+        let rows: Vec<(i64, String, String, String, i64, Option<String>)> = self.database.rows(
+            "SELECT id, started, coalesce(status, 'unfinished'), call,
+                    (SELECT CAST(coalesce(sum(records), 0) AS BIGINT) FROM troubles WHERE run = runs.id), report
+             FROM runs WHERE pipeline = $1 AND shard = $2 ORDER BY id DESC",
+            params![&self.pipeline, &self.shard],
+        )?;
+        let summary = |(id, started, status, call, troubles, report): (_, _, _, String, _, Option<String>)| {
+            let report = report.as_deref().map(decoded).transpose()?;
+            Ok(RunSummary { id, started, status, call: decoded(&call)?, troubles, report })
+        };
+        rows.into_iter().map(summary).collect()
     }
 
     /// The run with this number, or else the latest.
@@ -73,25 +73,18 @@ impl History {
         self.runs()?.into_iter().find(|run| id.is_none_or(|id| id == run.id)).ok_or_else(|| {
             let which = id.map_or("has not run yet".into(), |id| format!("has no run {id}"));
             Fault::new(format!("{} {which} in this environment", self.pipeline))
-                .resolution("See `pipewright runs list`, and check `--env` and `--state`.")
+                .resolution("See `pipewright runs list`, and check `--env`, `--state` and `--shard`.")
         })
     }
 
     /// Visits a run's troubles from the one at `skip` on, for as long as `visit` gives true.
     pub fn troubles(&mut self, run: i64, mut skip: usize, mut visit: impl FnMut(Trouble) -> bool) -> Result<(), Fault> {
-        self.database.with(async |db| {
-            let query = query_as("SELECT records, list FROM troubles WHERE run = ? ORDER BY id").bind(run);
-            let mut blocks = query.fetch(db);
-            while let Some((records, list)) = blocks.try_next().await? {
-                let (records, list): (u32, Vec<u8>) = (records, list);
-                if skip < records as usize
-                    && !unpacked(&list).map_err(sqlx::Error::Decode)?.into_iter().skip(skip).all(&mut visit)
-                {
-                    break;
-                }
-                skip = skip.saturating_sub(records as usize);
-            }
-            Ok(())
+        let select = "SELECT records, list FROM troubles WHERE run = $1 ORDER BY id";
+        self.database.each(select, params![run], |(records, list): (i64, Vec<u8>)| {
+            let goes_on = skip >= records as usize
+                || unpacked(&list).map_err(sqlx::Error::Decode)?.into_iter().skip(skip).all(&mut visit);
+            skip = skip.saturating_sub(records as usize);
+            Ok(goes_on)
         })
     }
 }

@@ -1,26 +1,29 @@
 //! The state as one run or preview has it. Steps get it from `RunContext::service`.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
-use pipewright_engine::{Recovery, RunReport, Status, Troubles};
+use pipewright_engine::{Cancel, Failure, Recovery, RunReport, Status, Troubles, WriteAccess};
 use pipewright_record::Fault;
-use sqlx::query;
 
-use crate::database::{Database, encoded};
+use crate::database::{Database, encoded, params};
+use crate::lease::Lease;
 use crate::ledger::Registration;
-use crate::{Call, History, StateFolder};
+use crate::{Call, History, Store};
 
 const KEPT_RUNS: u32 = 200;
+const USUAL_GRACE: Duration = Duration::from_secs(2);
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub struct Journal {
-    pub(crate) folder: StateFolder,
+    pub(crate) store: Store,
     pub(crate) pipeline: String,
     pub recovery: Recovery,
     pub started: Timestamp,
+    /// How long a cancelled run still waits for the answers to requests in flight.
+    pub grace: Duration,
     /// For a resend, the ids of the records to send, by source.
     resent: Option<HashMap<String, HashSet<u64>>>,
     notices: Mutex<Vec<String>>,
@@ -29,34 +32,53 @@ pub struct Journal {
 }
 
 pub(crate) struct Open {
-    pub database: Database,
+    pub lease: Lease,
     pub registrations: Vec<Registration>,
     run: Option<i64>,
-    /// Dropped after the database.
-    _lock: File,
 }
 
 impl Journal {
     /// For a preview or a dry run.
-    pub fn read_only(folder: StateFolder, pipeline: &str, recovery: Recovery) -> Result<Self, Fault> {
-        let resent = recovery.resend.map(|run| troubled_records(&folder, pipeline, run)).transpose()?;
-        let open = Mutex::new(Err(Fault::new("only a real run can change the run state")));
-        let started = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
-        Ok(Journal { folder, pipeline: pipeline.into(), recovery, started, resent, notices: Mutex::default(), open })
+    pub fn read_only(store: Store, pipeline: &str, recovery: Recovery) -> Result<Self, Fault> {
+        Ok(Journal {
+            resent: recovery.resend.map(|run| troubled_records(&store, pipeline, run)).transpose()?,
+            store,
+            pipeline: pipeline.into(),
+            recovery,
+            started: Timestamp::from_second(pipewright_record::clock::now().as_second()).unwrap_or_default(),
+            grace: USUAL_GRACE,
+            notices: Mutex::default(),
+            open: Mutex::new(Err(Fault::new("only a real run can change the run state"))),
+        })
     }
 
-    /// Where the state cannot be written, only the steps that need it refuse the run.
-    pub fn for_run(folder: StateFolder, pipeline: &str, recovery: Recovery) -> Result<Self, Fault> {
-        let open = match folder.lock(pipeline).transpose() {
-            Some(lock) => lock.and_then(|_lock| {
-                Ok(Open { database: Database::create(&folder)?, registrations: Vec::new(), run: None, _lock })
-            }),
+    /// Where a folder cannot be written, only the steps that need it refuse the run, unless it `is_job`: a scheduler's
+    /// run, whose retry must find it. Losing the lock cancels the run.
+    pub fn for_run(
+        store: Store,
+        pipeline: &str,
+        recovery: Recovery,
+        is_job: bool,
+        cancel: &Cancel,
+    ) -> Result<Self, Fault> {
+        let open = match Lease::take(&store, pipeline, is_job, cancel).transpose() {
+            Some(Err(fault)) if is_job || store.is_on_server() => return Err(fault),
+            Some(lease) => lease.map(|lease| Open { lease, registrations: Vec::new(), run: None }),
             None => {
-                return Err(Fault::new(format!("{pipeline} is already running in this environment"))
+                let how = if store.shard.count > 1 { ", as this shard or with another number of shards" } else { "" };
+                return Err(Fault::new(format!("{pipeline} is already running in this environment{how}"))
                     .resolution("Wait for that run to end, or cancel it."));
             }
         };
-        Ok(Journal { open: Mutex::new(open), ..Self::read_only(folder, pipeline, recovery)? })
+        Ok(Journal { open: Mutex::new(open), ..Self::read_only(store, pipeline, recovery)? })
+    }
+
+    /// A connection of its own, for a step that keeps state. Without `access`, it is only to be read.
+    pub(crate) fn database(&self, access: Option<WriteAccess>) -> Result<Database, Fault> {
+        match access {
+            Some(_) => self.with_open(|_| Database::another(&self.store, false)),
+            None => Database::read_only(&self.store),
+        }
     }
 
     pub fn pipeline(&self) -> &str {
@@ -95,57 +117,56 @@ impl Journal {
                 return Ok(());
             }
         };
-        let registrations = &open.registrations;
-        open.run = Some(open.database.change(async |db| {
-            let insert = query("INSERT INTO runs (pipeline, started, call) VALUES (?, ?, ?)");
-            let insert = insert.bind(&self.pipeline).bind(self.started.to_string()).bind(encoded(call)?);
-            let run = insert.execute(&mut *db).await?.last_insert_rowid();
-            for registration in registrations {
-                registration.store(&self.pipeline, run, db).await?;
-            }
-            query(
-                "DELETE FROM runs WHERE pipeline = ?1 AND id NOT IN (SELECT last_run FROM jobs WHERE NOT is_finished)
-                 AND (started < ?2 OR id NOT IN (SELECT id FROM runs WHERE pipeline = ?1 ORDER BY id DESC LIMIT ?3))",
-            )
-            .bind(&self.pipeline)
-            .bind((self.started - KEPT_FOR).to_string())
-            .bind(KEPT_RUNS)
-            .execute(db)
-            .await?;
+        let (registrations, shard) = (&open.registrations, &self.store.shard.to_string());
+        open.run = Some(open.lease.database.lock().change(|db| {
+            // Shards that begin together would delete the same old rows, each in an order of its own.
+            db.take_turn(&self.pipeline)?;
+            let (run,) = db.one(
+                "INSERT INTO runs (pipeline, shard, job, started, call) VALUES ($1, $2, $3, $4, $5) RETURNING id",
+                params![&self.pipeline, shard, call.job.as_ref(), &self.started.to_string(), &encoded(call)?],
+            )?;
+            registrations.iter().try_for_each(|registration| registration.store(self, run, db))?;
+            db.execute(
+                "DELETE FROM runs WHERE pipeline = $1 AND id NOT IN (SELECT last_run FROM jobs WHERE NOT is_finished)
+                 AND (started < $3 OR shard = $2
+                      AND id NOT IN (SELECT id FROM runs WHERE pipeline = $1 AND shard = $2 ORDER BY id DESC LIMIT $4))",
+                params![&self.pipeline, shard, &(self.started - KEPT_FOR).to_string(), KEPT_RUNS],
+            )?;
             Ok(run)
         })?);
+        open.lease.records_move();
         Ok(())
     }
 
     pub fn keep(&self, troubles: &Troubles) -> Result<(), Fault> {
         let list = lz4_flex::compress_prepend_size(&troubles.lines);
-        let Ok(Open { database, run: Some(run), .. }) = &mut *self.open.lock() else { return Ok(()) };
-        database.with(async |db| {
-            let insert = query("INSERT INTO troubles (run, records, list) VALUES (?, ?, ?)");
-            insert.bind(*run).bind(troubles.count).bind(list).execute(db).await.map(drop)
-        })
+        let Ok(Open { lease, run: Some(run), .. }) = &*self.open.lock() else { return Ok(()) };
+        let insert = "INSERT INTO troubles (run, records, list) VALUES ($1, $2, $3)";
+        lease.database.lock().execute(insert, params![*run, troubles.count, &list]).map(drop)
     }
 
     /// Adds the run's number and notices to its report, stores that, and lets the next run in.
     pub fn end(&self, report: &mut RunReport) {
         report.notices.append(&mut self.notices.lock());
         let open = std::mem::replace(&mut *self.open.lock(), Err(Fault::new("the run has ended")));
-        let Ok(mut open) = open else { return };
-        let Some(run) = open.run else { return };
+        let Ok(Open { lease, run, .. }) = open else { return };
+        if let Some(loss) = lease.loss().filter(|_| report.status == Status::Cancelled) {
+            (report.status, report.failure) = (Status::Failed, Some(*Failure::of_fault(loss)));
+        }
+        let Some(run) = run else { return };
         report.run_id = Some(run);
         let is_finished = report.status == Status::Succeeded && self.recovery.resend.is_none();
-        let stored = open.database.change(async |db| {
-            let update = query("UPDATE runs SET report = ?1, status = ?1 ->> 'status' WHERE id = ?2");
-            update.bind(encoded(report)?).bind(run).execute(&mut *db).await?;
-            let update = query("UPDATE jobs SET is_finished = is_finished OR ? WHERE last_run = ?");
-            update.bind(is_finished).bind(run).execute(db).await
+        let stored = lease.database.lock().change(|db| {
+            let update = "UPDATE runs SET report = $1, status = $2 WHERE id = $3";
+            db.execute(update, params![&encoded(report)?, encoded(&report.status)?.trim_matches('"'), run])?;
+            db.execute("UPDATE jobs SET is_finished = is_finished OR $1 WHERE last_run = $2", params![is_finished, run])
         });
         report.notices.extend(stored.err().map(|fault| format!("The end of this run is not in the history: {fault}.")));
     }
 }
 
-fn troubled_records(folder: &StateFolder, pipeline: &str, run: i64) -> Result<HashMap<String, HashSet<u64>>, Fault> {
-    let mut history = History::open(folder, pipeline)?;
+fn troubled_records(store: &Store, pipeline: &str, run: i64) -> Result<HashMap<String, HashSet<u64>>, Fault> {
+    let mut history = History::open(store, pipeline)?;
     let (run, latest) = (history.run(Some(run))?.id, history.run(None)?.id);
     if run != latest {
         return Err(Fault::new(format!("run {run} is not the latest, so its records could undo what was sent since"))

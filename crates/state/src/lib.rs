@@ -1,16 +1,21 @@
 //! What runs leave behind: their history, a ledger of deliveries, the records last seen, and rotated tokens.
 
 mod database;
-mod folder;
+mod details;
 mod history;
 mod journal;
 mod known;
+mod lease;
 mod ledger;
+mod retry;
+mod shares;
+mod store;
 mod tokens;
 
-pub use folder::StateFolder;
 pub use history::{Call, History, RunSummary};
 pub use journal::Journal;
 pub use known::{Change, Known, Sighting};
 pub use ledger::{Entry, Fate, Job, Ledger, Past, Writer};
-pub use tokens::TokenFile;
+pub use shares::{DatasetSummary, ShareBrowser, ShareDataset, ShareListing, ShareQuery, ShareRow, Standing};
+pub use store::Store;
+pub use tokens::{HeldToken, RotatedToken};

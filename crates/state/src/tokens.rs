@@ -1,59 +1,80 @@
 //! Keeps a refresh token that the server has rotated.
 //!
-//! It is sealed with the token that the user gave, which is stored nowhere here. So the file alone is worthless, and a
+//! It is sealed with the token that the user gave, which is stored nowhere here. So the state alone is worthless, and a
 //! token that the user enters anew takes over by itself.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::File;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use aws_lc_rs::hmac;
 use pipewright_record::Fault;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::{Journal, StateFolder};
+use crate::database::{Database, params};
+use crate::store::Home;
+use crate::{Journal, Store};
 
-pub struct TokenFile {
-    folder: StateFolder,
+pub struct RotatedToken {
+    store: Store,
     name: String,
     key: hmac::Tag,
 }
 
+/// Keeps every other process from refreshing the token, until it is dropped.
+pub struct HeldToken<'t> {
+    token: &'t RotatedToken,
+    /// On a server, this connection holds the lock.
+    database: Database,
+    _file: Option<File>,
+}
+
 impl Journal {
     /// Previews get one too: a refresh spends the old token whoever asks.
-    pub fn token_file(&self, given: &SecretString) -> TokenFile {
+    pub fn rotated_token(&self, given: &SecretString) -> RotatedToken {
         let given = hmac::Key::new(hmac::HMAC_SHA256, given.expose_secret().as_bytes());
         let name = hmac::sign(&given, b"name").as_ref()[..12].iter().map(|byte| format!("{byte:02x}")).collect();
-        TokenFile { folder: self.folder.clone(), name, key: hmac::sign(&given, b"key") }
+        RotatedToken { store: self.store.never_cut_off(), name, key: hmac::sign(&given, b"key") }
     }
 }
 
-impl TokenFile {
-    /// Waits until no other process is refreshing this token. Held until the file is dropped.
-    pub fn lock(&self) -> Result<File, Fault> {
-        let lock = self.folder.open(&format!("{}.lock", self.name))?;
-        lock.lock().map(|()| lock).map_err(|error| self.folder.trouble(error))
+impl RotatedToken {
+    /// Waits until no other process is refreshing this token.
+    pub fn hold(&self) -> Result<HeldToken<'_>, Fault> {
+        let mut database = Database::create(&self.store, true)?;
+        let _file = match &self.store.home {
+            Home::Folder(folder) => Some(folder.lock(&format!("{}.lock", self.name))?),
+            Home::Server(server) => {
+                database.execute("SELECT pg_advisory_lock($1)", params![server.lock_key(&self.name)])?;
+                None
+            }
+        };
+        Ok(HeldToken { token: self, database, _file })
     }
 
-    pub fn read(&self) -> Option<SecretString> {
-        let mut sealed = fs::read(self.folder.file(&format!("{}.token", self.name))).ok()?;
+    fn unsealed(&self, mut sealed: Vec<u8>) -> Option<SecretString> {
         let (nonce, sealed) = sealed.split_at_mut_checked(NONCE_LEN)?;
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
         let key = RandomizedNonceKey::new(&AES_256_GCM, self.key.as_ref()).ok()?;
         Some(str::from_utf8(key.open_in_place(nonce, Aad::empty(), sealed).ok()?).ok()?.into())
     }
 
-    pub fn write(&self, token: &SecretString) -> Result<(), Fault> {
-        let write = || -> Result<(), Box<dyn std::error::Error>> {
-            let mut sealed = token.expose_secret().as_bytes().to_vec();
-            let key = RandomizedNonceKey::new(&AES_256_GCM, self.key.as_ref())?;
-            let nonce = key.seal_in_place_append_tag(Aad::empty(), &mut sealed)?;
-            let mut file = tempfile::NamedTempFile::new_in(self.folder.file(""))?;
-            file.write_all(&[&nonce.as_ref()[..], &sealed].concat())?;
-            file.as_file().sync_all()?;
-            file.persist(self.folder.file(&format!("{}.token", self.name)))?;
-            Ok(())
-        };
-        write().map_err(|error| self.folder.trouble(error))
+    fn sealed(&self, token: &SecretString) -> Result<Vec<u8>, aws_lc_rs::error::Unspecified> {
+        let mut sealed = token.expose_secret().as_bytes().to_vec();
+        let key = RandomizedNonceKey::new(&AES_256_GCM, self.key.as_ref())?;
+        let nonce = key.seal_in_place_append_tag(Aad::empty(), &mut sealed)?;
+        Ok([&nonce.as_ref()[..], &sealed].concat())
+    }
+}
+
+impl HeldToken<'_> {
+    pub fn read(&mut self) -> Result<Option<SecretString>, Fault> {
+        let row = self.database.row("SELECT sealed FROM tokens WHERE name = $1", params![&self.token.name])?;
+        Ok(row.and_then(|(sealed,)| self.token.unsealed(sealed)))
+    }
+
+    pub fn write(&mut self, token: &SecretString) -> Result<(), Fault> {
+        let sealed = self.token.sealed(token).map_err(|error| self.token.store.trouble(error))?;
+        let upsert = "INSERT INTO tokens (name, sealed) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET sealed = $2";
+        self.database.execute(upsert, params![&self.token.name, &sealed]).map(drop)
     }
 }

@@ -33,6 +33,7 @@ impl Step for Compute {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.keeps_other_fields();
         let mut fields = checker.input().clone();
         let assignments = Assignment::check_all(&self.set, &"set".into(), &mut fields, checker);
         checker.output(fields);
@@ -55,6 +56,7 @@ impl Worker for Computer<'_> {
         let (assignments, arena) = (&self.0, out.arena());
         out.each(rows, |mut row, out| {
             for assignment in assignments {
+                assignment.explain(&row, out);
                 row.record = assignment.apply(&row, arena)?;
             }
             out.pass(row)

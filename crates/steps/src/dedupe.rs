@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pipewright_engine::{About, Action, Checker, Claim, Ending, Example, Family, Holding, Operator, Outcome, Outlet};
+use pipewright_engine::{
+    About, Action, Checker, Claim, Ending, Example, Family, Holding, Operator, Outcome, Outlet, Sharding,
+};
 use pipewright_engine::{Port, Release, RunContext, Schedule, Step, Worker};
 use pipewright_record::codec::{Dictionary, Packer};
 use pipewright_record::{Fault, Path, Row, Value};
@@ -51,8 +53,11 @@ impl Step for Dedupe {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        let paths = key::checked_paths(&self.key, "key", checker);
+        let all_fields = checker.input().members.keys().map(|name| Path::key(name));
+        checker.sharding(Sharding::ByKey(if paths.is_empty() { all_fields.collect() } else { paths.clone() }));
         Action::operator(Deduplication {
-            paths: key::checked_paths(&self.key, "key", checker),
+            paths,
             keep: self.keep,
             duplicates: checker.port("duplicates", checker.input().clone()),
             seen: Mutex::default(),

@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use glob::{MatchOptions, Pattern};
 use jiff::ZonedDateTime;
 use parking_lot::Mutex;
-use pipewright_engine::{Checker, Ending};
-use pipewright_formats::{Target, Workbook};
+use pipewright_engine::{Checker, Ending, OutsideWrite, Shard, WriteKind};
+use pipewright_formats::{Target, Workbook, is_gzip_name};
 use pipewright_record::{Diagnostic, Fault};
 
 use crate::markers;
@@ -72,6 +72,15 @@ fn keep_apart((pattern, setting): &(Pattern, String), (path, name): &(PathBuf, S
     Err(Box::new(Diagnostic::error("output-is-input", message).help("Write to another folder, or narrow the pattern.")))
 }
 
+/// `out.csv.gz` becomes `out.part-03-of-16.csv.gz`, which keeps its format and sorts by number.
+fn part_name(name: &str, Shard { index, count }: Shard) -> String {
+    let path = Path::new(name);
+    let unpacked = if is_gzip_name(path) { path.with_extension("") } else { path.into() };
+    let endings = [unpacked.extension(), path.extension().filter(|_| is_gzip_name(path))];
+    let (stem, ending) = name.split_at(name.len() - endings.iter().flatten().map(|it| it.len() + 1).sum::<usize>());
+    format!("{stem}.part-{index:0width$}-of-{count}{ending}", width = count.to_string().len())
+}
+
 pub struct Destination {
     /// With the date filled in, as messages call it.
     pub name: String,
@@ -81,7 +90,14 @@ pub struct Destination {
 impl Destination {
     pub fn check(path: &str, checker: &mut Checker) -> Option<Destination> {
         checker.identify(path);
-        Destination::of(path, checker).map_err(|problem| checker.report("path", *problem)).ok()
+        let destination = Destination::of(path, checker).map_err(|problem| checker.report("path", *problem)).ok()?;
+        let (place, action) = match &destination.target {
+            Target::File(path) if path.exists() => (path.display().to_string(), "replaces the file"),
+            Target::File(path) => (path.display().to_string(), "makes the file"),
+            _ => (destination.name.clone(), "writes to it"),
+        };
+        checker.writes(OutsideWrite { kind: WriteKind::File, place, action: action.into() });
+        Some(destination)
     }
 
     fn of(path: &str, checker: &Checker) -> Result<Destination, Box<Diagnostic>> {
@@ -91,8 +107,16 @@ impl Destination {
             "-" => return Ok(Destination { name: "standard output".into(), target: Target::StandardOutput }),
             _ => files.dated(path)?,
         };
-        let target = Target::at(&checker.folder_of("path").join(&name))
-            .map_err(|error| Diagnostic::error("bad-file", format!("`{name}` cannot be written: {error}")))?;
+        let target_of = |name: &str| {
+            Target::at(&checker.folder_of("path").join(name)).map_err(|error| {
+                Box::new(Diagnostic::error("bad-file", format!("`{name}` cannot be written: {error}")))
+            })
+        };
+        let name = match (checker.shard(), target_of(&name)?) {
+            (Some(shard), Target::File(_)) => part_name(&name, shard),
+            _ => name,
+        };
+        let target = target_of(&name)?;
         if let Target::File(path) = &target {
             files.add_output(path, &name)?;
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pipewright_engine::{
     About, Action, Checker, Ending, Example, Family, Holding, Loss, Mode, Operator, Outcome, Outlet, Port, Release,
-    Released, RunContext, Schedule, Step, Worker,
+    Released, RunContext, Schedule, Sharding, Step, Worker,
 };
 use pipewright_record::{
     Accessor, Arena, Cell, DELETED, Diagnostic, Fault, Fields, Kind, Lookup, Origin, Path, Row, Setting, Value,
@@ -61,6 +61,8 @@ impl Step for DetectChanges {
         let key: Vec<Path> = self.key.iter().map(|field| Path::parse(field)).collect();
         let lineage = |(place, path)| checker.field(Setting::from("key").join(place), path).lineage;
         let lineages = key.iter().enumerate().map(lineage).collect();
+        checker.sharding(Sharding::ByStoredKey(key.clone()));
+        checker.keeps_other_fields();
         if self.deletes {
             let mut output = checker.input().clone();
             output.set(&Path::key(DELETED), Fields::of_kind(Kind::Boolean));

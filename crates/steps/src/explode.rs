@@ -37,6 +37,7 @@ impl Step for Explode {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.keeps_other_fields();
         let (field, index) = (Path::parse(&self.field), self.index_into.as_deref().map(Path::parse));
         let mut output = checker.input().clone();
         if let Some(problem) = unchangeable(&field) {

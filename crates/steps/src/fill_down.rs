@@ -1,9 +1,9 @@
 //! The `fill_down` step.
 
 use parking_lot::Mutex;
-use pipewright_engine::{About, Action, Checker, Example, Family, Operator, Outlet, Schedule, Step, Worker};
+use pipewright_engine::{About, Action, Checker, Example, Family, Operator, Outlet, Schedule, Sharding, Step, Worker};
 use pipewright_record::codec::{Dictionary, Packer};
-use pipewright_record::{Accessor, DELETED, Diagnostic, Fault, Path, Row, Setting, Value};
+use pipewright_record::{Accessor, DELETED, Diagnostic, Fault, Path, Row, Setting, SpecialKey, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -40,6 +40,10 @@ impl Step for FillDown {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.keeps_other_fields();
+        let is_by_file = self.within.iter().any(|field| SpecialKey::named(field) == Some(SpecialKey::FileName));
+        let why = "it fills from the record above, which only `within: [\"$fileName\"]` keeps in the same shard";
+        checker.sharding(if is_by_file { Sharding::ByFile } else { Sharding::Never(why.into()) });
         if self.fields.is_empty() {
             checker.report("fields", Diagnostic::error("no-fields", "no field is chosen").help("List those to fill."));
         }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use pipewright_connect::http::{Delivery, Outgoing, Purpose, Session};
+use pipewright_engine::Reliance;
 use pipewright_engine::{
-    About, Action, Checker, Example, Family, Note, Operator, Outcome, Outlet, Port, RunContext, Schedule, Step, Worker,
+    About, Action, Checker, Example, Family, Note, Operator, Outcome, Outlet, Port, RunContext, Schedule, Sharding,
+    Step, Worker,
 };
 use pipewright_record::{Accessor, Arena, Fault, Fields, Kind, Path, Row, Value, excerpt, json};
 use schemars::JsonSchema;
@@ -68,6 +70,8 @@ impl Step for HttpRequest {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Anyhow);
+        checker.keeps_other_fields();
         let (into, mut output) = (Path::parse(&self.into), checker.input().clone());
         Checker::unwritable(&into).into_iter().for_each(|problem| checker.report("into", problem));
         output.set(&into, Fields::of_kind(Kind::Any));
@@ -112,6 +116,14 @@ impl Operator for Enricher {
         Schedule::InTurn
     }
 
+    fn reliance(&self) -> Reliance {
+        Reliance::Nothing
+    }
+
+    fn asks_about_each(&self) -> bool {
+        self.question.is_read_only
+    }
+
     fn tallies(&self) -> Vec<String> {
         TALLIES.map(String::from).into()
     }
@@ -135,7 +147,7 @@ impl Worker for Asker<'_> {
         let Some((session, purpose)) = &self.step.line else {
             return out.each(rows, |row, out| {
                 let request = question.connection.show(&question.fill(&row, &self.fields, arena)?);
-                out.note(&row, Note::Request { request });
+                out.note(&row, Note::Request { request, records: 1, is_delete: false });
                 out.send(Port::MAIN, row.with(self.into.set(row.record, Value::Null, arena)?));
                 Ok(NOT_ASKED)
             });

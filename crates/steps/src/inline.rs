@@ -1,6 +1,6 @@
 //! The `inline` source.
 
-use pipewright_engine::{About, Action, Checker, Example, Family, Reading, RunContext, Source, Step};
+use pipewright_engine::{About, Action, Checker, Example, Family, Reading, RunContext, Sharding, Source, Step};
 use pipewright_record::{Arena, Chunk, ChunkReader, Fault, Fields, Parsed, Records, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -32,6 +32,7 @@ impl Step for Inline {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Anyhow);
         let arena = Arena::default();
         checker.output(Fields::sampled(self.records.iter().map(|record| json::record_from_config(record, &arena))));
         Action::source(self)

@@ -38,6 +38,7 @@ impl Step for LoadRecords {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.keeps_other_fields();
         let into = Path::parse(&self.into);
         unchangeable(&into).into_iter().for_each(|problem| checker.report("into", problem));
         let (mut output, mut list) =

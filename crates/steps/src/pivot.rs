@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use pipewright_engine::{About, Action, Checker, Example, Family, Step};
+use pipewright_engine::{About, Action, Checker, Example, Family, Sharding, Step};
 use pipewright_formula::{Aggregate, Formula, Reducer, spell_field};
 use pipewright_record::{Arena, Certainty, Diagnostic, Fault, Fields, Record, Row, Setting, Shape, ShapeCache};
 use pipewright_record::{Value, excerpt};
@@ -96,6 +96,7 @@ impl Step for Pivot {
         }
         if self.columns.is_empty() {
             output.certainty = Certainty::Unknown;
+            checker.sharding(Sharding::Never("without `columns`, each shard would find other columns".into()));
         }
         checker.output(output);
         let aggregates = vec![(aggregate, "values_from".into())];

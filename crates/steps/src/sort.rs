@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use pipewright_engine::{About, Action, Checker, Ending, Example, Family, Holding, Operator, Outcome, Outlet, Port};
+use pipewright_engine::Reliance;
+use pipewright_engine::{
+    About, Action, Checker, Ending, Example, Family, Holding, Operator, Outcome, Outlet, Port, Sharding,
+};
 use pipewright_engine::{Release, RunContext, Step, Worker};
 use pipewright_record::codec::{Dictionary, Packer};
 use pipewright_record::{Diagnostic, Fault, Path, Row, Setting, Value};
@@ -48,6 +51,7 @@ impl Step for Sort {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Never("each shard would sort only its own records".into()));
         if self.by.is_empty() {
             checker.report("by", Diagnostic::error("no-fields", "no field is chosen").help("Add one to sort by."));
         }
@@ -70,6 +74,10 @@ impl Operator for Sorting {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
         self.sorter = Sorter::new(&Room::of(run));
         Ok(())
+    }
+
+    fn reliance(&self) -> Reliance {
+        Reliance::Order
     }
 
     fn holding(&self) -> Holding {

@@ -10,7 +10,7 @@ use pipewright_engine::{
 use pipewright_record::{
     Arena, Certainty, DELETED, Diagnostic, Fault, Fields, Kind, Record, Row, Setting, Shape, ShapeCache, Value, excerpt,
 };
-use pipewright_sql::{Answer, Dialect, Lookup, LookupOptions, SqlConnection, shown_query};
+use pipewright_sql::{Answer, Dialect, LookupOptions, Lookups, SqlConnection, shown_query};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -92,6 +92,9 @@ impl Step for SqlLookup {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        if self.merge {
+            checker.keeps_other_fields();
+        }
         let connection = checker.connection::<SqlConnection>(&self.connection, SqlConnection::WANTED);
         let values = self.check_conditions(checker);
         let output_fields: Vec<String> = self.output_fields.into_iter().map(|name| name.0).collect();
@@ -158,18 +161,15 @@ struct Finder {
     pass_through: bool,
     merge: bool,
     /// With the names of the fields that it gives.
-    opened: Result<(Lookup, Vec<String>), Fault>,
+    opened: Result<(Lookups, Vec<String>), Fault>,
 }
 
 impl Finder {
-    fn open(&self, run: &RunContext) -> Result<(Lookup, Vec<String>), Fault> {
-        let database = self.connection.database(&|name| run.secret(name), run.cancel())?;
+    fn open(&self, run: &RunContext) -> Result<(Lookups, Vec<String>), Fault> {
+        let database = self.connection.database(&|name| run.secret(name), run.cancel());
         let retries = if run.mode() == Mode::Preview { 0 } else { self.options.retries };
-        let lookup = Lookup::open(database, LookupOptions { retries, ..self.options.clone() })?;
-        let names = match &self.options.output_fields[..] {
-            [] => lookup.output_names().map(String::from).collect(),
-            chosen => chosen.to_vec(),
-        };
+        let options = LookupOptions { retries, ..self.options.clone() };
+        let (lookup, names) = Lookups::open(database, options, self.connection.outside.clone(), run.cancel())?;
         if !self.merge && names.iter().any(|name| name == ORIGINAL) {
             return Err(Fault::new("the table's column `original` would take the place of the record")
                 .resolution("Leave it out of `output_fields`, or set `merge`.")
@@ -212,7 +212,7 @@ impl Operator for Finder {
 
 struct Seeker<'f> {
     finder: &'f Finder,
-    lookup: &'f Lookup,
+    lookup: &'f Lookups,
     names: &'f [String],
     values: Vec<CompiledFormula<'f>>,
     layouts: ShapeCache<Layout>,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use pipewright_engine::{
-    About, Action, Checker, Ending, Example, Family, Note, Operator, Outlet, RunContext, Step, Worker,
+    About, Action, Checker, Ending, Example, Family, Note, Operator, Outlet, RunContext, Sharding, Step, Worker,
 };
 use pipewright_formats::{
     Encoder, OutputFormat, ReadOptions, Reader, WriteOptions, Writer, check_sheet_name, element_name, is_gzip_name,
@@ -27,13 +27,13 @@ pub struct WriteFile {
     /// Needed only where the file's extension does not say. `excel_csv` is CSV that is safe to open in a spreadsheet.
     format: Option<OutputFormat>,
     /// In a workbook, the name of this step's sheet. Left out, it is the step's id. Other steps may write other sheets.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["xlsx"]))]
     sheet: Option<String>,
     /// In XML, the element around all records. Left out, it is `records`.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["xml"]))]
     root_element: Option<String>,
     /// In XML, the element around each record. Left out, it is `record`.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["xml"]))]
     record_element: Option<String>,
     /// Whether to write `$recordId`, `$environment` and `$fileName` with each record.
     #[serde(default)]
@@ -61,6 +61,7 @@ impl Step for WriteFile {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Anyhow);
         let destination = Destination::check(&self.path, checker)?;
         let options = self.options(&destination, checker)?;
         let mut expected_columns = Vec::new();

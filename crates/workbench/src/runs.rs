@@ -6,21 +6,29 @@ use std::sync::{Arc, Once};
 use pipewright_connect::http::{HttpConnection, SandboxLog};
 use pipewright_engine::{
     Cancel, CheckReport, Draft, Failure, NoteAt, Preview, PreviewOptions, Problem, Progress, Recovery, RunOptions,
-    RunReport, Sample, Sampling, Status, Surroundings, Trouble,
+    RunReport, Sample, Sampling, Status, Surroundings, Trouble, Unattended,
 };
+use pipewright_engine::{Plan, Troubles};
 use pipewright_record::Fault;
-use pipewright_state::{Call, History, Journal, RunSummary, StateFolder};
+use pipewright_state::{Call, History, Journal, RunSummary};
 
 use crate::Workbench;
-
-const STATE_FOLDER: &str = ".pipewright";
+use crate::details::Details;
+use crate::dry_pass::live_writes;
+use crate::deadline::Deadline;
 
 /// What a shell wants to hear of while a run goes on.
 pub trait Listener: Sync {
     /// Warnings from the check, before any record moves.
     fn on_warnings(&self, _warnings: &[Problem]) {}
 
+    /// The plan, just before it runs.
+    fn on_plan(&self, _plan: &mut Plan) {}
+
     fn on_progress(&self, progress: &Progress);
+
+    /// The records that fail or are rejected. A real run also keeps them in its history.
+    fn on_troubles(&self, _troubles: &Troubles) {}
 
     /// What scripts print and, in a dry run, each request.
     fn on_note(&self, step: &str, note: NoteAt) {
@@ -43,12 +51,11 @@ impl Workbench {
     pub(crate) fn sample(&self, draft: &Draft, options: &PreviewOptions, most_bytes: usize, cancel: &Cancel) -> Sample {
         let service = &self.read_only_state(draft);
         let lent = Sampling { secrets: &*self.secrets, service, cancel, most_bytes };
-        pipewright_engine::check(&self.registry, draft).sample(options, lent)
+        pipewright_engine::check(&self.registry, &self.reusing(draft)).sample(options, lent)
     }
 
     pub(crate) fn read_only_state(&self, draft: &Draft) -> Arc<dyn Any + Send + Sync> {
-        let journal =
-            self.state_folder(draft).and_then(|it| Journal::read_only(it, name_of(draft), Recovery::default()));
+        let journal = self.store(draft).and_then(|it| Journal::read_only(it, name_of(draft), Recovery::default()));
         // Without a journal, the steps that need one say so.
         journal.map_or_else(|_| Arc::new(()) as Arc<dyn Any + Send + Sync>, |journal| Arc::new(journal))
     }
@@ -79,12 +86,28 @@ impl Workbench {
         listener: &dyn Listener,
     ) -> Result<RunReport, Fault> {
         draft.cancel = cancel.clone();
+        let Unattended { job, timeout, grace, .. } = options.unattended.clone();
+        let deadline = timeout.map(|limit| Deadline::after(limit, cancel)).transpose()?;
+        // A job's history decides how it runs, so its lock comes first. A job that is done needs no input any more.
+        let mut journal = None;
+        if let Some(job) = &job {
+            let journal = journal.insert(self.journal(&draft, &options)?);
+            if let Some(run) = journal.join_job(job)? {
+                let notices = vec![format!("Run {run} has already finished the job `{job}`, so nothing was done.")];
+                let nothing = RunReport::refused(Vec::new(), draft.environment, &options);
+                return Ok(RunReport { status: Status::Succeeded, run_id: Some(run), notices, ..nothing });
+            }
+            options.recovery = journal.recovery;
+        }
         let call = self.complete_call(&mut draft, &mut options)?;
         let (CheckReport { problems, .. }, plan) = pipewright_engine::check(&self.registry, &draft).into_plan();
-        let Some(plan) = plan else { return Ok(RunReport::refused(problems, draft.environment, &options)) };
-        let open = if options.dry_run { Journal::read_only } else { Journal::for_run };
-        let journal = Arc::new(open(self.state_folder(&draft)?, name_of(&draft), options.recovery)?);
+        let Some(mut plan) = plan else { return Ok(RunReport::refused(problems, draft.environment, &options)) };
+        let mut journal = journal.map_or_else(|| self.journal(&draft, &options), Ok)?;
+        journal.grace = grace.unwrap_or(journal.grace);
+        let journal = Arc::new(journal);
         listener.on_warnings(&problems);
+        listener.on_plan(&mut plan);
+        let call = Call { writes: live_writes(&plan), ..call };
 
         let (connections, told) = (plan.connections::<HttpConnection>(), Once::new());
         let around = Surroundings {
@@ -93,6 +116,7 @@ impl Workbench {
             service: &(journal.clone() as _),
             on_start: &|| if options.dry_run { Ok(()) } else { journal.begin(&call) },
             on_troubles: &|troubles| {
+                listener.on_troubles(&troubles);
                 if let Err(fault) = journal.keep(&troubles) {
                     told.call_once(|| journal.notice(format!("Not all failed records could be kept: {fault}.")));
                 }
@@ -101,7 +125,17 @@ impl Workbench {
             on_note: &|step, note| listener.on_note(step, note),
         };
         let mut report = RunReport { problems, ..plan.run(&options, around) };
+        deadline.into_iter().for_each(|deadline| deadline.judge(&mut report));
+        if !options.dry_run
+            && let Err(fault) = journal.keep_details(&Details::of(&mut report, &connections))
+        {
+            journal.notice(format!("The samples and requests of this run could not be kept: {fault}."));
+        }
         journal.end(&mut report);
+        if !options.dry_run {
+            // The run may have changed what previews read.
+            self.forget_answers();
+        }
         let mut sandbox = self.sandbox.lock();
         for log in connections.iter().filter_map(|connection| connection.sandbox_log()) {
             sandbox.total += log.total;
@@ -110,10 +144,19 @@ impl Workbench {
         Ok(report)
     }
 
+    fn journal(&self, draft: &Draft, options: &RunOptions) -> Result<Journal, Fault> {
+        let (store, name, is_job) = (self.store(draft)?, name_of(draft), options.unattended.job.is_some());
+        match options.dry_run {
+            true => Journal::read_only(store, name, options.recovery),
+            false => Journal::for_run(store, name, options.recovery, is_job, &draft.cancel),
+        }
+    }
+
     /// A run that goes on with an earlier one has that one's parameters and range of records, unless it is given others.
-    fn complete_call(&self, draft: &mut Draft, options: &mut RunOptions) -> Result<Call, Fault> {
+    pub(crate) fn complete_call(&self, draft: &mut Draft, options: &mut RunOptions) -> Result<Call, Fault> {
         let Recovery { resume, resend, .. } = options.recovery;
         let last = if resume || resend.is_some() { self.history(draft)?.runs()?.into_iter().next() } else { None };
+        let mut job = options.unattended.job.clone();
         if let Some(RunSummary { call, status, .. }) = last {
             call.params.into_iter().for_each(|(name, value)| _ = draft.params.entry(name).or_insert(value));
             let has_succeeded = serde_json::json!(Status::Succeeded) == *status;
@@ -121,8 +164,10 @@ impl Workbench {
                 options.from_record_id = options.from_record_id.or(call.from_record_id);
                 options.head = options.head.or(call.head);
             }
+            // Going on by hand finishes the job for the scheduler too.
+            job = job.or(call.job.filter(|_| !has_succeeded && resend.is_none()));
         }
-        Ok(Call { params: draft.params.clone(), from_record_id: options.from_record_id, head: options.head })
+        Ok(Call { params: draft.params.clone(), from_record_id: options.from_record_id, head: options.head, job, writes: Vec::new() })
     }
 
     /// What the sandboxes of the last run received.
@@ -132,7 +177,7 @@ impl Workbench {
 
     /// The runs of the draft's file in its environment. Of the draft, the text plays no part.
     pub fn history(&self, draft: &Draft) -> Result<History, Fault> {
-        History::open(&self.state_folder(draft)?, name_of(draft))
+        History::open(&self.store(draft)?, name_of(draft))
     }
 
     /// A page of the records that failed, were rejected or are in doubt in a run.
@@ -144,19 +189,8 @@ impl Workbench {
         })?;
         Ok(page)
     }
-
-    /// A pipeline that was never saved has state only for as long as the workbench lasts.
-    fn state_folder(&self, draft: &Draft) -> Result<StateFolder, Fault> {
-        let beside_file = || draft.folder.as_ref().map(|folder| folder.join(STATE_FOLDER));
-        if let Some(root) = draft.state.clone().or_else(beside_file) {
-            return Ok(StateFolder::new(&root, draft.environment));
-        }
-        let scratch = self.scratch.get_or_init(tempfile::tempdir).as_ref();
-        let scratch = scratch.map_err(|error| Fault::new(format!("no temporary folder can be made: {error}")))?;
-        Ok(StateFolder::new(scratch.path(), draft.environment))
-    }
 }
 
-fn name_of(draft: &Draft) -> &str {
+pub(crate) fn name_of(draft: &Draft) -> &str {
     draft.name.as_deref().unwrap_or("the pipeline")
 }

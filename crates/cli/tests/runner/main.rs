@@ -2,8 +2,12 @@
 
 #[path = "../../../workbench/tests/workbench/endpoint.rs"]
 mod endpoint;
+mod excess;
+mod confidence;
 mod faults;
 mod history;
+mod mishaps;
+mod unattended;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -56,7 +60,7 @@ fn data_goes_to_standard_output_and_counts_to_standard_error() {
     let ran = pipewright(&project(dividing("qty / 8", "-")), "run", &[]);
     assert_eq!((ran.code, &*ran.out), (Some(0), "{\"qty\":4,\"share\":0.5}\n{\"qty\":0,\"share\":0}\n"));
     let row = ran.err.lines().find(|line| line.contains("share")).unwrap();
-    assert_eq!(row.split_whitespace().collect::<Vec<_>>(), ["share", "2", "2", "handled", "2"]);
+    assert_eq!(row.split_whitespace().collect::<Vec<_>>()[..5], ["share", "2", "2", "handled", "2"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use percent_encoding::utf8_percent_encode;
 use pipewright_engine::{Checker, Piece, RunContext};
 use pipewright_record::{Fault, excerpt};
-use pipewright_state::{Journal, TokenFile};
+use pipewright_state::{Journal, RotatedToken};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
@@ -78,7 +78,7 @@ impl Grant {
         let fill = |pieces: &Option<Vec<Piece>>| pieces.as_ref().map(|it| auth::token(it, secrets, run)).transpose();
         let (id, secret) = (secrets.fill(&self.client_id, run)?, fill(&self.client_secret)?);
         let refresh = match fill(&self.refresh_token)? {
-            Some(given) => Some((run.service::<Journal>()?.token_file(&given), given)),
+            Some(given) => Some((run.service::<Journal>()?.rotated_token(&given), given)),
             None => None,
         };
         let mut form = vec![("grant_type", if refresh.is_some() { "refresh_token" } else { "client_credentials" })];
@@ -108,7 +108,7 @@ pub(super) struct Tokens {
     authorization: Option<HeaderValue>,
     form: SecretString,
     /// Where a rotated refresh token is kept, and the one that the user gave.
-    refresh: Option<(TokenFile, SecretString)>,
+    refresh: Option<(RotatedToken, SecretString)>,
     secrets: Secrets,
     /// Locked during a refresh, so that all requests share one.
     held: Mutex<Held>,
@@ -160,10 +160,10 @@ impl Tokens {
             ..SendError::lasting(format!("no token could be had from {}: {cause}", self.url))
         };
         let mut form = self.form.expose_secret().to_string();
-        let mut _lock = None;
-        if let Some((file, given)) = &self.refresh {
-            _lock = Some(tokio::task::block_in_place(|| file.lock()).map_err(|fault| failed(&fault, false))?);
-            let rotated = file.read();
+        let mut kept = None;
+        if let Some((stored, given)) = &self.refresh {
+            let rotated = tokio::task::block_in_place(|| kept.insert(stored.hold()?).read());
+            let rotated = rotated.map_err(|fault| failed(&fault, false))?;
             let token = rotated.as_ref().unwrap_or(given).expose_secret();
             self.secrets.hide(token);
             form = format!("{form}&refresh_token={}", encoded(token));
@@ -195,11 +195,9 @@ impl Tokens {
             return Err(failed(&cause.trim_end_matches(['.', ' ']), status.is_server_error() || status == 429));
         };
         self.secrets.hide(access);
-        if let (Some((file, _)), Some(rotated)) =
-            (&self.refresh, answer["refresh_token"].as_str().filter(|it| !it.is_empty()))
-        {
+        if let (Some(kept), Some(rotated)) = (&mut kept, answer["refresh_token"].as_str().filter(|it| !it.is_empty())) {
             self.secrets.hide(rotated);
-            file.write(&rotated.into()).map_err(|fault| failed(&fault, false))?;
+            kept.write(&rotated.into()).map_err(|fault| failed(&fault, false))?;
         }
         // Some servers give the number as text.
         let seconds = answer["expires_in"].to_string().trim_matches('"').parse().ok();

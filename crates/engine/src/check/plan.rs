@@ -7,16 +7,18 @@ use pipewright_record::Fields;
 
 use crate::document::Written;
 use crate::step::Connections;
-use crate::{Action, Environment, OnError};
+use crate::{Action, Environment, OnError, OutsideWrite, Shard};
 
 pub struct Plan {
     pub(crate) name: Option<String>,
     pub(crate) environment: Environment,
+    pub(crate) shard: Shard,
     /// Each after its inputs.
     pub(crate) nodes: Vec<Node>,
     /// One for each node.
     pub(crate) actions: Vec<Action>,
     pub(crate) connections: Connections,
+    pub(crate) recording: Option<Arc<crate::Recording>>,
 }
 
 pub(crate) struct Node {
@@ -33,6 +35,20 @@ pub(crate) struct Node {
     pub fields: Fields,
     pub identity: Option<String>,
     pub files: Vec<PathBuf>,
+    pub share: super::Share,
+    pub is_writer: bool,
+    /// By which a recording knows a source that reads from outside.
+    pub mark: Option<u128>,
+    /// Of the records that leave by each port.
+    pub outputs: Vec<Fields>,
+    pub writes: Vec<OutsideWrite>,
+}
+
+impl Node {
+    /// All but a side input.
+    pub fn main_inputs(&self) -> &[Input] {
+        &self.inputs[self.has_side_input.into()..]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +59,35 @@ pub(crate) struct Input {
 
 impl Plan {
     pub(super) fn empty(environment: Environment) -> Self {
-        Plan { name: None, environment, nodes: Vec::new(), actions: Vec::new(), connections: Connections::new() }
+        Plan {
+            name: None,
+            environment,
+            shard: Shard::WHOLE,
+            nodes: Vec::new(),
+            actions: Vec::new(),
+            connections: Connections::new(),
+            recording: None,
+        }
     }
 
     /// The checked connections of one type.
     pub fn connections<T: Send + Sync + 'static>(&self) -> Vec<Arc<T>> {
         self.connections.values().filter_map(|connection| connection.clone()?.downcast().ok()).collect()
+    }
+
+    /// What a real run changes, with the id of the step that does it.
+    pub fn writes(&self) -> impl Iterator<Item = (&str, &OutsideWrite)> {
+        self.nodes.iter().flat_map(|node| node.writes.iter().map(|write| (node.id.as_str(), write)))
+    }
+
+    /// Has every step go on past failed records, and gives the ids of those that would have stopped.
+    pub fn go_past_failures(&mut self) -> Vec<String> {
+        let stopping = self.nodes.iter_mut().filter(|node| node.on_error == OnError::Stop);
+        let relax = |node: &mut Node| {
+            node.on_error = OnError::Discard;
+            node.id.clone()
+        };
+        stopping.map(relax).collect()
     }
 
     /// The plan without the steps that a preview skips.

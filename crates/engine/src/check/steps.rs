@@ -45,12 +45,14 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
         let kind = step.kind.filter(|_| !is_disabled);
         let action =
             kind.and_then(|kind| check_settings(&mut written, &kind.schema, &shared_keys, kind.check, &mut checker));
+        let mark = if matches!(action, Some(crate::Action::Source(_))) { checker.mark_source() } else { None };
+        let is_writer = kind.is_some_and(|kind| kind.about.family == crate::Family::Writer);
         if is_disabled {
             findings.problems.retain(|finding| finding.diagnostic.code != "not-connected");
             findings.remark = Some("Does not run: this step or one above it is disabled.".into());
         }
 
-        let Findings { problems, mut ports, remark, identity, files, .. } = findings;
+        let Findings { problems, mut ports, remark, identity, files, share, writes, .. } = findings;
         ports.values_mut().for_each(|fields| fields.mark_new(&mut last_lineage));
         checked.report.problems.extend(problems.into_iter().map(|finding| written.problem(Some(&step.id), finding)));
         let names: Vec<String> = ports.keys().cloned().collect();
@@ -62,6 +64,7 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
         let node = action.zip(inputs).map(|(action, inputs)| {
             let in_preview = execution == Execution::ValidateAndExecute;
             let fields = if inputs.is_empty() { ports[0].clone() } else { input };
+            let share = share.completed(&action, kind.map(|kind| kind.about.family));
             plan.actions.push(action);
             plan.nodes.push(Node {
                 id: step.id.clone(),
@@ -74,6 +77,11 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
                 fields,
                 identity,
                 files,
+                share,
+                is_writer,
+                mark,
+                outputs: Vec::new(),
+                writes,
             });
             plan.nodes.len() - 1
         });
@@ -81,6 +89,9 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
         seen[place] = Some(Seen { id: step.id, ports, on_error, execution, node, knows_ports, used_ports });
     }
     checked.report.problems.extend(seen.iter().flatten().filter_map(loose_errors));
+    for (node, ports) in seen.into_iter().flatten().filter_map(|step| Some((step.node?, step.ports))) {
+        checked.sound.nodes[node].outputs = ports.into_values().collect();
+    }
 }
 
 struct Gathered {
@@ -160,6 +171,7 @@ pub(super) fn check_settings<T>(
     written.filled = conformer.object(written.raw.as_object()?, schema, other_keys, &Setting::default()).into();
     checker.findings.problems.extend(conformer.findings);
     checker.findings.typed_paths = conformer.typed_paths;
+    checker.mark_settings(&written.filled);
     let checked = check(&written.filled, checker);
     if checker.findings.has_errors() {
         // What was left out may be what made a field, so steps below must not take its absence for a slip.

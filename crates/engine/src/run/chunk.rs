@@ -1,5 +1,6 @@
 //! One chunk's way through every step of a pass, on one thread.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -8,13 +9,15 @@ use std::sync::atomic::Ordering;
 use parking_lot::Mutex;
 use pipewright_record::{Arena, Chunk, Fault, Origin, Parsed, Row, codec};
 
+use super::divide::{self, Sieve};
 use super::feed::Work;
 use super::routes::{Route, Wire};
 use super::shared::Shared;
 use super::turns::Turns;
 use super::{Failure, NoteAt, Troubles};
+use crate::check::Input;
 use crate::step::{Host, Stop, Tally, spill};
-use crate::{Loss, Mode, Note, OnError, Operator, Outcome, Outlet, Released, Schedule, Spill, Worker};
+use crate::{Loss, Mode, Note, OnError, Operator, Outcome, Outlet, Reckoning, Released, Schedule, Spill, Worker};
 
 /// The rows at each port of one step.
 type Ports<'a> = Vec<Vec<Row<'a>>>;
@@ -73,6 +76,9 @@ impl<'r> Desk<'r> {
         if pass.turns.wait(commits, number) {
             journey.commit(&mut self.workers);
             journey.show_progress();
+            if let (None, Err(failure)) = (journey.failed_record.get(), pass.shared.judge_losses(false)) {
+                pass.turns.fail(number, failure);
+            }
             pass.turns.leave(commits, number);
         } else if journey.is_shown.get() {
             journey.show_progress();
@@ -81,7 +87,7 @@ impl<'r> Desk<'r> {
 
     pub fn end_pass(&mut self, pass: &Pass) -> Result<(), Box<Failure>> {
         pass.route.stops.iter().try_for_each(|&(step, _)| {
-            let ended = self.workers.made[step].as_mut().map_or(Ok(()), |worker| worker.end_pass());
+            let ended = self.workers.made[step].as_mut().map_or(Ok(()), |it| pass.shared.timed(step, || it.end_pass()));
             ended.map_err(|fault| Failure::at(&pass.shared.nodes[step], &fault, None))
         })
     }
@@ -107,6 +113,8 @@ impl<'r> Desk<'r> {
         let origin = Origin { source: &node.id, environment, file: chunk.file(), sheet: chunk.sheet() };
         let miscounted = || Fault::new("Pipewright has a bug: a chunk of the input was counted wrongly");
         let mut records = chunk.records()?;
+        let mut sieve = shared.splits[source].as_ref().and_then(|split| Sieve::of(split, shared.shard));
+        let mut passed_over = 0;
         let after_chunk = first_id + chunk.count();
         let (mut next_id, end) = (first_id, after_chunk.min(shared.windows[source].end));
         loop {
@@ -120,8 +128,15 @@ impl<'r> Desk<'r> {
                     Parsed::Good(record) => (record, None),
                     Parsed::Bad(fault, record) => (record, Some(fault)),
                 };
-                if id >= shared.windows[source].start || fault.as_ref().is_some_and(|fault| fault.fatal) {
+                let is_fatal = fault.as_ref().is_some_and(|fault| fault.fatal);
+                if id >= shared.windows[source].start || is_fatal {
                     let row = Row { record, id, origin: &origin };
+                    if let Some(sieve) = sieve.as_mut().filter(|_| !is_fatal)
+                        && !journey.is_own(source, sieve, &row, fault.is_some(), &self.arena)
+                    {
+                        passed_over += 1;
+                        continue;
+                    }
                     out.expect(1);
                     let result = fault.map_or_else(|| out.pass(row), Err);
                     out.settle(row, result);
@@ -139,6 +154,7 @@ impl<'r> Desk<'r> {
                 break;
             }
         }
+        shared.passed_over[source].fetch_add(passed_over, Ordering::Relaxed);
         shared.bytes_read.fetch_add(chunk.input_bytes(), Ordering::Relaxed);
         if end == after_chunk && records.next(&self.arena).is_some() { Err(miscounted()) } else { Ok(()) }
     }
@@ -192,6 +208,12 @@ impl Journey<'_> {
             if let Some(failed) = self.failed_record.get() {
                 rows = before(failed, rows, order.as_deref());
             }
+            let own = input.map_or(Cow::Borrowed(rows), |input| self.own_rows(step, input, rows, arena));
+            let mut rows = &*own;
+            if let Some((id, fault)) = divide::stray(&shared.nodes[step], rows, shared.shard, arena) {
+                self.fail(step, Stop { fault, record_id: Some(id) });
+                rows = before(id, rows, order.as_deref());
+            }
             let worker = slots[step].take().zip(workers.operators[step].as_ref()).filter(|_| !rows.is_empty());
             let ports = worker.map_or_else(Vec::new, |(slot, operator)| {
                 let mut out = Outlet::new(arena, self, step, shared.nodes[step].ports.len(), rows.len());
@@ -207,11 +229,36 @@ impl Journey<'_> {
                 turns.leave(step, self.number);
             }
         }
-        for ((_, input), block) in route.spilled.iter().zip(self.spilled.borrow_mut().iter_mut()) {
+        for (((step, place), input), block) in route.spilled.iter().zip(self.spilled.borrow_mut().iter_mut()) {
             if let Some(rows) = outputs[input.node].get(input.port).filter(|rows| !rows.is_empty()) {
-                codec::encode(rows, block);
+                let is_side = *place == 0 && shared.nodes[*step].has_side_input;
+                let rows = if is_side { Cow::from(rows) } else { self.own_rows(*step, *input, rows, arena) };
+                if !rows.is_empty() {
+                    codec::encode(&rows, block);
+                }
             }
         }
+    }
+
+    /// Those of the rows on a wire that are for this shard. They are divided here if every shard runs the step above.
+    fn own_rows<'r, 'a>(&self, step: usize, from: Input, rows: &'r [Row<'a>], arena: &'a Arena) -> Cow<'r, [Row<'a>]> {
+        let Shared { nodes, shard, .. } = self.pass.shared;
+        let (above, is_whole) = (&nodes[from.node].share, nodes[step].share.is_whole);
+        match above.splits.get(from.port).filter(|_| above.is_whole && !is_whole).and_then(|it| Sieve::of(it, *shard)) {
+            Some(mut sieve) => {
+                rows.iter().filter(|row| self.is_own(from.node, &mut sieve, row, false, arena)).copied().collect()
+            }
+            None => rows.into(),
+        }
+    }
+
+    /// Steps that delete what they do not see must hear of another shard's record too, if its key is in doubt.
+    fn is_own<'a>(&self, step: usize, sieve: &mut Sieve, row: &Row<'a>, is_bad: bool, arena: &'a Arena) -> bool {
+        let is_own = sieve.is_own(row, arena);
+        if !is_own && !self.pass.shared.watchers[step].is_empty() && (is_bad || sieve.lacks_key(row, arena)) {
+            self.lose(step, row, None);
+        }
+        is_own
     }
 
     fn close<'a>(&self, step: usize, out: Outlet<'a>) -> Ports<'a> {
@@ -249,7 +296,7 @@ impl Journey<'_> {
             (shared.around.on_note)(&shared.nodes[step].id, note);
         }
         for &(step, _) in &route.stops {
-            if let Some(Err(fault)) = workers.made[step].as_mut().map(|worker| worker.commit()) {
+            if let Some(Err(fault)) = workers.made[step].as_mut().map(|it| shared.timed(step, || it.commit())) {
                 self.fail(step, Stop { fault, record_id: None });
             }
         }
@@ -318,8 +365,23 @@ impl Host for Journey<'_> {
             let loss = if step < watcher { Loss::Above(&node.fields) } else { below };
             self.operators[watcher].iter().for_each(|operator| operator.lost(row, loss));
         }
-        if let (Mode::Real, Some((outcome, fault))) = (shared.mode, why) {
+        if let (Mode::Real | Mode::DryRun, Some((outcome, fault))) = (shared.mode, why) {
             self.troubles.borrow_mut().push(&node.id, row, outcome, fault);
+        }
+    }
+
+    fn sample(&self, step: usize, row: &Row, outcome: Outcome) -> bool {
+        let shared = self.pass.shared;
+        shared.mode != Mode::Preview && shared.samples.offer(step, &shared.nodes[step].id, row, outcome)
+    }
+
+    fn follows(&self, step: usize, row: &Row) -> bool {
+        self.pass.shared.tap.is_some_and(|tap| tap.follows(step, row))
+    }
+
+    fn reckoning(&self, step: usize, reckoning: Reckoning) {
+        if let Some(tap) = self.pass.shared.tap {
+            tap.reckoning(step, reckoning);
         }
     }
 

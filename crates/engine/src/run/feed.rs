@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use pipewright_record::{Chunk, ChunkReader, Fault};
 
+use super::divide::Dealer;
 use super::shared::Shared;
 use crate::{Blocks, Release, Released};
 
@@ -15,7 +16,7 @@ pub(super) enum Work {
 }
 
 pub(super) enum Supply {
-    Source { step: usize, chunks: Box<dyn ChunkReader>, next_id: u64 },
+    Source { step: usize, chunks: Box<dyn ChunkReader>, next_id: u64, dealer: Dealer },
     Release(Box<dyn Release>),
     Spill(Blocks),
     Ended,
@@ -44,8 +45,8 @@ impl Supply {
             if shared.around.cancel.is_cancelled() {
                 return Err(Fault::new("the run was cancelled"));
             }
-            let (step, chunks, next_id) = match self {
-                Supply::Source { step, chunks, next_id } => (*step, chunks, next_id),
+            let (step, chunks, next_id, dealer) = match self {
+                Supply::Source { step, chunks, next_id, dealer } => (*step, chunks, next_id, dealer),
                 Supply::Spill(blocks) => return Ok(blocks.next_block()?.map(Work::Spilled)),
                 Supply::Release(release) => return Ok(release.next_chunk()?.map(Work::Released)),
                 Supply::Ended => return Ok(None),
@@ -58,7 +59,9 @@ impl Supply {
             let Some(chunk) = chunks.next_chunk()? else { return Ok(None) };
             let first_id = *next_id;
             *next_id += chunk.count();
-            if *next_id > window.start {
+            if !dealer.is_own(&*chunk, shared.splits[step].as_ref(), shared.shard) {
+                shared.passed_over[step].fetch_add(chunk.count(), Ordering::Relaxed);
+            } else if *next_id > window.start {
                 return Ok(Some(Work::Records(chunk, first_id)));
             }
             shared.bytes_read.fetch_add(chunk.input_bytes(), Ordering::Relaxed);

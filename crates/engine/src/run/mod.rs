@@ -1,7 +1,9 @@
 //! Runs a plan: in passes, each of which spreads the chunks of one feed over all cores.
 
+mod allowance;
 mod chunk;
 mod collector;
+mod divide;
 mod feed;
 mod follow;
 mod gather;
@@ -28,11 +30,13 @@ use pipewright_record::{Fault, Row, clock};
 use serde::Deserialize;
 use ts_rs::TS;
 
-pub use follow::{Arrival, Change, Departure, Dependence, FieldChange, FollowOptions, Refusal, Trail, Visit};
+pub use allowance::Allowance;
 pub use collector::{PortRef, PortSample, Sample, Sampling, StepSample};
+pub use follow::{Arrival, Change, Departure, Dependence, FieldChange, FollowOptions, Refusal, Trail, Visit};
 pub use kept::KeptRows;
 pub use preview::{PortPreview, Preview, PreviewOptions, PreviewRow, StepPreview};
 pub use recovery::{InDoubt, Recovery};
+pub use rehearsal::Witness;
 pub use report::{Failure, NoteAt, Progress, RunReport, Status, StepCounts};
 pub use troubles::{Trouble, Troubles};
 
@@ -59,6 +63,19 @@ pub struct RunOptions {
     pub recovery: Recovery,
     #[serde(skip)]
     pub limits: Limits,
+    #[serde(skip)]
+    pub unattended: Unattended,
+}
+
+/// For a run that nobody watches.
+#[derive(Clone, Debug, Default)]
+pub struct Unattended {
+    /// A scheduler's name for a run and its retries.
+    pub job: Option<String>,
+    pub timeout: Option<Duration>,
+    /// How long a run that is stopped waits for the answers to requests in flight, if not as long as a user would.
+    pub grace: Option<Duration>,
+    pub max_rejected: Option<Allowance>,
 }
 
 /// How the work is divided. Results never depend on it.
@@ -129,7 +146,7 @@ impl Plan {
     }
 
     fn execute(self, mode: Mode, options: &RunOptions, around: Surroundings, tap: Option<&dyn Tap>) -> RunReport {
-        let Plan { name, environment, nodes, actions, recording, .. } = self;
+        let Plan { name, environment, shard, nodes, actions, recording, .. } = self;
         let place = &Relatives { nodes: &nodes, step: 0 };
         let context = RunContext {
             place,
@@ -143,10 +160,14 @@ impl Plan {
             secrets: around.secrets,
         };
         let mut shared = Shared::new(&nodes, &context, options, around, tap);
+        for (node, is_cut_short) in nodes.iter().zip(&mut shared.is_cut_short) {
+            *is_cut_short.get_mut() |= recording.as_ref().is_some_and(|recording| recording.is_pinned(&node.id));
+        }
         let ending = match start(actions, &nodes, &shared.windows, recording.as_deref(), &context, around) {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
                 shared.meet(&started.operators);
+                (shared.shard, shared.splits) = (shard, divide::source_splits(&nodes, &started.readings, shard));
                 shared.bytes_total = started.readings.iter().flatten().map(|reading| reading.total_bytes).sum();
                 while_reporting(&shared, || started.complete(&shared)).map_err(|failure| (Status::Failed, failure))
             }
@@ -193,7 +214,9 @@ fn start(
         let last_record = Some(windows[step].end).filter(|end| *end < u64::MAX).map(|end| end - 1);
         let context = &RunContext { place: &Relatives { nodes, step }, last_record, ..*context };
         let (reading, operator) = match action {
-            Action::Source(source) => open_source(recording, source, node, &windows[step], context).map(|reading| (Some(reading), None)),
+            Action::Source(source) => {
+                open_source(recording, source, node, &windows[step], context).map(|reading| (Some(reading), None))
+            }
             Action::Operator(mut operator) => operator.start(context).map(|()| (None, Some(operator))),
         }
         .map_err(|fault| Failure::at(node, &fault, None))?;
@@ -207,6 +230,7 @@ fn start(
 impl Started {
     fn complete(&mut self, shared: &Shared) -> Result<(), Box<Failure>> {
         pass::run_all(shared, &mut self.readings, &self.operators)?;
+        shared.judge_losses(true)?;
         self.on_each(shared, |step, operator| operator.finish(&shared.ending(step)))?;
         if shared.around.cancel.is_cancelled() {
             return Err(Failure::of_run("the run was cancelled"));
@@ -221,7 +245,8 @@ impl Started {
     ) -> Result<(), Box<Failure>> {
         for (step, operator) in self.operators.iter_mut().enumerate() {
             if let Some(operator) = operator {
-                act(step, &mut **operator).map_err(|fault| Failure::at(&shared.nodes[step], &fault, None))?;
+                let acted = shared.timed(step, || act(step, &mut **operator));
+                acted.map_err(|fault| Failure::at(&shared.nodes[step], &fault, None))?;
             }
         }
         Ok(())

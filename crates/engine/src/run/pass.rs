@@ -9,6 +9,7 @@ use pipewright_record::Fault;
 
 use super::Failure;
 use super::chunk::{Desk, Pass};
+use super::divide::Dealer;
 use super::feed::{Feed, Supply};
 use super::gather::Gathering;
 use super::routes::{Entry, Routes};
@@ -37,7 +38,8 @@ pub(super) fn run_all(
         let steps = route.stops.iter().filter_map(|(step, _)| operators[*step].as_ref());
         let wanted = steps.map(|step| step.wanted_batch()).max().unwrap_or(0).min(shared.windows[first].end - 1);
         let gathered = |reading: Reading| Reading { chunks: Gathering::over(reading.chunks, wanted), ..reading };
-        let supply = supply(entry, shared, readings[first].take().map(gathered), operators[first].as_deref());
+        let reading = readings[first].take().map(gathered);
+        let supply = shared.timed(first, || supply(entry, shared, reading, operators[first].as_deref()));
         let Some(supply) = supply.map_err(|fault| Failure::at(&shared.nodes[first], &fault, None))? else { continue };
         let has = |schedule| route.stops.iter().any(|(step, _)| shared.schedules[*step] == schedule);
         let threads = if has(Schedule::OneWorker) { 1 } else { shared.limits.threads.get() };
@@ -73,7 +75,12 @@ fn supply(
     let flag_sample =
         |step, ending: &Ending| shared.tap.filter(|_| ending.is_partial).map(|tap| tap.rests_on_sample(step));
     Ok(match (entry, operator) {
-        (Entry::Source(step), _) => reading.map(|reading| Supply::Source { step, chunks: reading.chunks, next_id: 1 }),
+        (Entry::Source(step), _) => reading.map(|reading| Supply::Source {
+            step,
+            chunks: reading.chunks,
+            next_id: 1,
+            dealer: Dealer::default(),
+        }),
         (Entry::Spilled(_, spill), _) => Some(Supply::Spill(spill.into_blocks()?)),
         (Entry::Side(step, spill), Some(operator)) => {
             flag_sample(step, &shared.ending(shared.nodes[step].inputs[0].node));
@@ -100,7 +107,7 @@ fn work(pass: &Pass, feed: &Mutex<Feed>, desk: &mut Desk) {
         }
         // A panic must fail its chunk, or later chunks would wait for its turn for ever.
         let ended = catch_unwind(AssertUnwindSafe(|| {
-            let taken = feed.take(pass.shared);
+            let taken = pass.shared.timed(pass.first, || feed.take(pass.shared));
             drop(feed);
             let work = taken.map_err(|fault| Failure::at(&pass.shared.nodes[pass.first], &fault, None))?;
             let Some(work) = work else { return desk.end_pass(pass).map(|()| true) };

@@ -27,6 +27,9 @@ pub struct RunReport {
     pub run_id: Option<i64>,
     /// What the user should know or do next.
     pub notices: Vec<String>,
+    /// A few of the records behind each count, but for those that are kept whole as troubles.
+    #[serde(skip)]
+    pub samples: Vec<super::Trouble>,
 }
 
 impl RunReport {
@@ -44,6 +47,7 @@ impl RunReport {
             seconds: 0.0,
             run_id: None,
             notices: Vec::new(),
+            samples: Vec::new(),
         }
     }
 }
@@ -81,6 +85,8 @@ pub struct StepCounts {
     /// The step's own counters, such as the hits of each rule.
     #[ts(type = "Record<string, number>")]
     pub tallies: IndexMap<String, u64>,
+    /// The time spent in the step, waiting included, added up over all threads.
+    pub seconds: f64,
 }
 
 impl StepCounts {
@@ -105,6 +111,7 @@ impl StepCounts {
             outcomes: handled.into_iter().chain(others).collect(),
             outputs: named(ports, &tally.outputs),
             tallies: named(counters, &tally.counters),
+            seconds: tally.time.as_micros() as f64 / 1e6,
         }
     }
 }

@@ -9,10 +9,10 @@ use pipewright_record::{Fault, Row};
 
 use super::relatives::Relatives;
 use super::samples::Samples;
-use super::{Failure, Limits, Progress, RunOptions, StepCounts, Surroundings, Tap};
-use crate::check::Node;
+use super::{Allowance, Failure, Limits, Progress, RunOptions, StepCounts, Surroundings, Tap};
+use crate::check::{Node, Split};
 use crate::step::Tally;
-use crate::{Ending, Environment, Holding, Mode, OnError, Operator, RunContext, Schedule};
+use crate::{Ending, Environment, Holding, Mode, OnError, Operator, Outcome, RunContext, Schedule, Shard};
 
 /// For each step. The counts tell of the rest.
 const MOST_LOGGED_FAILURES: u64 = 10;
@@ -32,6 +32,12 @@ pub(super) struct Shared<'r> {
     pub windows: Vec<Range<u64>>,
     /// For each source, whether it has records outside its window.
     pub is_cut_short: Vec<AtomicBool>,
+    pub shard: Shard,
+    /// For each source that is divided as it is read, how.
+    pub splits: Vec<Option<Split>>,
+    /// For each source, how many of its records belong to other shards.
+    pub passed_over: Vec<AtomicU64>,
+    allowance: Option<Allowance>,
     pub around: Surroundings<'r>,
     pub tap: Option<&'r dyn Tap>,
     pub bytes_total: Option<u64>,
@@ -59,6 +65,10 @@ impl<'r> Shared<'r> {
             limits: options.limits,
             windows: tap.and_then(Tap::windows).unwrap_or_else(|| windows(nodes, options, context.mode)),
             is_cut_short: nodes.iter().map(|_| AtomicBool::new(false)).collect(),
+            shard: Shard::WHOLE,
+            splits: vec![None; nodes.len()],
+            passed_over: nodes.iter().map(|_| AtomicU64::new(0)).collect(),
+            allowance: options.unattended.max_rejected,
             holdings: Vec::new(),
             watchers: vec![Vec::new(); nodes.len()],
             around,
@@ -103,6 +113,25 @@ impl<'r> Shared<'r> {
         self.tallies.lock().iter_mut().zip(tallies).for_each(|(total, own)| total.add(&std::mem::take(own)));
     }
 
+    /// Counts work for a step that is done outside its batches.
+    pub fn timed<T>(&self, step: usize, work: impl FnOnce() -> T) -> T {
+        let began = Instant::now();
+        let result = work();
+        self.tallies.lock()[step].time += began.elapsed();
+        result
+    }
+
+    /// Fails a run in which more records have failed or been rejected than it allows.
+    pub fn judge_losses(&self, has_read_all: bool) -> Result<(), Box<Failure>> {
+        let Some(allowance) = self.allowance else { return Ok(()) };
+        let tallies = self.tallies.lock();
+        let outcomes = tallies.iter().flat_map(|tally| &tally.others);
+        let lost = outcomes.filter(|(outcome, _)| matches!(outcome, Outcome::Failed | Outcome::Rejected));
+        let sources = only_feeds_sides(self.nodes).into_iter().zip(self.nodes).zip(tallies.iter());
+        let read = sources.filter(|((is_side, node), _)| !is_side && node.inputs.is_empty()).map(|(_, it)| it.input);
+        allowance.judge(lost.map(|(_, records)| records).sum(), has_read_all.then(|| read.sum()))
+    }
+
     pub fn progress(&self) -> Progress {
         let tallies = self.tallies.lock().clone();
         let counts = self.nodes.iter().zip(&tallies).zip(&self.counters);
@@ -124,9 +153,10 @@ impl<'r> Shared<'r> {
         let mut ending = Ending { is_partial: false, source_records: 0 };
         for (place, node) in self.nodes[..=step].iter().enumerate().rev() {
             if is_above[place] {
-                node.inputs.iter().skip(node.has_side_input.into()).for_each(|input| is_above[input.node] = true);
+                node.main_inputs().iter().for_each(|input| is_above[input.node] = true);
                 ending.is_partial |= self.is_cut_short[place].load(Ordering::Relaxed);
                 ending.source_records += if node.inputs.is_empty() { tallies[place].outputs.iter().sum() } else { 0 };
+                ending.source_records += self.passed_over[place].load(Ordering::Relaxed);
             }
         }
         ending
@@ -158,6 +188,10 @@ fn windows(nodes: &[Node], options: &RunOptions, mode: Mode) -> Vec<Range<u64>> 
     let chosen = first..first.saturating_add(options.head.unwrap_or(u64::MAX));
     let is_sample = mode == Mode::Preview && options.head.is_some();
     let whole = 1..if is_sample { PREVIEWED_SIDE_RECORDS + 1 } else { u64::MAX };
+    only_feeds_sides(nodes).into_iter().map(|only| if only { whole.clone() } else { chosen.clone() }).collect()
+}
+
+fn only_feeds_sides(nodes: &[Node]) -> Vec<bool> {
     // `None` until a step below is seen to take its records.
     let mut only_feeds_sides: Vec<Option<bool>> = vec![None; nodes.len()];
     for (step, node) in nodes.iter().enumerate().rev() {
@@ -166,5 +200,5 @@ fn windows(nodes: &[Node], options: &RunOptions, mode: Mode) -> Vec<Range<u64>> 
             *only_feeds_sides[input.node].get_or_insert(true) &= to_side;
         }
     }
-    only_feeds_sides.into_iter().map(|only| if only == Some(true) { whole.clone() } else { chosen.clone() }).collect()
+    only_feeds_sides.into_iter().map(|only| only == Some(true)).collect()
 }

@@ -2,10 +2,12 @@
 
 mod checker;
 mod context;
+mod explain;
 mod memory;
 mod operator;
 mod outlet;
 mod registry;
+mod shard;
 pub(crate) mod spill;
 mod tally;
 
@@ -15,13 +17,15 @@ use serde::de::DeserializeOwned;
 use ts_rs::TS;
 
 pub use checker::Checker;
-pub(crate) use checker::{Connections, Findings, Scope};
+pub(crate) use checker::{Connections, Findings, Guess, Scope};
 pub use context::{Cancel, LiveSecrets, Mode, Place, RunContext, SecretStore, WriteAccess};
+pub use explain::{GroupKey, OutsideWrite, Reckoning, Reliance, WriteKind};
 pub use memory::{Budget, Claim};
 pub use operator::{Action, Ending, Holding, Loss, Operator, Reading, Release, Released, Schedule, Source, Worker};
-pub(crate) use outlet::{Host, Stop};
+pub(crate) use outlet::{ERROR_KEYS, Host, Stop};
 pub use outlet::{Note, Outlet, Port, Request};
 pub use registry::{ConnectionKind, Registry, StepKind};
+pub use shard::{Shard, Sharding};
 pub use spill::{Blocks, Spill, trouble as spill_trouble};
 pub use tally::Outcome;
 pub(crate) use tally::Tally;

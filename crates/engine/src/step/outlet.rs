@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use pipewright_record::{Arena, Fault, Record, Row, Shape, Value};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::tally::add_at;
-use super::{Mode, Outcome, Tally};
+use super::{Mode, Outcome, Reckoning, Tally};
 use crate::OnError;
 
 pub(crate) const ERROR_KEYS: [&str; 5] = ["error", "reason", "resolution", "step", "original"];
@@ -30,14 +31,14 @@ pub enum Note {
     Log { text: String },
     /// A rule fired.
     Rule { name: String, changes: Vec<String> },
-    /// A real run would send this.
-    Request { request: Request },
+    /// A real run would send this, for this record and the next ones that leave by the main port.
+    Request { request: Request, records: usize, is_delete: bool },
     /// A real run would write this.
     Output { target: String, text: String },
 }
 
 /// An HTTP request to show, with its secrets masked.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Request {
     pub method: String,
     pub url: String,
@@ -49,6 +50,12 @@ impl Request {
     /// As text, cut to what is kept with each failed record.
     pub fn abridged(&self) -> String {
         Self::abridge(&self.to_string())
+    }
+
+    /// Cuts the body to what is kept, and says whether it was longer.
+    pub fn cut_body(&mut self) -> bool {
+        let long = self.body.as_mut().filter(|body| body.len() > Self::MOST_KEPT);
+        long.map(|body| *body = Self::abridge(body)).is_some()
     }
 
     pub fn abridge(text: &str) -> String {
@@ -79,6 +86,10 @@ pub(crate) trait Host {
     fn note(&self, step: usize, row: &Row, note: Note);
     /// A record goes no further, and what became of it is to be kept if there is a reason.
     fn lose(&self, step: usize, row: &Row, why: Option<(Outcome, &Fault)>);
+    /// Whether more records with this outcome are wanted.
+    fn sample(&self, step: usize, row: &Row, outcome: Outcome) -> bool;
+    fn follows(&self, step: usize, row: &Row) -> bool;
+    fn reckoning(&self, step: usize, reckoning: Reckoning);
     /// A record failed, and the run goes on.
     fn tolerate(&self, step: usize, row: &Row, fault: &Fault);
 }
@@ -96,6 +107,9 @@ pub struct Outlet<'a> {
     ports: Vec<Vec<Row<'a>>>,
     tally: Tally,
     unsettled: u64,
+    began: Instant,
+    /// The outcomes of which the run still wants samples.
+    sampled: Vec<Outcome>,
     stop: Option<Stop>,
 }
 
@@ -103,7 +117,19 @@ impl<'a> Outlet<'a> {
     pub(crate) fn new(arena: &'a Arena, host: &'a dyn Host, step: usize, ports: usize, expected: usize) -> Self {
         let mut ports = vec![Vec::new(); ports];
         ports[Port::MAIN.0].reserve(expected);
-        Outlet { arena, host, step, mode: host.mode(), ports, tally: Tally::default(), unsettled: 0, stop: None }
+        let (tally, sampled) = Default::default();
+        Outlet {
+            arena,
+            host,
+            step,
+            mode: host.mode(),
+            ports,
+            tally,
+            unsettled: 0,
+            began: Instant::now(),
+            sampled,
+            stop: None,
+        }
     }
 
     #[inline]
@@ -128,7 +154,12 @@ impl<'a> Outlet<'a> {
     pub fn settle(&mut self, row: Row<'a>, result: Result<Outcome, Fault>) {
         self.unsettled -= 1;
         match result {
-            Ok(outcome) => self.tally.count(outcome, 1),
+            Ok(outcome) => {
+                let is_first = self.tally.count(outcome, 1);
+                if is_first || !self.sampled.is_empty() {
+                    self.sample(row, outcome, is_first);
+                }
+            }
             Err(fault) => self.fail(row, fault),
         }
     }
@@ -148,8 +179,9 @@ impl<'a> Outlet<'a> {
             return;
         };
         self.tally.resolved += others;
-        self.tally.count(*result.as_ref().unwrap_or(&Outcome::Failed), others);
+        let outcome = *result.as_ref().unwrap_or(&Outcome::Failed);
         self.resolve(row, result);
+        self.tally.count(outcome, others);
     }
 
     /// The place of the batch's chunk in the run. It rises with input order, over all of a step's inputs.
@@ -196,6 +228,16 @@ impl<'a> Outlet<'a> {
     #[inline]
     pub fn is_preview(&self) -> bool {
         self.mode == Mode::Preview
+    }
+
+    /// Whether the user is following this record, and wants to hear of each formula with [`Outlet::explain`].
+    #[inline]
+    pub fn follows(&self, row: &Row) -> bool {
+        self.is_preview() && self.host.follows(self.step, row)
+    }
+
+    pub fn explain(&self, reckoning: Reckoning) {
+        self.host.reckoning(self.step, reckoning);
     }
 
     /// A preview keeps notes with their record. A run hands them to its shell, in input order.
@@ -252,9 +294,20 @@ impl<'a> Outlet<'a> {
             self.stop = Some(Stop { fault: fault.fatal(), record_id: None });
         }
         self.tally.count(Outcome::Stopped, self.unsettled);
+        self.tally.time = self.began.elapsed();
         self.tally.outputs = self.ports.iter().map(|rows| rows.len() as u64).collect();
         self.host.count(self.step, &self.tally);
         (self.ports, self.stop)
+    }
+
+    #[cold]
+    fn sample(&mut self, row: Row<'a>, outcome: Outcome, is_first: bool) {
+        let was_wanted = self.sampled.contains(&outcome);
+        match (is_first || was_wanted) && self.host.sample(self.step, &row, outcome) {
+            true if !was_wanted => self.sampled.push(outcome),
+            true => {}
+            false => self.sampled.retain(|other| *other != outcome),
+        }
     }
 
     #[cold]

@@ -40,25 +40,31 @@ pub(crate) struct Tally {
     /// By port.
     pub outputs: Vec<u64>,
     pub counters: Vec<u64>,
+    pub time: std::time::Duration,
 }
 
 impl Tally {
+    /// Whether they are the first with this outcome.
     #[inline]
-    pub fn count(&mut self, outcome: Outcome, records: u64) {
+    pub fn count(&mut self, outcome: Outcome, records: u64) -> bool {
         if outcome == Outcome::Handled {
             self.handled += records;
+            return self.handled == records;
         } else if let Some((_, count)) = self.others.iter_mut().find(|(own, _)| *own == outcome) {
             *count += records;
+            return false;
         } else if records > 0 {
             self.others.push((outcome, records));
         }
+        true
     }
 
     pub fn add(&mut self, other: &Tally) {
         self.input += other.input;
         self.handled += other.handled;
         self.resolved += other.resolved;
-        other.others.iter().for_each(|(outcome, records)| self.count(*outcome, *records));
+        self.time += other.time;
+        other.others.iter().for_each(|(outcome, records)| _ = self.count(*outcome, *records));
         for (own, theirs) in [(&mut self.outputs, &other.outputs), (&mut self.counters, &other.counters)] {
             theirs.iter().enumerate().for_each(|(place, amount)| add_at(own, place, *amount));
         }

@@ -7,13 +7,12 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
-use pipewright_record::Fault;
-use sqlx::{SqliteConnection, query, query_as, query_scalar};
+use pipewright_record::{Fault, clock};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Past;
 use crate::Journal;
-use crate::database::Database;
+use crate::database::{Database, params};
 
 /// A step that delivers records.
 pub struct Writer<'w> {
@@ -49,7 +48,7 @@ pub(crate) struct Registration {
 }
 
 /// Its id, step, key, start, input, attempts, whether it is finished, and its last run.
-type Stored = (i64, String, String, String, Option<String>, u32, bool, i64);
+type Stored = (i64, String, String, String, Option<String>, i64, bool, i64);
 
 impl Journal {
     /// With `is_real`, the job is stored when the run begins, and a run that would repeat a POST unasked is refused.
@@ -57,9 +56,10 @@ impl Journal {
         let hashed = writer.input.as_ref().filter(|_| is_real || self.is_resuming()).map(|files| hash_files(files));
         let input = hashed.transpose()?;
         let (job, resumed) = match is_real {
-            true => self.with_open(|open| self.choose(writer, &input, &mut open.database, !writer.is_rehearsal))?,
+            true => self
+                .with_open(|open| self.choose(writer, &input, &mut open.lease.database.lock(), !writer.is_rehearsal))?,
             false if self.is_resuming() => {
-                self.choose(writer, &input, &mut Database::read_only(&self.folder)?, false)?
+                self.choose(writer, &input, &mut Database::read_only(&self.store)?, false)?
             }
             false => (self.new_job(), None),
         };
@@ -76,7 +76,9 @@ impl Journal {
     }
 
     fn new_job(&self) -> Job {
-        let key = format!("{:016x}{:016x}", RandomState::new().hash_one(self.started), RandomState::new().hash_one(0));
+        // A test or a comparison must give the same idempotency keys each time.
+        let random = |seed| if clock::fixed().is_some() { 0 } else { RandomState::new().hash_one(seed) };
+        let key = format!("{:016x}{:016x}", random(self.started.as_second()), random(0));
         Job { key, started: self.started, attempts: 0, past: Past::default(), id: Arc::default() }
     }
 
@@ -87,14 +89,15 @@ impl Journal {
         database: &mut Database,
         guards_posts: bool,
     ) -> Result<(Job, Option<i64>), Fault> {
+        if guards_posts && !self.recovery.fresh {
+            self.guard_other_divisions(writer, database)?;
+        }
         // Failing the step's own, another step's job for this destination may be its own from before a renaming.
-        let last: Option<Stored> = database.with(async |db| {
-            let select = query_as(
-                "SELECT id, step, key, started, input, attempts, is_finished, last_run FROM jobs
-                 WHERE pipeline = ? AND destination = ? ORDER BY step = ? DESC, is_finished LIMIT 1",
-            );
-            select.bind(&self.pipeline).bind(writer.destination).bind(writer.step).fetch_optional(db).await
-        })?;
+        let last: Option<Stored> = database.row(
+            "SELECT id, step, key, started, input, attempts, is_finished, last_run FROM jobs
+             WHERE pipeline = $1 AND destination = $2 AND shard = $3 ORDER BY step = $4 DESC, is_finished LIMIT 1",
+            params![&self.pipeline, writer.destination, &self.store.shard.to_string(), writer.step],
+        )?;
         let Some((id, step, key, started, last_input, attempts, is_finished, run)) = last else {
             return Ok((self.new_job(), None));
         };
@@ -112,42 +115,68 @@ impl Journal {
                          can resume after the input is corrected.",
                     ));
             }
-            let past = database.with(async |db| Past::load(id, db).await)?;
+            let (past, attempts) = (Past::load(id, database)?, attempts as u32);
             let started = started.parse().unwrap_or(self.started);
             return Ok((Job { key, started, attempts, past, id: Arc::default() }, Some(id)));
         }
         if guards_posts && !is_finished && !self.recovery.fresh {
-            let posted = database.with(async |db| Past::load(id, db).await)?.posted();
-            if posted > 0 {
-                let records = if posted == 1 { "1 record".into() } else { format!("{posted} records") };
-                let reason = format!(
-                    "run {run} is unfinished, and its step `{step}` had posted {records} that this run would post again"
-                );
-                return Err(Fault::new(reason)
-                    .error("Unfinished run")
-                    .resolution("Go on from there with `--resume`, or send everything again with `--fresh`."));
-            }
+            let resolution = "Go on from there with `--resume`, or send everything again with `--fresh`.";
+            guard_posts(id, &format!("run {run}"), &step, database).map_err(|fault| fault.resolution(resolution))?;
         }
         Ok((self.new_job(), None))
     }
+
+    /// A ledger can be resumed only by the same shard of as many.
+    fn guard_other_divisions(&self, writer: &Writer, database: &mut Database) -> Result<(), Fault> {
+        let unfinished: Vec<(i64, String, String, i64)> = database.rows(
+            "SELECT id, step, shard, last_run FROM jobs
+             WHERE pipeline = $1 AND destination = $2 AND shard NOT LIKE $3 AND NOT is_finished ORDER BY id",
+            params![&self.pipeline, writer.destination, &self.same_division()],
+        )?;
+        unfinished.into_iter().try_for_each(|(id, step, shard, run)| {
+            guard_posts(id, &format!("run {run}, of shard {shard},"), &step, database).map_err(|fault| {
+                fault.resolution(format!("Resume it with `--shard {shard}`, or send everything again with `--fresh`."))
+            })
+        })
+    }
+
+    /// A pattern for the shards of as many as this one.
+    pub(crate) fn same_division(&self) -> String {
+        format!("%/{}", self.store.shard.count)
+    }
+}
+
+fn guard_posts(job: i64, run: &str, step: &str, database: &mut Database) -> Result<(), Fault> {
+    let records = match Past::load(job, database)?.posted() {
+        0 => return Ok(()),
+        1 => "1 record".into(),
+        posted => format!("{posted} records"),
+    };
+    let reason =
+        format!("{run} is unfinished, and its step `{step}` had posted {records} that this run would post again");
+    Err(Fault::new(reason).error("Unfinished run"))
 }
 
 impl Registration {
-    pub(crate) async fn store(&self, pipeline: &str, run: i64, db: &mut SqliteConnection) -> sqlx::Result<()> {
-        let id = match self.resumed {
+    pub(crate) fn store(&self, journal: &Journal, run: i64, db: &mut Database) -> Result<(), Fault> {
+        let Registration { step, destination, key, started, input, .. } = self;
+        let (pipeline, shard) = (&journal.pipeline, &journal.store.shard.to_string());
+        let (id,) = match self.resumed {
             Some(id) => {
-                let update = query("UPDATE jobs SET attempts = attempts + 1, last_run = ? WHERE id = ?");
-                update.bind(run).bind(id).execute(db).await.map(|_| id)?
+                let update = "UPDATE jobs SET attempts = attempts + 1, last_run = $1 WHERE id = $2 RETURNING id";
+                db.one(update, params![run, id])?
             }
             None => {
-                let delete = query("DELETE FROM jobs WHERE pipeline = ? AND destination = ? AND step = ?");
-                delete.bind(pipeline).bind(&self.destination).bind(&self.step).execute(&mut *db).await?;
-                let insert = query_scalar(
-                    "INSERT INTO jobs (pipeline, destination, step, key, started, last_run, input, attempts, is_finished)
-                     VALUES (?, ?, ?, ?, ?, ?, ?, 1, false) RETURNING id",
-                );
-                let insert = insert.bind(pipeline).bind(&self.destination).bind(&self.step).bind(&self.key);
-                insert.bind(self.started.to_string()).bind(run).bind(&self.input).fetch_one(db).await?
+                db.execute(
+                    "DELETE FROM jobs WHERE pipeline = $1 AND destination = $2 AND step = $3
+                     AND (shard = $4 OR shard NOT LIKE $5)",
+                    params![pipeline, destination, step, shard, &journal.same_division()],
+                )?;
+                db.one(
+                    "INSERT INTO jobs (pipeline, destination, shard, step, key, started, last_run, input, attempts, is_finished)
+                     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, false) RETURNING id",
+                    params![pipeline, destination, shard, step, key, &started.to_string(), run, input.as_ref()],
+                )?
             }
         };
         self.id.get_or_init(|| id);

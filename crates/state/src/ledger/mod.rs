@@ -11,7 +11,6 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use pipewright_engine::WriteAccess;
 use pipewright_record::Fault;
-use sqlx::query;
 use tokio::sync::oneshot;
 
 pub use entry::{Entry, Fate};
@@ -20,7 +19,7 @@ pub use job::{Job, Writer};
 pub use past::Past;
 
 use crate::Journal;
-use crate::database::Database;
+use crate::database::{Database, params};
 
 /// How long entries that nobody waits for may gather.
 const GATHERING: Duration = Duration::from_millis(20);
@@ -47,11 +46,16 @@ struct Pending {
 impl Ledger {
     /// With `durable`, what is confirmed outlasts a power cut, and not only the process.
     pub fn open(journal: &Journal, job: &Job, durable: bool, _access: WriteAccess) -> Result<Self, Fault> {
-        let (database, inbox) = (Database::another(&journal.folder, durable)?, Arc::new(Inbox::default()));
+        // On a server it goes through the connection that holds the lock, so a run without the lock can post nothing.
+        let database = journal.with_open(|open| match journal.store.is_on_server() {
+            true => Ok(open.lease.database.clone()),
+            false => Ok(Arc::new(Mutex::new(Database::another(&journal.store, durable)?))),
+        })?;
+        let inbox = Arc::new(Inbox::default());
         let (own_inbox, job) = (inbox.clone(), job.id.clone());
         let clerk = std::thread::Builder::new().name("pipewright-ledger".into());
         let clerk =
-            clerk.spawn(move || own_inbox.serve(database, &job)).map_err(|error| journal.folder.trouble(error))?;
+            clerk.spawn(move || own_inbox.serve(&database, &job)).map_err(|error| journal.store.trouble(error))?;
         Ok(Ledger { inbox, clerk: Mutex::new(Some(clerk)) })
     }
 
@@ -93,7 +97,7 @@ impl Ledger {
 }
 
 impl Inbox {
-    fn serve(&self, mut database: Database, job: &OnceLock<i64>) {
+    fn serve(&self, database: &Mutex<Database>, job: &OnceLock<i64>) {
         loop {
             let mut pending = self.pending.lock();
             self.is_urgent.wait_while_for(&mut pending, |it| it.waiters.is_empty() && !it.is_closed, GATHERING);
@@ -101,9 +105,9 @@ impl Inbox {
             let is_closed = pending.is_closed;
             drop(pending);
 
-            let insert = query("INSERT INTO ledger (job, entries) VALUES (?, ?)").bind(job.get()).bind(&entries);
+            let insert = "INSERT INTO ledger (job, entries) VALUES ($1, $2)";
             if !entries.is_empty()
-                && let Err(fault) = database.with(async |db| insert.execute(db).await)
+                && let Err(fault) = database.lock().execute(insert, params![job.get().copied(), &entries])
             {
                 *self.pending.lock() = Pending { is_closed: true, fault: Some(fault), ..Pending::default() };
                 return;

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use futures_util::TryStreamExt;
-use sqlx::{SqliteConnection, query_scalar};
+use pipewright_record::Fault;
 use tempfile::SpooledTempFile;
 
 use super::{Entry, Fate};
+use crate::database::{Database, params};
 
 const RESPONSES_KEPT_IN_MEMORY: usize = 1 << 20;
 
@@ -31,11 +31,9 @@ impl Default for Past {
 }
 
 impl Past {
-    pub(super) async fn load(job: i64, db: &mut SqliteConnection) -> sqlx::Result<Past> {
+    pub(super) fn load(job: i64, db: &mut Database) -> Result<Past, Fault> {
         let (mut past, mut response_start, mut response_length) = (Past::default(), 0, 0);
-        let query = query_scalar::<_, Vec<u8>>("SELECT entries FROM ledger WHERE job = ? ORDER BY id");
-        let mut blocks = query.bind(job).fetch(db);
-        while let Some(block) = blocks.try_next().await? {
+        db.each("SELECT entries FROM ledger WHERE job = $1 ORDER BY id", params![job], |(block,): (Vec<u8>,)| {
             let mut rest = &block[..];
             while !rest.is_empty() {
                 let (entry, response) =
@@ -47,7 +45,8 @@ impl Past {
                 }
                 past.lines.push(Line { entry, response_start, response_length, is_taken: false });
             }
-        }
+            Ok(true)
+        })?;
         // A ticket's lines share its identity and content, so the sort puts them together, the latest first.
         past.lines.reverse();
         past.lines.sort_by_key(|line| (line.entry.identity, line.entry.content, line.entry.ticket));

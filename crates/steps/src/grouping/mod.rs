@@ -12,7 +12,8 @@ mod state;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pipewright_engine::{Checker, Ending, Holding, Operator, Outcome, Outlet, Release, RunContext, Worker};
+use pipewright_engine::{Checker, Ending, Holding, Operator, Outcome, Outlet, Release, RunContext, Sharding, Worker};
+use pipewright_engine::{GroupKey, Reliance};
 use pipewright_formula::{Aggregate, Params};
 use pipewright_record::codec::Dictionary;
 use pipewright_record::{Accessor, Arena, DELETED, Fault, Fields, Origin, Path, Record, Row, Segment, Setting, Value};
@@ -43,6 +44,7 @@ impl By {
             by.paths.push(path);
             by.targets.push(target);
         }
+        checker.sharding(Sharding::ByKey(by.paths.clone()));
         by
     }
 }
@@ -102,6 +104,18 @@ impl<L: Layout> Operator for Grouping<L> {
 
     fn combines_records(&self) -> bool {
         true
+    }
+
+    fn reliance(&self) -> Reliance {
+        let key_at = |paths: &[Path]| -> GroupKey {
+            let reader = key::KeyReader::new(paths);
+            Box::new(move |row| {
+                let mut key = Vec::new();
+                reader.write(row, &mut key);
+                key
+            })
+        };
+        Reliance::Group { of_member: key_at(&self.plan.by.paths), of_result: key_at(&self.plan.by.targets) }
     }
 
     fn holding(&self) -> Holding {

@@ -5,7 +5,7 @@ mod joiner;
 mod side;
 
 use indexmap::IndexMap;
-use pipewright_engine::{About, Action, Checker, Example, Family, Port, Step};
+use pipewright_engine::{About, Action, Checker, Example, Family, Port, Sharding, Step};
 use pipewright_record::{Certainty, Diagnostic, Fault, Fields, Kind, Lookup, Path, Setting};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -77,6 +77,8 @@ impl Step for Join {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Anyhow);
+        checker.keeps_other_fields();
         let Join { with, on, kind, many, prefix } = self;
         let (input, side) = (checker.input(), checker.side_input());
         if on.is_empty() {

@@ -35,6 +35,7 @@ impl Step for MapFields {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.keeps_other_fields();
         let moves =
             self.map.iter().map(|(from, to)| Move { from: Path::parse(from), to: to.as_deref().map(Path::parse) });
         let moves: Vec<Move> = moves.collect();

@@ -6,9 +6,9 @@ mod stream;
 
 use std::collections::VecDeque;
 
-use pipewright_engine::{About, Action, Cancel, Checker, Example, Family, Reading, RunContext, Source, Step};
+use pipewright_engine::{About, Action, Cancel, Checker, Example, Family, Reading, RunContext, Sharding, Source, Step};
 use pipewright_formats::{ReadOptions, Reader};
-use pipewright_record::{Certainty, Chunk, ChunkReader, Diagnostic, Fault, Fields, Setting};
+use pipewright_record::{Certainty, Chunk, ChunkReader, Diagnostic, Fault, Fields, Setting, Severity};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -44,9 +44,16 @@ impl Step for ReadFile {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Anyhow);
         checker.output(Fields::unknown());
         let inputs = files::find(&self.path, self.settings.format, checker);
-        let inputs = inputs.map_err(|(setting, problem)| checker.report(setting, *problem)).ok();
+        let inputs = match inputs {
+            Err((setting, problem)) if checker.has_stand_in() && problem.code == "missing-file" => {
+                checker.report(setting, Diagnostic { severity: Severity::Warning, ..*problem });
+                Some(Vec::new())
+            }
+            found => found.map_err(|(setting, problem)| checker.report(setting, *problem)).ok(),
+        };
         checker.identify(&self.path);
         checker.reads_files(inputs.iter().flatten().filter_map(Input::path));
         let options = self.settings.options(checker)?;
@@ -59,7 +66,10 @@ impl Step for ReadFile {
                 .report("path", Diagnostic::error("shared-input", message).help("Connect both branches to that step."));
             return None;
         }
-        match source.survey(checker) {
+        if checker.has_stand_in() {
+            return Action::source(source);
+        }
+        match checker.survey(|checker| source.survey(checker)) {
             // The run says that it was cancelled, which is no problem of the pipeline.
             Err(_) if source.cancel.is_cancelled() => {}
             surveyed => surveyed.map_err(|fault| report(fault, checker)).ok()?,
@@ -122,6 +132,10 @@ impl Source for Inputs {
     fn open(mut self: Box<Self>, run: &RunContext) -> Result<Reading, Fault> {
         self.cancel = run.cancel().clone();
         let total_bytes = self.unread.iter().map(Input::size).sum();
+        // A preview may have skipped the survey, which opens it.
+        if let (None, Some(first @ Input { kind: Kind::File { .. }, .. })) = (&self.current, self.unread.front()) {
+            self.current = Some(first.open(&self.options, &self.cancel)?);
+        }
         if self.current.is_none() {
             let fault = Fault::new("standard input and pipes can be read only by the runner");
             return Err(fault

@@ -120,14 +120,18 @@ fn output_fields(rules: &[Rule], home: &Home, checker: &mut Checker) -> Fields {
                     if let Term::Formula(value) = term { value.gives.clone() } else { Fields::of_kind(Kind::Any) };
                 match fields.lookup(target) {
                     Lookup::Found(before) => field.merge(&before),
-                    Lookup::Missing(problem) if problem.severity == Severity::Error => {}
-                    _ => field.certainty = Certainty::Unknown,
+                    // Where the rule does not fire, the field does not have that value.
+                    Lookup::Missing(problem) if problem.severity == Severity::Error => field.lineage = 0,
+                    _ => (field.certainty, field.lineage) = (Certainty::Unknown, 0),
                 }
                 fields.set(target, field);
             }
             Effect::Replace(_) => fields = Fields::unknown(),
             _ => {}
         }
+    }
+    if !rule::effects_of(rules).iter().any(|effect| matches!(effect, Effect::Replace(_))) {
+        checker.keeps_other_fields();
     }
     if rule::can_tag(rules) {
         let kind = fields.members.get(ISSUES).map_or(Kind::Any, Fields::sure_kind);

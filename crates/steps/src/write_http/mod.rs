@@ -9,6 +9,7 @@ mod errand;
 mod finalize;
 mod operation;
 mod results;
+mod sharding;
 mod verdicts;
 mod writer;
 
@@ -18,6 +19,7 @@ use pipewright_record::{Diagnostic, Fields, Kind, Lookup, Path, Setting};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(crate) use self::batch::doubtful;
 use self::operation::{Operation, OperationSettings, Operations};
 use self::writer::HttpWriter;
 
@@ -88,6 +90,10 @@ impl Step for WriteHttp {
         let connection = connection?;
         let destination = operations.destination(connection.base());
         checker.identify(&destination);
+        checker.sharding(operations.sharding());
+        checker.keeps_other_fields();
+        let methods: Vec<_> = operations.all().map(|operation| operation.request.method.as_str()).collect();
+        checker.writes(connection.written_with(&methods));
         let (operations, finalizers) = (Some(operations), [after_upsert.flatten(), after_delete.flatten()]);
         let concurrency = self.concurrency;
         Action::operator(HttpWriter {

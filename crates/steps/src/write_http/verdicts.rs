@@ -15,8 +15,6 @@ const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
 /// With more batches than this under way, reports are fetched after a nap. Being woken for each took a fifth of a run.
 const FEW_BATCHES: usize = 8;
 const NAP: Duration = Duration::from_millis(3);
-/// How long a cancelled run still waits for the answers to requests in flight.
-const GRACE: Duration = Duration::from_secs(2);
 
 /// For the upsert and the delete. They block, so they are kept from errands, which must not even drop one.
 pub type Finalizers = [Option<Finalizer>; 2];
@@ -90,7 +88,7 @@ impl<'v> Verdicts<'v> {
             }
             // After a failure, giving up would only turn answers that are on their way into doubts.
             if self.is_halted && out.is_cancelled() {
-                self.give_up_at.get_or_insert(now + GRACE);
+                self.give_up_at.get_or_insert(now + self.mission.journal.grace);
             }
             let is_too_late = self.give_up_at.is_some_and(|deadline| now >= deadline);
             let is_busy = self.batches.len() - self.next_batch > FEW_BATCHES;

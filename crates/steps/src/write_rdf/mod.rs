@@ -8,7 +8,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use pipewright_engine::{
-    About, Action, Checker, Ending, Example, Family, Note, Operator, Outlet, RunContext, Step, Worker,
+    About, Action, Checker, Ending, Example, Family, Note, Operator, Outlet, RunContext, Sharding, Step, Worker,
 };
 use pipewright_formats::is_gzip_name;
 use pipewright_formats::rdf::{NamedNode, RdfFormat, RdfWriter, Serializer, Triple};
@@ -57,6 +57,7 @@ impl Step for WriteRdf {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(Sharding::Anyhow);
         let prefixes = Prefixes::check(&self.prefixes, checker);
         if self.subjects.is_empty() {
             checker.report("subjects", Diagnostic::error("missing-setting", "there is no subject").help("Add one."));

@@ -3,8 +3,8 @@
 mod loading;
 mod writer;
 
-use pipewright_engine::{About, Action, Checker, Example, Family, Step};
-use pipewright_record::{Certainty, Diagnostic};
+use pipewright_engine::{About, Action, Checker, Example, Family, OutsideWrite, Sharding, Step, WriteKind};
+use pipewright_record::{Certainty, Diagnostic, Path};
 use pipewright_sql::{LoadOptions, SqlConnection, Survey, WriteMode};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -41,6 +41,21 @@ pub struct WriteSql {
     allow_empty: bool,
 }
 
+impl WriteSql {
+    fn sharding(&self) -> Sharding {
+        let never = |why: &str| Sharding::Never(why.into());
+        match self.mode {
+            WriteMode::Replace => never("each shard would delete the rows of the others"),
+            _ if self.create => never("with `create`, the first shard would choose the types for all records"),
+            WriteMode::Append => Sharding::Anyhow,
+            WriteMode::Upsert if self.key.is_empty() => {
+                never("an upsert needs `key` to keep a row's versions in order")
+            }
+            WriteMode::Upsert => Sharding::ByKey(self.key.iter().map(|column| Path::key(&column.0)).collect()),
+        }
+    }
+}
+
 impl Step for WriteSql {
     const ABOUT: About = About {
         type_name: "write_sql",
@@ -57,6 +72,7 @@ impl Step for WriteSql {
     };
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
+        checker.sharding(self.sharding());
         let connection = checker.connection::<SqlConnection>(&self.connection, SqlConnection::WANTED);
         let (table, connection) = (check_table(self.schema, self.table, checker)?, connection?);
         let identity = format!("{} {table}", connection.identity());
@@ -66,6 +82,12 @@ impl Step for WriteSql {
             checker.report("mode", problem.help("Lead both branches into one writer."));
         }
         checker.identify(identity);
+        let action = match self.mode {
+            WriteMode::Append => format!("adds rows to `{table}`"),
+            WriteMode::Upsert => format!("adds or updates rows of `{table}`"),
+            WriteMode::Replace => format!("deletes all rows of `{table}`, and writes new ones"),
+        };
+        checker.writes(OutsideWrite { kind: WriteKind::Database, place: connection.identity(), action });
         let key = self.key.into_iter().map(|name| name.0).collect();
         let (options, input) = (LoadOptions { table, mode: self.mode, key, create: self.create }, checker.input());
         if let Some(target) = verify(&connection, checker, |database| options.inspect(database)).flatten()

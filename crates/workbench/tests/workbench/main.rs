@@ -17,6 +17,7 @@ mod harness;
 mod http;
 mod looking_ahead;
 mod reading;
+mod recorded;
 mod reference;
 mod reshaping;
 mod resume;

@@ -3,7 +3,9 @@
 mod connections;
 mod lookups;
 mod reading;
+mod reuse;
 mod server;
+mod state;
 mod values;
 mod writing;
 
@@ -38,6 +40,7 @@ fn suite(engine: Engine) {
         reading::a_query_can_change_nothing,
         reading::a_preview_of_an_endless_table_ends,
         reading::cancel_stops_the_query_on_the_server,
+        reuse::typing_and_tests_need_no_database,
         values::every_value_arrives_and_returns_unchanged,
         values::a_new_table_holds_any_name_and_value,
         values::what_a_column_would_change_is_refused,

@@ -1,0 +1,102 @@
+//! Tells a shard's own chunks and records from those of the others.
+
+use pipewright_record::{Accessor, Arena, Chunk, Fault, Path, Row, Value, json};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::check::{Node, Split};
+use crate::{Reading, Shard};
+
+/// With less input than this for each shard, there are too few chunks to deal evenly, and parsing all costs little.
+const FEWEST_DEALT_BYTES: u64 = 2 << 20;
+
+/// For each source that is divided as it is read, how.
+pub(super) fn source_splits(nodes: &[Node], readings: &[Option<Reading>], shard: Shard) -> Vec<Option<Split>> {
+    let split = |(node, reading): (&Node, &Option<Reading>)| {
+        let bytes = reading.as_ref()?.total_bytes.unwrap_or(0);
+        match node.share.splits.first().filter(|_| !node.share.is_whole)? {
+            Split::Chunks if bytes < FEWEST_DEALT_BYTES * u64::from(shard.count) => Some(Split::Ids),
+            other => Some(other.clone()),
+        }
+    };
+    nodes.iter().zip(readings).map(split).collect()
+}
+
+/// Deals a source's chunks, or its files, to the shards in turn.
+#[derive(Default)]
+pub(super) struct Dealer {
+    dealt: u64,
+    file: Option<String>,
+}
+
+impl Dealer {
+    pub fn is_own(&mut self, chunk: &dyn Chunk, split: Option<&Split>, shard: Shard) -> bool {
+        match split {
+            Some(Split::Files) if self.dealt > 0 && chunk.file() == self.file.as_deref() => {}
+            Some(Split::Files) => (self.dealt, self.file) = (self.dealt + 1, chunk.file().map(Into::into)),
+            Some(Split::Chunks) => self.dealt += 1,
+            _ => return true,
+        }
+        shard.has(self.dealt - 1)
+    }
+}
+
+/// Picks a shard's records one by one.
+pub(super) struct Sieve {
+    shard: Shard,
+    by: By,
+}
+
+enum By {
+    Id,
+    Key(Vec<Accessor>),
+    Content(Vec<u8>),
+}
+
+impl Sieve {
+    /// `None` where whole chunks are dealt.
+    pub fn of(split: &Split, shard: Shard) -> Option<Self> {
+        match split {
+            Split::Chunks | Split::Files => None,
+            Split::Ids => Some(Sieve { shard, by: By::Id }),
+            Split::Key(paths) => Some(Self::by_key(paths, shard)),
+            Split::Content => Some(Sieve { shard, by: By::Content(Vec::new()) }),
+        }
+    }
+
+    pub fn by_key(paths: &[Path], shard: Shard) -> Self {
+        Sieve { shard, by: By::Key(paths.iter().cloned().map(Accessor::new).collect()) }
+    }
+
+    pub fn is_own<'a>(&mut self, row: &Row<'a>, arena: &'a Arena) -> bool {
+        self.shard.has(match &mut self.by {
+            By::Id => row.id.wrapping_sub(1),
+            By::Key(key) => Shard::bucket(key.iter().map(|field| plain(field, row, arena))),
+            By::Content(text) => {
+                text.clear();
+                json::write_record(row.record, text);
+                xxh3_64(text)
+            }
+        })
+    }
+
+    /// Such a record goes to one shard, and may yet be the one that any other shard knows by its real key.
+    pub fn lacks_key<'a>(&self, row: &Row<'a>, arena: &'a Arena) -> bool {
+        matches!(&self.by, By::Key(key) if key.iter().any(|field| plain(field, row, arena).is_empty()))
+    }
+}
+
+fn plain<'a>(field: &Accessor, row: &Row<'a>, arena: &'a Arena) -> &'a str {
+    match field.read(row) {
+        None | Some(Value::Null) => "",
+        Some(Value::Int(int)) => arena.text(itoa::Buffer::new().format(int)),
+        Some(value) => value.to_plain(arena),
+    }
+}
+
+/// The check traces a key from what it knows of the fields. Should a step have changed it after all, the run must end.
+pub(super) fn stray<'a>(node: &Node, rows: &[Row<'a>], shard: Shard, arena: &'a Arena) -> Option<(u64, Fault)> {
+    let mut sieve = (!node.share.key.is_empty()).then(|| Sieve::by_key(&node.share.key, shard))?;
+    let row = rows.iter().find(|row| !sieve.is_own(row, arena))?;
+    let fault = Fault::new("the record's key has changed since the source, and now belongs to another shard");
+    Some((row.id, fault.error("Wrong shard").resolution("Run the pipeline without `--shard`.")))
+}
