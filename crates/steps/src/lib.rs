@@ -34,6 +34,7 @@ mod select_fields;
 mod sort;
 mod sql_lookup;
 mod sql_setting;
+mod template;
 mod unpivot;
 mod write_file;
 mod write_http;
@@ -67,6 +68,7 @@ pub fn registry() -> Registry {
             StepKind::of::<fill_down::FillDown>(),
             StepKind::of::<load_records::LoadRecords>(),
             StepKind::of::<http_request::HttpRequest>(),
+            StepKind::of::<template::Template>(),
             StepKind::of::<filter::Filter>(),
             StepKind::of::<route::Route>(),
             StepKind::of::<dedupe::Dedupe>(),

@@ -1,5 +1,6 @@
 //! Everything that can be put in a pipeline, for the palette, the forms and the reference.
 
+use pipewright_dtl::DtlFunction;
 use pipewright_engine::{Common, Example, Family, Registry, schema_of};
 use pipewright_formula::FunctionInfo;
 use serde::Serialize;
@@ -11,6 +12,7 @@ pub struct Catalogue {
     pub steps: Vec<StepInfo>,
     pub connections: Vec<ConnectionInfo>,
     pub functions: Vec<FunctionInfo>,
+    pub dtl: Vec<DtlFunction>,
     /// The JSON Schema of the settings that every step has.
     #[ts(type = "unknown")]
     pub common: Json,
@@ -66,7 +68,7 @@ impl Catalogue {
         });
         let mut steps: Vec<StepInfo> = steps.collect();
         steps.sort_by_key(|step| step.family);
-        let functions = pipewright_formula::functions();
-        Catalogue { steps, connections: connections.collect(), functions, common: schema_of::<Common>() }
+        let (functions, dtl) = (pipewright_formula::functions(), pipewright_dtl::functions());
+        Catalogue { steps, connections: connections.collect(), functions, dtl, common: schema_of::<Common>() }
     }
 }

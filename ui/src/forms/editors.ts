@@ -3,10 +3,15 @@ import { ConnectionPicker } from "../connections/ConnectionPicker";
 import { DatabaseNameEditor } from "../connections/databases";
 import { DatabaseUrlEditor } from "../connections/DatabaseUrlEditor";
 import { SecretEditor } from "../connections/SecretEditor";
+import { DtlEditor } from "../dtl/DtlEditor";
 import { SourceFileEditor } from "../sources/SourceFileEditor";
-import { TemplateEditor } from "./BodyGenerator";
-import { AssignmentsEditor, ColumnsEditor, MappingEditor } from "./fieldEditors";
+import { DatasetEditor, JinjaEditor, KeyEditor, OperationPicker, SandboxEntitiesEditor } from "../sync/editors";
+import { TemplateEditor } from "./request/BodyGenerator";
+import { AssignmentsEditor, ColumnsEditor } from "./fieldEditors";
+import { FormulaEditor } from "./FormulaEditor";
+import { MappingEditor } from "./mapping/MappingEditor";
 import { RecordsEditor } from "./RecordsEditor";
+import { BatchSizeEditor } from "./request/BatchSizeEditor";
 import { RulesEditor } from "./RulesEditor";
 import {
   ChoiceEditor,
@@ -32,18 +37,22 @@ export interface Editor {
 /** The special editors, by the `x-editor` that a setting's schema names. */
 const BY_KIND: Record<string, Editor> = {
   assignments: { Control: AssignmentsEditor, hasRows: true },
+  "batch-size": { Control: BatchSizeEditor },
   columns: { Control: ColumnsEditor, hasRows: true },
   connection: { Control: ConnectionPicker, explainsItself: true },
+  dtl: { Control: DtlEditor, hasRows: true, explainsItself: true },
   field: { Control: ExpressionEditor },
   "field-pairs": { Control: FieldPairsEditor, hasRows: true },
   file: { Control: FileEditor },
-  formula: { Control: ExpressionEditor },
+  formula: { Control: FormulaEditor },
   "input-file": { Control: SourceFileEditor },
-  mapping: { Control: MappingEditor, hasRows: true },
+  jinja: { Control: JinjaEditor, hasRows: true },
+  mapping: { Control: MappingEditor, hasRows: true, explainsItself: true },
   "output-file": { Control: FileEditor },
   records: { Control: RecordsEditor },
   routes: { Control: RoutesEditor, hasRows: true },
   rules: { Control: RulesEditor, hasRows: true },
+  "sandbox-entities": { Control: SandboxEntitiesEditor, hasRows: true },
   script: { Control: ScriptEditor },
   secret: { Control: SecretEditor, explainsItself: true },
   sql: { Control: SqlEditor },
@@ -52,6 +61,9 @@ const BY_KIND: Record<string, Editor> = {
   "sql-table": { Control: DatabaseNameEditor },
   "sql-url": { Control: DatabaseUrlEditor, explainsItself: true },
   step: { Control: StepEditor },
+  "sync-dataset": { Control: DatasetEditor },
+  "sync-key": { Control: KeyEditor },
+  "sync-operation": { Control: OperationPicker },
   template: { Control: TemplateEditor },
 };
 

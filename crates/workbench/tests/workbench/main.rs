@@ -23,5 +23,6 @@ mod reshaping;
 mod resume;
 mod samples;
 mod shards;
+mod sharing;
 mod sesam;
 mod transport;

@@ -45,6 +45,22 @@ pub fn functions(catalogue: &Catalogue) -> String {
     page
 }
 
+pub fn dtl(catalogue: &Catalogue) -> String {
+    let mut page = format!("{GENERATED}\n\n# DTL statements and functions\n\n");
+    page += "For [DTL rules](dtl.md). `?` marks an optional argument and `…` one that repeats. Each example with a \
+             result is run as a test, on the source `{\"id\": 7, \"name\": \"Ada\"}`; a statement's result is the list of \
+             records that come out.\n";
+    for group in catalogue.dtl.chunk_by(|one, other| one.group == other.group) {
+        page += &format!("\n## {}\n\n| Call | What it does | Example | Result |\n|---|---|---|---|\n", group[0].group);
+        for function in group {
+            let code = |text: &str| if text.is_empty() { String::new() } else { format!("`` {text} ``") };
+            let [signature, example, result] = [&*function.signature, function.example, function.result].map(code);
+            page += &row(&[signature, function.summary.to_string(), example, result]);
+        }
+    }
+    page
+}
+
 fn row(cells: &[String]) -> String {
     let cell = |text: &String| {
         let plain =
