@@ -15,7 +15,8 @@ pub fn pipeline_to_open(window: &Window, folder: &Path) -> Option<PathBuf> {
 }
 
 pub fn files_to_import(window: &Window, folder: &Path) -> Vec<PathBuf> {
-    let chosen = dialog(window, "Import from GraphChain", folder).add_filter("JSON", &["json"]).blocking_pick_files();
+    let chosen =
+        dialog(window, "Import from GraphChain or Sesam", folder).add_filter("JSON", &["json"]).blocking_pick_files();
     chosen.into_iter().flatten().filter_map(|file| file.into_path().ok()).collect()
 }
 

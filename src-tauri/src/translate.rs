@@ -1,4 +1,4 @@
-//! Commands that bring GraphChain pipelines in and out. One whose dialog is dismissed answers `None`.
+//! Commands that bring other tools' pipelines in and out. One whose dialog is dismissed answers `None`.
 
 use std::path::PathBuf;
 

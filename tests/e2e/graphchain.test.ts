@@ -24,8 +24,8 @@ test("a GraphChain pipeline is imported, shows what its script and rules do, and
     files: { "chain.json": JSON.stringify(CHAIN), "in.jsonl": '{"kg":45}\n{"kg":2}\n' },
   });
   await designer.nativeKeys("ctrl+i");
-  await designer.answerDialog("Import from GraphChain", join(designer.home, "chain.json"));
-  await designer.sees("dialog", "Imported from GraphChain");
+  await designer.answerDialog("Import from GraphChain or Sesam", join(designer.home, "chain.json"));
+  await designer.sees("dialog", "The pipeline was imported");
   await designer.look("imported");
   await designer.press("Close", "//dialog");
   await designer.sees(".document-title", "Unsaved");

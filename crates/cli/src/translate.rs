@@ -11,7 +11,7 @@ use crate::terminal::{Exit, harmless, print, refuse, say};
 
 #[derive(clap::Args)]
 pub struct ImportArgs {
-    /// JSON files that hold a GraphChain pipeline, its steps and their rules, in any order.
+    /// JSON files that hold a GraphChain pipeline, its steps and their rules, or Sesam systems, pipes and transforms.
     #[arg(required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]

@@ -7,16 +7,18 @@ use serde_json::{Map, Value as Json, json};
 
 use super::USUAL_FUNCTION;
 use super::objects::{Kind, Object, Objects};
-use crate::{NamedText, Translation};
+use crate::Translation;
+use crate::names::{slug, unused};
 
-const LONGEST_ID: usize = 40;
+const NOTHING_KNOWN: &str = "no file holds a GraphChain pipeline, which is an object with `stepIds`, or a Sesam pipe, \
+                             system or transform";
 
 /// The error lists every reason why there is no pipeline.
-pub fn import(files: &[NamedText]) -> Result<Translation, Vec<String>> {
-    let objects = Objects::read(files).map_err(|problem| vec![problem])?;
+pub(crate) fn import(values: Vec<(&str, Json)>) -> Result<Translation, Vec<String>> {
+    let objects = Objects::read(values).map_err(|problem| vec![problem])?;
     let pipeline = match &objects.pipelines[..] {
         [only] => only,
-        [] => return Err(vec!["no file holds a GraphChain pipeline, which is an object with `stepIds`".into()]),
+        [] => return Err(vec![NOTHING_KNOWN.into()]),
         all => {
             return Err(all
                 .iter()
@@ -65,24 +67,6 @@ fn joined(mut start: Json, object: &Object, end: Json) -> Json {
 /// Text as a setting in which nothing is taken for a parameter or a secret.
 fn literal(text: &str) -> Json {
     text.replace("${", "$${").into()
-}
-
-fn slug(name: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = words.collect::<Vec<_>>().join("_").to_lowercase();
-    let slug = if slug.starts_with(char::is_alphabetic) { slug } else { format!("step_{slug}") };
-    slug[..slug.len().min(LONGEST_ID)].trim_end_matches('_').into()
-}
-
-fn unused(name: String, gap: &str, taken: &mut HashSet<String>) -> String {
-    let mut free = name.clone();
-    for number in 2.. {
-        if taken.insert(free.clone()) {
-            break;
-        }
-        free = format!("{name}{gap}{number}");
-    }
-    free
 }
 
 type Settings = Result<(&'static str, Json), String>;

@@ -6,7 +6,7 @@ mod objects;
 mod script;
 
 pub use export::export;
-pub use import::import;
+pub(crate) use import::import;
 
 const MAPPING: &str = "FIELD_MAPPING";
 const TRANSFORM: &str = "JS_TRANSFORM";

@@ -7,7 +7,6 @@ use pipewright_record::excerpt;
 use serde_json::{Map, Value as Json};
 
 use super::{MAPPING, RULE_SET, TRANSFORM};
-use crate::NamedText;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -44,13 +43,9 @@ pub(super) struct Objects<'f> {
 
 impl<'f> Objects<'f> {
     /// A file holds one object, one on each line, a list of them, or objects that hold such lists.
-    pub fn read(files: &'f [NamedText]) -> Result<Self, String> {
+    pub fn read(values: Vec<(&'f str, Json)>) -> Result<Self, String> {
         let mut objects = Objects::default();
-        for NamedText { name, text } in files {
-            for value in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter() {
-                objects.gather(value.map_err(|error| format!("{name} is not JSON: {error}"))?, name)?;
-            }
-        }
+        values.into_iter().try_for_each(|(file, value)| objects.gather(value, file))?;
         Ok(objects)
     }
 

@@ -51,9 +51,9 @@ impl Translated {
 }
 
 impl Workbench {
-    /// A pipeline from the objects of a GraphChain pipeline. A script or a rule in it may still fail the check.
+    /// A pipeline from GraphChain's objects or Sesam's configs. It may still fail the check.
     pub fn import(&self, files: &[NamedText]) -> Result<Translated, Untranslatable> {
-        Translated::of(graphchain::import(files))
+        Translated::of(pipewright_interop::import(files))
     }
 
     pub fn export_to(&self, draft: &Draft, target: ExportTarget) -> Result<Translated, Untranslatable> {
