@@ -1,5 +1,6 @@
 //! A formula from its text to its value.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use pipewright_record::{Arena, Diagnostic, Fault, Fields, Path, Row, Value};
@@ -46,6 +47,18 @@ impl Formula {
             }
         }
         Some(paths)
+    }
+
+    /// Each place where the text names a field, in no particular order.
+    pub fn mentions(&self) -> Vec<(&Path, Range<usize>)> {
+        let (mut found, mut waiting) = (Vec::new(), vec![&*self.root]);
+        while let Some(expr) = waiting.pop() {
+            match &expr.form {
+                Form::Field(path) => found.push((path, expr.range.clone())),
+                _ => waiting.extend(&expr.operands),
+            }
+        }
+        found
     }
 
     pub fn evaluator(&self, params: &Params) -> Evaluator {

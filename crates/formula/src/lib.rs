@@ -7,6 +7,7 @@ mod aggregate;
 mod arithmetic;
 mod check;
 pub mod compare;
+mod comparisons;
 mod compile;
 mod formula;
 pub mod library;
@@ -18,6 +19,7 @@ mod trouble;
 
 pub use aggregate::{Aggregate, Reducer};
 pub use check::Checked;
+pub use comparisons::{Comparand, Comparison, Comparisons, ConditionPart, Relation};
 pub use formula::{Evaluator, Formula};
 pub use library::{FunctionInfo, functions};
 pub use operator::Operator;

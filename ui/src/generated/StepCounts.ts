@@ -12,4 +12,8 @@ outputs: Record<string, number>,
 /**
  * The step's own counters, such as the hits of each rule.
  */
-tallies: Record<string, number>, };
+tallies: Record<string, number>, 
+/**
+ * The time spent in the step, waiting included, added up over all threads.
+ */
+seconds: number, };

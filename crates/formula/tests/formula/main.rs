@@ -1,6 +1,7 @@
 //! Formulas as a step uses them: parsed, checked and evaluated.
 
 mod checking;
+mod comparisons;
 mod evaluation;
 mod library;
 mod robustness;

@@ -18,33 +18,35 @@ pub struct ReadSettings {
     #[schemars(extend("x-editor" = "columns"))]
     columns: IndexMap<String, ColumnType>,
     /// In JSON and XML, the path to the records, such as `data.items`. In XML it starts with the root element.
+    #[schemars(extend("x-formats" = ["json", "jsonl", "xml"]))]
     select: Option<String>,
     /// In a workbook, the sheets to read. Left out, all that are visible are read.
     #[serde(default)]
+    #[schemars(extend("x-formats" = ["xlsx", "xls", "ods"]))]
     sheets: Vec<String>,
     /// In a workbook, the cells to read from each sheet, such as `B3:F20`, or `B3:F` to the last row.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["xlsx", "xls", "ods"]))]
     range: Option<String>,
     /// In a workbook, the name of a table or a range to read instead of whole sheets.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["xlsx", "xls", "ods"]))]
     table: Option<String>,
     /// In JSON and XML, fields to add from above the records, each with its path from the top, such as `invoices.currency`.
     #[serde(default)]
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["json", "jsonl", "xml"]))]
     ancestors: IndexMap<String, String>,
     /// In XML, the elements that are a list even where there is only one.
     #[serde(default)]
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["xml"]))]
     lists: Vec<String>,
     /// How the file was saved, such as `windows-1252`. Left out, it is UTF-8 unless the file says otherwise.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["csv", "tsv", "json", "jsonl", "xml"]))]
     encoding: Option<String>,
     /// The character between cells, or `tab`. Commas, semicolons, tabs and pipes are found without it.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["csv", "tsv"]))]
     delimiter: Option<String>,
     /// Whether to drop the spaces around a cell that is not in quotes.
     #[serde(default = "trims_by_default")]
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["csv", "tsv", "xlsx", "xls", "ods"]))]
     trim: bool,
     /// How to read a date such as 03/04/2026. Needed only where no date in the column shows it.
     #[schemars(extend("x-advanced" = true))]
@@ -53,7 +55,7 @@ pub struct ReadSettings {
     #[schemars(extend("x-advanced" = true))]
     decimal_mark: Option<DecimalMark>,
     /// The line or row that names the columns, counting from 1, or 0 if none does. Titles above it are found without this.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-formats" = ["csv", "tsv", "xlsx", "xls", "ods"]))]
     header_row: Option<u64>,
     /// How many records to leave out at the start of each file or sheet, such as a row of units.
     #[schemars(extend("x-advanced" = true))]

@@ -18,6 +18,7 @@ pub struct OperationSettings {
     request: RequestSettings,
     /// How many records one request may hold, or 0 for all. A field in the URL or a header makes it 1.
     #[serde(default = "one")]
+    #[schemars(extend("x-editor" = "batch-size"))]
     max_batch: usize,
     /// How many bytes one body may hold.
     #[schemars(range(min = 1), extend("x-advanced" = true))]
