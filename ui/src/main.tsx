@@ -1,3 +1,4 @@
+import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
 import { startTheme } from "./app/theme";
@@ -5,7 +6,9 @@ import { attachToWindow } from "./app/window";
 import { messageOf } from "./bridge/bridge";
 import { keepCanvasDrawn } from "./canvas/store";
 import { loadCatalogue } from "./catalogue/store";
+import { loadCodeEditor } from "./code/LazyCodeEditor";
 import { openArgument, startNew } from "./files/actions";
+import { useDialog } from "./files/dialogs";
 import { watchFile } from "./files/disk";
 import { keepUnsavedWork } from "./files/unsaved";
 import { keepNewWritersListed } from "./forms/request/bodies";
@@ -29,8 +32,10 @@ async function start(host: HTMLElement): Promise<void> {
   watchFile();
   keepUnsavedWork();
   await Promise.all([attachToWindow(), startNew()]);
-  createRoot(host).render(<App />);
-  await openArgument();
+  // A file that is named at launch is drawn straight away. If it cannot be opened, the dialog needs the window.
+  await Promise.race([openArgument(), new Promise((resolve) => useDialog.subscribe(resolve))]);
+  flushSync(() => createRoot(host).render(<App />));
+  await loadCodeEditor();
 }
 
 const host = document.getElementById("root") ?? document.body;

@@ -21,7 +21,7 @@ export async function chooseFile(designer, path) {
 
 export async function rename(designer, names) {
   await designer.select("map_fields");
-  for (const [from, to] of Object.entries(names)) await designer.type(`New name of ${from}`, to);
+  for (const [from, to] of Object.entries(names)) await designer.type(`New name of ${from}`, to, Key.ENTER);
 }
 
 export async function writeScript(designer, code) {

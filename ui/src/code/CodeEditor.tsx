@@ -5,6 +5,8 @@ import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } fr
 import { asText, type Path } from "../document/json";
 import { useSetting, useStepId } from "../forms/scope";
 import { problemsAt, toUnits, useProblems } from "../problems/problems";
+import { type DroppedField, useFieldDrop } from "./fieldDrag";
+import { insertField, noteUse, takesFields } from "./insert";
 import type { Language } from "./languages";
 import { extensionsFor } from "./setup";
 
@@ -39,6 +41,9 @@ export function CodeEditor(props: CodeEditorProps): ReactNode {
       doc: currentText(),
       extensions: [
         extensionsFor({ language, label, hint, multiline, step }),
+        EditorView.domEventObservers({
+          focus: (_, used) => takesFields(language) && noteUse({ view: used, language }),
+        }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromDocument)))
             onTyped(state.doc.toString());
@@ -59,6 +64,12 @@ export function CodeEditor(props: CodeEditorProps): ReactNode {
       annotations: fromDocument.of(true),
     });
   }, [text]);
+
+  const drop = ({ path: field, x, y }: DroppedField): void => {
+    const editor = view.current;
+    if (editor) void insertField({ view: editor, language }, field, editor.posAtCoords({ x, y }, false));
+  };
+  useFieldDrop(host, step !== null && takesFields(language) ? drop : null);
 
   const all = useProblems();
   const underline = useEffectEvent(() => {

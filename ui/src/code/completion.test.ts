@@ -8,6 +8,7 @@ const known = {
     { path: "qty", kind: "number" },
     { path: "Cost Total $", kind: "number" },
   ],
+  spellings: new Map([["Cost Total $", 'record["Cost Total $"]']]),
   functions: [{ name: "round", signature: "round(number)", summary: "", example: "", result: "" }],
   params: ["limit"],
 };

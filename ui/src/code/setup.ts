@@ -15,8 +15,10 @@ import { asObject } from "../document/json";
 import { useDocument } from "../document/store";
 import { knownFields } from "../preview/fields";
 import { usePreview } from "../preview/store";
-import { complete, type Vocabulary } from "./completion";
+import { complete, SPECIAL_FIELDS, type Vocabulary } from "./completion";
+import { helpOnHover } from "./help";
 import { highlighting, type Language } from "./languages";
+import { formulaSpellings } from "./spelling";
 
 export interface EditorSetup {
   language: Language;
@@ -27,13 +29,14 @@ export interface EditorSetup {
   step: string | null;
 }
 
-function vocabularyAt(step: string | null, language: Language): Vocabulary {
+async function vocabularyAt(step: string | null, language: Language): Promise<Vocabulary> {
   const { preview } = usePreview.getState();
   // A formula can read what the formulas and rules above it have set.
   const made = language === "formula" ? knownFields(preview, step, "output") : [];
   const fields = new Map([...made, ...knownFields(preview, step, "input")].map((field) => [field.path, field]));
   return {
     fields: [...fields.values()],
+    spellings: await formulaSpellings([...fields.keys(), ...SPECIAL_FIELDS.map(({ path }) => path)]),
     functions: catalogue().functions,
     params: [...asObject(useDocument.getState().pipeline.get("params")).keys()],
   };
@@ -43,7 +46,10 @@ function vocabularyAt(step: string | null, language: Language): Vocabulary {
 export function extensionsFor({ language, label, hint, multiline, step }: EditorSetup): Extension {
   const isScript = language === "js" || language === "rhai" || language === "drl";
   const completion = [
-    { autocomplete: (context: CompletionContext) => complete(context, language, vocabularyAt(step, language)) },
+    {
+      autocomplete: async (context: CompletionContext) =>
+        complete(context, language, { ...(await vocabularyAt(step, language)), isBody: multiline }),
+    },
   ];
   return [
     EditorView.cspNonce.of(document.getElementById("style-nonce")?.nonce ?? ""),
@@ -54,7 +60,9 @@ export function extensionsFor({ language, label, hint, multiline, step }: Editor
     tooltips({ parent: document.body }),
     autocompletion({ icons: false }),
     EditorState.languageData.of(() => completion),
-    isScript || language === "formula" ? [closeBrackets(), bracketMatching()] : [],
+    isScript || language === "formula"
+      ? [closeBrackets(), bracketMatching(), helpOnHover(() => catalogue().functions)]
+      : [],
     isScript ? [lineNumbers(), indentOnInput()] : [],
     // An empty box for a field lists the fields, as a menu would.
     language === "field"

@@ -1,13 +1,18 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import { CodeEditor } from "../code/CodeEditor";
+import { CodeEditor } from "../code/LazyCodeEditor";
+import { ResultLine } from "../code/LiveResult";
 import { asList, asObject, asText, isList, type Json, objectOf, type Path, unusedName } from "../document/json";
+import { useWide } from "../inspector/wide";
+import { useChosenRecord, useStepNotes } from "../preview/records";
 import { usePreview } from "../preview/store";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { AddButton, IconButton, Select } from "../widgets/controls";
 import { counted } from "../widgets/words";
-import { focusSetting, ItemButtons, ListRows } from "./collections";
+import { focusSetting, ListRows, RemoveButton } from "./collections";
+import { ConditionEditor } from "./conditions/ConditionEditor";
 import { AssignmentsEditor } from "./fieldEditors";
+import { Grip, moved } from "./Grip";
 import { TextEditor } from "./scalars";
 import { type EditorProps, useSetting, useStepId } from "./scope";
 
@@ -22,6 +27,8 @@ const ACTION_OPTIONS = Object.entries(ACTIONS).map(([kind, { title }]) => [kind,
 
 const blankAction = (kind: string): Json => objectOf({ [kind]: ACTIONS[kind]?.blank ?? "" });
 
+const isMessage = (kind: string): boolean => kind === "tag" || kind === "reject";
+
 const fieldToRemove = (path: Path): ReactNode => (
   <CodeEditor path={path} language="field" label="Field to remove" hint="A field" />
 );
@@ -30,8 +37,7 @@ function Action({ path }: { path: Path }): ReactNode {
   const setting = useSetting(path);
   const [[kind, value] = ["", null]] = asObject(setting.value);
   const inner = [...path, kind];
-  const isBlock = kind === "set" || isList(value);
-  const message = { examples: [kind === "tag" ? "check the price" : "no quantity"] };
+  const hint = kind === "tag" ? "e.g. check the price" : "e.g. no quantity";
   return (
     <div className="stack snug" data-setting={path.join("/")}>
       <div className="row action-row">
@@ -39,11 +45,13 @@ function Action({ path }: { path: Path }): ReactNode {
           label="Action"
           value={kind}
           options={ACTION_OPTIONS}
-          onChange={(next) => setting.set(blankAction(next))}
+          onChange={(next) =>
+            setting.set(isMessage(kind) && isMessage(next) ? objectOf({ [next]: value }) : blankAction(next))
+          }
         />
-        <div className="grow">
-          {kind === "remove" && !isBlock && fieldToRemove(inner)}
-          {kind !== "remove" && !isBlock && <TextEditor path={inner} schema={message} label="Message" required />}
+        <div className="grow" data-setting={inner.join("/")}>
+          {kind === "remove" && !isList(value) && fieldToRemove(inner)}
+          {isMessage(kind) && <CodeEditor path={inner} language="template" label="Message" hint={hint} />}
         </div>
         <IconButton icon={X} label="Remove action" onClick={() => setting.set(undefined)} />
       </div>
@@ -55,32 +63,46 @@ function Action({ path }: { path: Path }): ReactNode {
   );
 }
 
-function Rule({ list, index }: { list: Path; index: number }): ReactNode {
+interface RuleProps {
+  list: Path;
+  index: number;
+  /** The chosen record, and what each rule that fired for it did. */
+  tried: { id: number; changes: Map<string, string[]> } | undefined;
+}
+
+function Rule({ list, index, tried }: RuleProps): ReactNode {
   const path = [...list, index];
   const step = useStepId() ?? "";
-  const name = asText(useSetting([...path, "name"]).value);
+  const all = useSetting(list);
+  const rules = asList(all.value);
+  const name =
+    asText(useSetting([...path, "name"]).value).trim() === ""
+      ? `rule ${index + 1}`
+      : asText(asObject(rules[index]).get("name"));
   const then = useSetting([...path, "then"]);
   const actions = asList(then.value);
   const tallies = usePreview((state) => state.preview?.steps[step]?.counts.tallies);
+  const changes = tried?.changes.get(name);
   return (
-    <div className="card rule stack snug" data-setting={path.join("/")}>
-      <div className="row">
-        <TextEditor path={[...path, "name"]} schema={{}} label="Name of rule" required />
-        {tallies && (
-          <span className="badge" title="Records in the sample that this rule applied to">
-            {counted(tallies[name] ?? 0, "hit")}
-          </span>
-        )}
-        <ItemButtons path={list} index={index} noun="rule" />
+    <div className="rule" role="group" aria-label={name} data-setting={path.join("/")}>
+      <Grip
+        list={list}
+        name={name}
+        index={index}
+        count={rules.length}
+        onMove={(place) => all.set(moved(rules, index, place))}
+      />
+      <div className="rule-name" data-setting={[...path, "name"].join("/")}>
+        <TextEditor path={[...path, "name"]} schema={{ default: name }} label="Name of rule" required />
       </div>
-      <div className="clause" data-setting={[...path, "when"].join("/")}>
+      <div className="clause" data-clause="when" data-setting={[...path, "when"].join("/")}>
         <span>When</span>
         <div className="stack snug">
-          <CodeEditor path={[...path, "when"]} language="formula" label="When" hint="e.g. qty <= 0" />
+          <ConditionEditor path={[...path, "when"]} label="When" hint="e.g. qty <= 0" isOneOfMany />
           <ProblemsAt path={[...path, "when"]} />
         </div>
       </div>
-      <div className="clause">
+      <div className="clause" data-clause="then">
         <span>Then</span>
         <div className="stack snug">
           {actions.map((_, at) => (
@@ -89,7 +111,7 @@ function Rule({ list, index }: { list: Path; index: number }): ReactNode {
           <ProblemsAt path={[...path, "then"]} except={[...actions.keys()]} />
           <div className="row spread">
             <AddButton onClick={() => then.set([...actions, blankAction("tag")])}>Add an action</AddButton>
-            <label className="salience" title="Rules with a higher salience go first">
+            <label className="salience" title="Rules with a higher salience go first, wherever they stand">
               Salience
               <TextEditor
                 path={[...path, "salience"]}
@@ -101,7 +123,24 @@ function Rule({ list, index }: { list: Path; index: number }): ReactNode {
           </div>
         </div>
       </div>
-      <ProblemsAt path={path} except={["when", "then"]} />
+      <div className="rule-outcome">
+        {tried && tallies && (
+          <ResultLine of={`Record ${tried.id}`}>
+            {changes ? changes.join("; ") || "applies" : <span className="muted">does not apply</span>}
+          </ResultLine>
+        )}
+        <ProblemsAt path={path} except={["when", "then"]} />
+      </div>
+      {tallies && (
+        <span
+          className="badge"
+          data-tone={tallies[name] ? "info" : "idle"}
+          title="Records in the sample that this rule applied to"
+        >
+          {counted(tallies[name] ?? 0, "hit")}
+        </span>
+      )}
+      <RemoveButton name="rule" onClick={() => all.set(rules.toSpliced(index, 1))} />
     </div>
   );
 }
@@ -109,20 +148,29 @@ function Rule({ list, index }: { list: Path; index: number }): ReactNode {
 export function RulesEditor({ path }: EditorProps): ReactNode {
   const setting = useSetting(path);
   const rules = asList(setting.value);
+  const step = useStepId();
+  const record = useChosenRecord(step, "input");
+  const fired = useStepNotes(step, "rule", { record, most: rules.length });
+  const changes = new Map(fired.flatMap((note) => (note.kind === "rule" ? [[note.name, note.changes] as const] : [])));
   const add = (): void => {
     const name = unusedName("rule", (taken) => rules.some((rule) => asObject(rule).get("name") === taken));
-    const rule = new Map<string, Json>()
-      .set("name", name)
-      .set("when", "")
-      .set("then", [blankAction("reject")]);
-    setting.set([...rules, rule]);
+    setting.set([...rules, objectOf({ name, when: "", then: [blankAction("reject")] })]);
     focusSetting([...path, rules.length, "when"]);
   };
   return (
     <>
-      {rules.map((_, index) => (
-        <Rule key={index} list={path} index={index} />
-      ))}
+      <div className="rules" data-wide={useWide()}>
+        {rules.length > 0 && (
+          <div className="rules-head">
+            {["Rule", "When", "Then", "Hits"].map((title) => (
+              <h3 key={title}>{title}</h3>
+            ))}
+          </div>
+        )}
+        {rules.map((_, index) => (
+          <Rule key={index} list={path} index={index} tried={record && { id: record.id, changes }} />
+        ))}
+      </div>
       <AddButton onClick={add}>Add a rule</AddButton>
     </>
   );

@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
-import { asList, asObject, asText, isList, type Path, withEntry } from "../document/json";
+import { Fragment, type ReactNode, useContext } from "react";
+import { asList, asObject, asText, isList, isObject, type Path, withEntry } from "../document/json";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { AddButton, IconButton, Select } from "../widgets/controls";
@@ -9,16 +9,19 @@ import { humanised } from "../widgets/words";
 import { KeyedRows, ListRows } from "./collections";
 import { type Editor, simpleEditorFor } from "./editors";
 import { Field } from "./Field";
+import { FieldAdder } from "./FieldAdder";
+import { useIdleSettings } from "./formats";
 import { LiteralEditor } from "./scalars";
 import { blankOf, defaultOf, type Schema, valuesOf, variantsOf } from "./schema";
-import { type EditorProps, useSetting, useStepId } from "./scope";
+import { BelowSettings, type EditorProps, useSetting, useStepId } from "./scope";
 import { titleOf } from "./titles";
 
 function ListEditor({ path, schema, label }: EditorProps): ReactNode {
   const item = schema.items ?? {};
   const { Control, hasRows = false } = editorFor(item);
   const renderItem = (at: Path): ReactNode => <Control path={at} schema={item} label={label} required />;
-  return <ListRows path={path} blank={blankOf(item)} renderItem={renderItem} nested={hasRows} />;
+  const adder = item["x-editor"] === "field" && <FieldAdder path={path} label={label} />;
+  return <ListRows path={path} blank={blankOf(item)} renderItem={renderItem} nested={hasRows} adder={adder} />;
 }
 
 function MapEditor({ path, schema, required }: EditorProps): ReactNode {
@@ -38,10 +41,25 @@ function MapEditor({ path, schema, required }: EditorProps): ReactNode {
   );
 }
 
+/** An object that is written for short as its one required value and then an object of the rest. */
+function ShortPairEditor({ path, schema, label }: EditorProps): ReactNode {
+  const [first, rest, ...more] = asList(useSetting(path).value);
+  const [key = ""] = schema.required ?? [];
+  // The boxes would not show anything else, and would then overwrite it.
+  if (typeof first !== "string" || !isObject(rest) || more.length > 0)
+    return <LiteralEditor path={path} label={label} />;
+  const own = schema.properties?.[key] ?? {};
+  return (
+    <div className="card stack">
+      <SchemaField path={[...path, 0]} schema={{ ...own, title: titleOf(key, own) }} required />
+      <SchemaForm path={[...path, 1]} schema={schema} handledElsewhere={[key]} />
+    </div>
+  );
+}
+
 function GroupEditor({ path, schema, label, required }: EditorProps): ReactNode {
   const setting = useSetting(path);
-  // A short form that was written by hand, which the boxes would not show and would then overwrite.
-  if (isList(setting.value)) return <LiteralEditor path={path} label={label} />;
+  if (isList(setting.value)) return <ShortPairEditor {...{ path, schema, label, required }} />;
   if (setting.value === undefined && !required) {
     // The first of the verbs would make a delete that posts.
     const blank = path.at(-1) === "delete" ? withEntry(asObject(blankOf(schema)), "method", "DELETE") : blankOf(schema);
@@ -149,7 +167,8 @@ export function SchemaForm({ path, schema, handledElsewhere = [], below }: Schem
   const present = asObject(useSetting(path).value);
   const problems = problemsAt(useProblems(), useStepId(), path);
   const properties = new Map(Object.entries(schema.properties ?? {}));
-  const keys = [...properties.keys()].filter((key) => !handledElsewhere.includes(key));
+  const [idle, belowAny] = [useIdleSettings(schema, present), useContext(BelowSettings)];
+  const keys = [...properties.keys()].filter((key) => !handledElsewhere.includes(key) && !idle.includes(key));
   const advanced = keys.filter((key) => properties.get(key)?.["x-advanced"]);
   const advancedInUse = advanced.filter((key) => present.has(key)).length;
   const unknown = [...present.keys()].filter((key) => !properties.has(key) && !handledElsewhere.includes(key));
@@ -161,6 +180,7 @@ export function SchemaForm({ path, schema, handledElsewhere = [], below }: Schem
         required={schema.required?.includes(key) ?? false}
       />
       {below?.[key]}
+      {belowAny[[...path, key].join("/")]}
     </Fragment>
   );
   return (

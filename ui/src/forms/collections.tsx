@@ -1,15 +1,16 @@
-import { ArrowDown, ArrowUp, X } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
-import { asList, asObject, type Json, type Path, withEntry, withKeyOrder, withKeyRenamed } from "../document/json";
+import { X } from "lucide-react";
+import { type ReactNode } from "react";
+import { asList, asObject, type Json, type Path, withEntry, withKeyRenamed } from "../document/json";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { AddButton, IconButton, NameInput } from "../widgets/controls";
+import { Grip, moved } from "./Grip";
 import { useSetting } from "./scope";
 
 /** Puts the cursor in the control of a row that the coming render adds. */
-export function focusSetting(path: Path): void {
+export function focusSetting(path: Path, control = ":is(input, select, .cm-content):not(.name-input *)"): void {
   requestAnimationFrame(() => {
     const row = document.querySelector(`[data-setting="${CSS.escape(path.join("/"))}"]`);
-    row?.querySelector<HTMLElement>(":is(input, select, .cm-content):not(.name-input *)")?.focus();
+    row?.querySelector<HTMLElement>(control)?.focus();
   });
 }
 
@@ -21,27 +22,18 @@ export function RemoveButton({ name, onClick }: { name: string; onClick: () => v
 export function ItemButtons({ path, index, noun }: { path: Path; index: number; noun: string }): ReactNode {
   const setting = useSetting(path);
   const items = asList(setting.value);
-  const rest = items.toSpliced(index, 1);
-  const moveTo = (place: number): void => setting.set(rest.toSpliced(place, 0, ...items.slice(index, index + 1)));
   return (
     <span className="item-buttons">
       {items.length > 1 && (
-        <>
-          <IconButton
-            icon={ArrowUp}
-            label={`Move ${noun} up`}
-            disabled={index === 0}
-            onClick={() => moveTo(index - 1)}
-          />
-          <IconButton
-            icon={ArrowDown}
-            label={`Move ${noun} down`}
-            disabled={index === rest.length}
-            onClick={() => moveTo(index + 1)}
-          />
-        </>
+        <Grip
+          list={path}
+          name={`${noun} ${index + 1}`}
+          index={index}
+          count={items.length}
+          onMove={(place) => setting.set(moved(items, index, place))}
+        />
       )}
-      <RemoveButton name={noun} onClick={() => setting.set(rest)} />
+      <RemoveButton name={noun} onClick={() => setting.set(items.toSpliced(index, 1))} />
     </span>
   );
 }
@@ -52,9 +44,11 @@ interface ListRowsProps {
   renderItem: (path: Path) => ReactNode;
   /** The items are forms, which show their own problems. */
   nested: boolean;
+  /** Takes the place of the button that adds a blank item. */
+  adder?: ReactNode;
 }
 
-export function ListRows({ path, blank, renderItem, nested }: ListRowsProps): ReactNode {
+export function ListRows({ path, blank, renderItem, nested, adder }: ListRowsProps): ReactNode {
   const setting = useSetting(path);
   const items = asList(setting.value);
   const add = (): void => {
@@ -64,15 +58,15 @@ export function ListRows({ path, blank, renderItem, nested }: ListRowsProps): Re
   return (
     <>
       {items.map((_, index) => (
-        <Fragment key={index}>
+        <div key={index} className="stack snug">
           <div className={nested ? "row card list-card" : "row"} data-setting={[...path, index].join("/")}>
             <div className="grow stack">{renderItem([...path, index])}</div>
             <ItemButtons path={path} index={index} noun="item" />
           </div>
           {!nested && <ProblemsAt path={[...path, index]} />}
-        </Fragment>
+        </div>
       ))}
-      <AddButton onClick={add}>Add</AddButton>
+      <div className="row">{adder || <AddButton onClick={add}>Add</AddButton>}</div>
     </>
   );
 }
@@ -87,41 +81,49 @@ interface KeyedRowsProps {
   stacked?: string;
   /** Takes over renaming a key and, without a new name, removing it. */
   onRekey?: (key: string, name: string | undefined) => void;
+  /** Takes over renaming alone. */
+  onRename?: (key: string, name: string) => void;
   /** Leaves an empty object in the file when the last row is removed. */
   keepEmpty?: boolean;
 }
 
 /** Rows of a name and a value, kept in the order in which they were added. */
-export function KeyedRows({ path, noun, blank, renderValue, stacked, keepEmpty, onRekey }: KeyedRowsProps): ReactNode {
+export function KeyedRows(props: KeyedRowsProps): ReactNode {
+  const { path, noun, blank, renderValue, stacked, keepEmpty, onRekey, onRename } = props;
   const setting = useSetting(path);
   const entries = asObject(setting.value);
   const refuse = (name: string): string | undefined =>
     entries.has(name) ? `That ${noun} is listed already.` : undefined;
-  const moveUp = (key: string, index: number): void =>
-    setting.set(withKeyOrder(entries, [...[...entries.keys()].slice(0, index - 1), key]));
   const rekey = (key: string, name: string | undefined): void => {
     if (onRekey) onRekey(key, name);
+    else if (name !== undefined && onRename) onRename(key, name);
     else if (name !== undefined) setting.set(withKeyRenamed(entries, key, name));
     else setting.set(entries.size > 1 || keepEmpty ? withEntry(entries, key, undefined) : undefined);
   };
   return (
     <>
       {[...entries.keys()].map((key, index) => (
-        <Fragment key={index}>
+        <div key={index} className="stack snug">
           <div className="keyed-row" data-stacked={stacked !== undefined} data-setting={[...path, key].join("/")}>
             <NameInput label={`Name of ${noun}`} value={key} refuse={refuse} onCommit={(name) => rekey(key, name)} />
             <div className="keyed-value" data-lead={stacked}>
               {renderValue([...path, key], key)}
             </div>
             <span className="item-buttons">
-              {stacked && index > 0 && (
-                <IconButton icon={ArrowUp} label={`Move ${key} up`} onClick={() => moveUp(key, index)} />
+              {stacked && entries.size > 1 && (
+                <Grip
+                  list={path}
+                  name={key}
+                  index={index}
+                  count={entries.size}
+                  onMove={(place) => setting.set(new Map(moved([...entries], index, place)))}
+                />
               )}
               <RemoveButton name={key} onClick={() => rekey(key, undefined)} />
             </span>
           </div>
           <ProblemsAt path={[...path, key]} />
-        </Fragment>
+        </div>
       ))}
       <NameInput
         label={`Add a ${noun}`}

@@ -1,15 +1,16 @@
-import { ArrowRight, Eye, EyeOff } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
-import { CodeEditor } from "../code/CodeEditor";
+import { CodeEditor } from "../code/LazyCodeEditor";
+import { FormulaResult } from "../code/LiveResult";
 import { CellView } from "../data/CellView";
-import { asObject, asText, type Path } from "../document/json";
+import { asObject, asText, type Path, withKeyRenamed } from "../document/json";
 import { type KnownField, useKnownFields } from "../preview/fields";
 import { ProblemsAt } from "../problems/ProblemsAt";
-import { IconButton, Input, NameInput, Select } from "../widgets/controls";
+import { NameInput, Select } from "../widgets/controls";
 import { capitalised } from "../widgets/words";
 import { focusSetting, KeyedRows } from "./collections";
+import { editFollowingRenames } from "./renames";
 import { valuesOf } from "./schema";
-import { type EditorProps, useSetting, useStepId } from "./scope";
+import { type EditorProps, readSetting, useSetting, useStepId, withSetting } from "./scope";
 
 interface FieldRowsProps {
   path: Path;
@@ -61,40 +62,6 @@ function FieldRows({ path, known, whenNone, renderValue }: FieldRowsProps): Reac
   );
 }
 
-function MappingTarget({ path, field }: { path: Path; field: string }): ReactNode {
-  const setting = useSetting(path);
-  const removed = setting.value === null;
-  return (
-    <>
-      <ArrowRight className="muted" />
-      <Input
-        label={`New name of ${field}`}
-        value={asText(setting.value)}
-        placeholder={removed ? "removed" : "unchanged"}
-        disabled={removed}
-        onChange={(text) => setting.type(text || undefined)}
-      />
-      <IconButton
-        icon={removed ? EyeOff : Eye}
-        label={`Remove ${field}`}
-        aria-pressed={removed}
-        onClick={() => setting.set(removed ? undefined : null)}
-      />
-    </>
-  );
-}
-
-export function MappingEditor({ path }: EditorProps): ReactNode {
-  return (
-    <FieldRows
-      path={path}
-      known={useKnownFields(useStepId(), "input")}
-      whenNone="Once records reach this step, their fields are listed here."
-      renderValue={(at, field) => <MappingTarget path={at} field={field} />}
-    />
-  );
-}
-
 function ColumnType({ path, field, types }: { path: Path; field: string; types: string[] }): ReactNode {
   const setting = useSetting(path);
   return (
@@ -120,22 +87,34 @@ export function ColumnsEditor({ path, schema }: EditorProps): ReactNode {
 }
 
 export function AssignmentsEditor({ path }: Pick<EditorProps, "path">): ReactNode {
-  const output = useKnownFields(useStepId(), "output");
-  // Inside a rule the formula applies to some records only, so the first record's value would mislead.
-  const results = path.length === 1 ? output : [];
-  const renderFormula = (at: Path, field: string): ReactNode => {
-    const sample = results.find((known) => known.path === field)?.sample;
-    return (
-      <>
-        <CodeEditor path={at} language="formula" label={`Formula for ${field}`} hint="e.g. price * qty" />
-        {sample !== undefined && (
-          <div className="formula-result">
-            <span className="muted">For example</span>
-            <CellView cell={sample} />
-          </div>
-        )}
-      </>
+  const step = useStepId() ?? "";
+  const isGrouped = useSetting(["type"]).value === "aggregate";
+  const renderFormula = (at: Path, field: string): ReactNode => (
+    <>
+      <CodeEditor
+        path={at}
+        language="formula"
+        label={`Formula for ${field}`}
+        hint={isGrouped ? "e.g. sum(qty)" : "e.g. price * qty"}
+      />
+      <FormulaResult path={at} />
+    </>
+  );
+  const rename = (key: string, name: string): void =>
+    void editFollowingRenames(step, (pipeline) =>
+      withSetting(pipeline, step, path, withKeyRenamed(asObject(readSetting(pipeline, step, path)), key, name)),
     );
-  };
-  return <KeyedRows path={path} noun="field" blank="" renderValue={renderFormula} stacked="=" keepEmpty />;
+  // What a rule sets is only set for some records, so another name there is another field.
+  const onRename = path.length === 1 ? rename : undefined;
+  return (
+    <KeyedRows
+      path={path}
+      noun="field"
+      blank=""
+      renderValue={renderFormula}
+      onRename={onRename}
+      stacked="="
+      keepEmpty
+    />
+  );
 }

@@ -1,7 +1,8 @@
 import { FolderOpen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { bridge } from "../bridge/bridge";
-import { CodeEditor } from "../code/CodeEditor";
+import { CodeEditor } from "../code/LazyCodeEditor";
+import { ScriptResult } from "../code/LiveResult";
 import { asText, Digits, isNumeral, type Json } from "../document/json";
 import { useDocument } from "../document/store";
 import { IconButton, Input, NameInput, Select } from "../widgets/controls";
@@ -121,7 +122,12 @@ export function ExpressionEditor({ path, schema, label, required }: EditorProps)
 export function ScriptEditor({ path, label, required }: EditorProps): ReactNode {
   const chosen = useSetting([...path.slice(0, -1), "language"]).value === "rhai" ? "rhai" : "js";
   const language = path.at(-1) === "drl" ? "drl" : chosen;
-  return <CodeEditor {...{ path, language, label, required }} multiline />;
+  return (
+    <>
+      <CodeEditor {...{ path, language, label, required }} multiline />
+      <ScriptResult />
+    </>
+  );
 }
 
 export function SqlEditor({ path, schema, label, required }: EditorProps): ReactNode {

@@ -19,7 +19,13 @@ export interface Schema {
   "x-choices"?: Record<string, string>;
   /** The type of connection that a `connection` setting takes, if not an API. */
   "x-connection"?: string;
+  /** Which of the `template` step's templates read this property. */
+  "x-templates"?: string[];
+  /** The names of DTL rules that the step runs. */
+  "x-rules"?: string[];
   "x-advanced"?: boolean;
+  /** The formats of file that the setting is for, if not all. */
+  "x-formats"?: string[];
 }
 
 /** The schema of each value of an object whose keys are the user's own. */

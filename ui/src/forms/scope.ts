@@ -1,4 +1,4 @@
-import { createContext, useContext } from "react";
+import { createContext, type ReactNode, useContext } from "react";
 import { asObject, getIn, type Json, type Path, setIn } from "../document/json";
 import { indexOfStep, type Pipeline } from "../document/pipeline";
 import { edit, useDocument } from "../document/store";
@@ -6,6 +6,9 @@ import type { Schema } from "./schema";
 
 /** The step whose settings a form edits, or null for the top of the file. Paths start there. */
 export const StepScope = createContext<string | null>(null);
+
+/** What to show right below a setting, by its path with `/` between the keys. */
+export const BelowSettings = createContext<Record<string, ReactNode>>({});
 
 export const useStepId = (): string | null => useContext(StepScope);
 

@@ -1,18 +1,18 @@
 import { Equal } from "lucide-react";
 import type { ReactNode } from "react";
 import { labelOf } from "../catalogue/store";
-import { CodeEditor } from "../code/CodeEditor";
 import { connect, graph } from "../document/actions";
 import { asObject, asText, type JsonObject, type Path, withEntry, withKeyRenamed } from "../document/json";
 import { findStep, MAIN } from "../document/pipeline";
 import { edit, useDocument } from "../document/store";
 import { referenceTo, type Wire } from "../document/wiring";
-import { type KnownField, useKnownFields, useSideFields } from "../preview/fields";
+import { type KnownField, suggestionsOf, useKnownFields, useSideFields } from "../preview/fields";
 import { usePossibleInputs } from "../preview/outlets";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { Select } from "../widgets/controls";
 import { Suggesting } from "../widgets/Suggesting";
 import { KeyedRows, RemoveButton } from "./collections";
+import { ConditionEditor } from "./conditions/ConditionEditor";
 import { type EditorProps, useSetting, useStepId, withSetting } from "./scope";
 
 /** A side input. Choosing one here is the same as drawing its wire. */
@@ -38,8 +38,6 @@ export function StepEditor({ path, label }: EditorProps): ReactNode {
     />
   );
 }
-
-const suggestionsOf = (fields: KnownField[]): [string, string][] => fields.map(({ path, kind }) => [path, kind]);
 
 function OtherField({ path, known }: { path: Path; known: KnownField[] }): ReactNode {
   const setting = useSetting(path);
@@ -102,7 +100,7 @@ export function RoutesEditor({ path }: EditorProps): ReactNode {
       stacked="if"
       onRekey={rekey}
       renderValue={(at, name) => (
-        <CodeEditor path={at} language="formula" label={`Condition for ${name}`} hint="e.g. kg > 30" />
+        <ConditionEditor path={at} label={`Condition for ${name}`} hint="e.g. kg > 30" isOneOfMany />
       )}
     />
   );

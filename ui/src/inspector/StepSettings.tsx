@@ -1,7 +1,8 @@
-import { Trash2 } from "lucide-react";
+import { ChevronsLeft, ChevronsRight, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { StepIcon } from "../catalogue/StepIcon";
-import { catalogue, stepInfo } from "../catalogue/store";
+import { catalogue, infoOf } from "../catalogue/store";
+import { Shelf } from "../code/Shelf";
 import { ConnectionCard } from "../connections/ConnectionCard";
 import { DATABASE, SANDBOX } from "../connections/connections";
 import { DatabaseCheck } from "../connections/databases";
@@ -10,6 +11,8 @@ import { asText, getIn } from "../document/json";
 import { findStep, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
 import { Field } from "../forms/Field";
+import { RenameReport } from "../forms/RenameReport";
+import { makesRequests, RequestBuilder } from "../forms/request/RequestBuilder";
 import { TextEditor } from "../forms/scalars";
 import type { Schema } from "../forms/schema";
 import { SchemaField, SchemaForm } from "../forms/SchemaForm";
@@ -17,11 +20,14 @@ import { usePreview } from "../preview/store";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { Tallies } from "../run/Tallies";
+import { TEMPLATE, TemplateSettings } from "../sync/TemplateSettings";
 import { IconButton, NameInput } from "../widgets/controls";
 import { Fold, Notice, Prose } from "../widgets/surfaces";
 import { Inputs } from "./Inputs";
+import { toggleWide, useWide } from "./wide";
 
 const STRUCTURAL_KEYS = ["id", "type", "from"];
+const WITH_FUNCTIONS = ["formula", "script"];
 
 function refuseId(id: string): string | undefined {
   if (!/^[\p{L}\d_-]+$/u.test(id)) return "Use letters, digits, hyphens and underscores.";
@@ -47,7 +53,7 @@ function ConnectionInUse({ name }: { name: string }): ReactNode {
 }
 
 export function StepSettings({ id, step }: { id: string; step: Step }): ReactNode {
-  const info = stepInfo(typeOf(step));
+  const info = infoOf(step);
   const schema = (info?.schema ?? {}) as Schema;
   const common = (catalogue().common as Schema).properties ?? {};
   const folded = Object.keys(common).filter((key) => key !== "name" && !STRUCTURAL_KEYS.includes(key));
@@ -58,15 +64,34 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
   const remark = usePreview((state) => state.preview?.check.steps[id]?.remark);
   const tallies = usePreview((state) => state.preview?.steps[id]?.counts.tallies);
   const problems = problemsAt(useProblems(), id, []);
+  const isWide = useWide();
+  const hasEditor = (kinds: string[]): boolean =>
+    kinds.some((kind) => JSON.stringify(schema).includes(`"x-editor":"${kind}"`));
+  const form =
+    info?.type === TEMPLATE ? (
+      <TemplateSettings id={id} handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]} />
+    ) : (
+      <SchemaForm
+        path={[]}
+        schema={schema}
+        handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]}
+        below={{ connection: <ConnectionInUse name={asText(step.get("connection"))} /> }}
+      />
+    );
   return (
     <>
-      <header className="inspector-head">
+      <header className="inspector-head" data-wide={isWide}>
         <StepIcon info={info} />
         <TextEditor
           path={["name"]}
           schema={{ default: info?.title ?? typeOf(step) }}
           label="Name of step"
           required={false}
+        />
+        <IconButton
+          icon={isWide ? ChevronsRight : ChevronsLeft}
+          label={isWide ? "Narrow the settings" : "Widen the settings"}
+          onClick={toggleWide}
         />
         <IconButton icon={Trash2} label="Delete this step" onClick={() => remove([id])} />
       </header>
@@ -76,6 +101,7 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
             <Prose text={info.summary} />
           </p>
         )}
+        <RenameReport id={id} />
         <ProblemsAt path={[]} except={withControls} />
         {remark && !usesDatabase && (
           <Notice tone="info">
@@ -88,12 +114,13 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
             <Tallies tallies={tallies} />
           </div>
         )}
-        <SchemaForm
-          path={[]}
-          schema={schema}
-          handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]}
-          below={{ connection: <ConnectionInUse name={asText(step.get("connection"))} /> }}
-        />
+        {makesRequests(step) ? (
+          <RequestBuilder id={id} step={step}>
+            {form}
+          </RequestBuilder>
+        ) : (
+          form
+        )}
         {usesDatabase && <DatabaseCheck id={id} />}
         {usesDatabase && remark && (
           <Fold title="Query" startOpen>
@@ -113,6 +140,9 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
           ))}
         </Fold>
       </div>
+      {info?.family !== "source" && hasEditor([...WITH_FUNCTIONS, "field", "template"]) && (
+        <Shelf step={id} hasFunctions={hasEditor(WITH_FUNCTIONS) && info?.family !== "writer"} />
+      )}
     </>
   );
 }

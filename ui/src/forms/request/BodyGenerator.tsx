@@ -1,14 +1,25 @@
 import { WandSparkles } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { bridge } from "../bridge/bridge";
-import type { BodyKind, GeneratedBody } from "../bridge/contract";
-import { useAnswer } from "../bridge/useAnswer";
-import { asList, asObject, asText, Digits, type Json, type JsonObject, type Path, withEntry } from "../document/json";
-import { useKnownFields } from "../preview/fields";
-import { Checkbox, Input, Select } from "../widgets/controls";
-import { Labelled, Modal, Notice, Prose } from "../widgets/surfaces";
-import { ExpressionEditor } from "./scalars";
-import { type EditorProps, useSetting, useStepId } from "./scope";
+import { bridge } from "../../bridge/bridge";
+import type { BodyKind, GeneratedBody } from "../../bridge/contract";
+import { useAnswer } from "../../bridge/useAnswer";
+import {
+  asList,
+  asObject,
+  asText,
+  Digits,
+  type Json,
+  type JsonObject,
+  type Path,
+  withEntry,
+} from "../../document/json";
+import { useKnownFields } from "../../preview/fields";
+import { Checkbox, Input, Select } from "../../widgets/controls";
+import { Labelled, Modal, Notice, Prose } from "../../widgets/surfaces";
+import { clipped } from "../../widgets/words";
+import { ExpressionEditor } from "../scalars";
+import { type EditorProps, useSetting, useStepId } from "../scope";
+import { isBatched, sendable, sendsWholeRecord } from "./bodies";
 
 type SqlKind = Extract<BodyKind, { kind: "sql" }>;
 
@@ -59,7 +70,10 @@ function withBody(request: JsonObject, { body, content_type: type }: GeneratedBo
   return Object.entries(settings).reduce((so, [key, value]) => withEntry(so, key, value), request);
 }
 
-const isBatched = (request: JsonObject): boolean => !["", "1"].includes(asText(request.get("max_batch")));
+const isNamedIn = (template: string, field: string): boolean =>
+  [...template.matchAll(/\{\{\s*([^{}|]+?)\s*(?:\||\}\})/g)].some(
+    ([, name]) => field === name || field.startsWith(`${name}.`),
+  );
 
 const toggled = (list: string[], item: string): string[] =>
   list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
@@ -68,9 +82,8 @@ function BodyDialog({ path, onClose }: { path: Path; onClose: () => void }): Rea
   const setting = useSetting(path);
   const request = asObject(setting.value);
   const writerKey = asList(useSetting(["key"]).value).map(asText);
-  const known = useKnownFields(useStepId(), "input").map((field) => field.path);
-  const fields = known.filter((field) => field !== "_deleted" && !known.some((other) => other.startsWith(`${field}.`)));
-  const unsent = fields.filter((field) => !asText(request.get("body")).includes(`{{${field}}}`));
+  const fields = sendable(useKnownFields(useStepId(), "input"));
+  const unsent = fields.filter((field) => !isNamedIn(asText(request.get("body")), field));
   const [choices, setChoices] = useState<Choices>({
     form: "json",
     isBatch: isBatched(request),
@@ -171,6 +184,23 @@ function BodyDialog({ path, onClose }: { path: Path; onClose: () => void }): Rea
   );
 }
 
+/** Which fields the request leaves out, or that it takes whatever comes. */
+function WhatIsSent({ path }: { path: Path }): ReactNode {
+  const request = asObject(useSetting(path).value);
+  const fields = sendable(useKnownFields(useStepId(), "input"));
+  if (sendsWholeRecord(request)) {
+    return <Notice tone="warning">The whole record is sent, and so is any column that the input gains later.</Notice>;
+  }
+  const templates = [request.get("url"), request.get("body"), ...asObject(request.get("headers")).values()]
+    .map(asText)
+    .join();
+  const unsent = fields.filter((field) => !isNamedIn(templates, field));
+  return (
+    request.has("body") &&
+    unsent.length > 0 && <p className="help unsent">Not sent: {clipped(unsent.join(", "), 200)}</p>
+  );
+}
+
 /** A template. The body of one of a writer's requests can also be generated. */
 export function TemplateEditor(props: EditorProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
@@ -179,6 +209,7 @@ export function TemplateEditor(props: EditorProps): ReactNode {
   return (
     <>
       <ExpressionEditor {...props} />
+      <WhatIsSent path={[request]} />
       <button className="add-button" onClick={() => setOpen(true)}>
         <WandSparkles /> Write it from the fields
       </button>

@@ -1,0 +1,37 @@
+import { create } from "zustand";
+import { editing, type Followed } from "../bridge/editing";
+import { asObject, parse, withEntry } from "../document/json";
+import { idOf, type Pipeline, stepsOf, writePipeline } from "../document/pipeline";
+import { currentDraft, edit, useDocument } from "../document/store";
+
+/** What the last rename did to later steps, and the pipeline that it left. */
+export const useFollowed = create<{ last: (Followed & { origin: string; before: Pipeline }) | null }>(() => ({
+  last: null,
+}));
+
+// The report goes when the rename is undone, or another pipeline is opened.
+useDocument.subscribe((now, before) => {
+  const { last } = useFollowed.getState();
+  if (last && (now.pipeline === last.before || now.opened !== before.opened)) useFollowed.setState({ last: null });
+});
+
+/** Changes or adds the step `id`, and in the same undo step makes later steps follow the fields that this renames. */
+export async function editFollowingRenames(
+  id: string,
+  change: (pipeline: Pipeline) => Pipeline,
+  options: { select?: readonly string[] } = {},
+): Promise<void> {
+  const { pipeline: before, opened } = useDocument.getState();
+  const edited = change(before);
+  const followed = await editing.followRenames(currentDraft(), writePipeline(edited), id);
+  const now = useDocument.getState();
+  if (now.opened !== opened) return;
+  if (now.pipeline !== before) return editFollowingRenames(id, change, options);
+
+  const rewritten = new Map(followed.steps.map(([step, text]) => [step, asObject(parse(text))]));
+  const steps = stepsOf(edited).map((step) => rewritten.get(idOf(step)) ?? step);
+  edit(() => (rewritten.size > 0 ? withEntry(edited, "steps", steps) : edited), options);
+  const later = followed.steps.filter(([step]) => step !== id);
+  const isNews = later.length + followed.unfollowed.length > 0;
+  useFollowed.setState({ last: isNews ? { ...followed, steps: later, origin: id, before } : null });
+}
