@@ -1,7 +1,7 @@
-//! The system keychain. The window can store a secret and learn where it is, and can never read one.
+//! The system keychain. The window can store or remove a secret and learn where it is, and can never read one.
 
-use keyring::Entry;
-use pipewright_workbench::{Environment, Keychain, SecretPlace};
+use keyring::{Entry, Error};
+use pipewright_workbench::{Draft, Environment, Keychain, SecretList, SecretPlace};
 use secrecy::{ExposeSecret, SecretString};
 use tauri::Window;
 
@@ -19,6 +19,15 @@ impl Keychain for SystemKeychain {
     fn write(&self, account: &str, secret: &SecretString) -> bool {
         Entry::new(SERVICE, account).and_then(|entry| entry.set_password(secret.expose_secret())).is_ok()
     }
+
+    fn delete(&self, account: &str) -> bool {
+        Entry::new(SERVICE, account).and_then(|entry| entry.delete_credential()).is_ok()
+    }
+
+    /// No secret has an account without a slash, so asking for this one prompts for none.
+    fn answers(&self) -> bool {
+        matches!(Entry::new(SERVICE, "none").and_then(|entry| entry.get_password()), Ok(_) | Err(Error::NoEntry))
+    }
 }
 
 #[tauri::command]
@@ -34,4 +43,14 @@ pub async fn store_secret(
     value: String,
 ) -> Answer<SecretPlace> {
     blocking(window, move |shell, _| Ok(shell.vault.store(&name, environment, value.into()))).await
+}
+
+#[tauri::command]
+pub async fn remove_secret(window: Window, name: String, environment: Environment) -> Answer<()> {
+    blocking(window, move |shell, _| Ok(shell.vault.remove(&name, environment)?)).await
+}
+
+#[tauri::command]
+pub async fn secrets(window: Window, draft: Draft) -> Answer<SecretList> {
+    blocking(window, move |shell, _| Ok(shell.vault.list(&draft))).await
 }

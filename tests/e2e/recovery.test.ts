@@ -66,6 +66,45 @@ test("an unfinished run is resumed, and a record in doubt is skipped", async () 
   expect(urls(endpoint)).toEqual(["/2", "/3", "/4"]);
 });
 
+test("a killed run is resumed in the next window, and its record in doubt is resent", async () => {
+  let answers = false;
+  const endpoint = await startEndpoint(({ url }) => (answers || url !== "/3" ? 200 : undefined));
+  const killed = await launch(posting(5, endpoint.url));
+  await killed.run("Run under way");
+  await killed.sees('[data-step="send"] [data-outcome="sent"]', "2");
+  const sent = [];
+  await expect.poll(() => sent.push(...urls(endpoint))).toBe(3);
+  await killed.kill();
+
+  answers = true;
+  const designer = await launch({ after: killed, open: "test.pipeline.json" });
+  await designer.press("History");
+  await designer.sees(".run-result", "Run 1 unfinished");
+  await designer.look("killed");
+  await designer.press("Resume");
+  await designer.press("Resend those in doubt");
+  expect(urls(endpoint)).toEqual(["/4", "/5"]);
+  await designer.press("Resend those in doubt", "//dialog");
+  await designer.sees(".run-result", "Run succeeded");
+  expect(urls(endpoint)).toEqual(["/3"]);
+});
+
+test("a run whose input has changed cannot be resumed, and starts over once that is confirmed", async () => {
+  const statuses = { "/2": [422] };
+  const endpoint = await startEndpoint(({ url }) => statuses[url]?.shift() ?? 200);
+  const designer = await launch(posting(2, endpoint.url));
+  await designer.run("Run failed");
+  endpoint.take();
+  writeFileSync(join(designer.home, "bins.csv"), bins(3));
+  await designer.press("Resume");
+  await designer.sees(".problem-row", "nput has changed");
+  await designer.press("Start over");
+  expect(urls(endpoint)).toEqual([]);
+  await designer.press("Start over", "//dialog");
+  await designer.sees(".run-result", "Run succeeded");
+  expect(urls(endpoint)).toEqual(["/1", "/2", "/3"]);
+});
+
 test("a mass delete waits to be confirmed, and Resync sends what is unchanged", async () => {
   const endpoint = await startEndpoint();
   const changes = { id: "changes", type: "detect_changes", key: ["n"], deletes: true };

@@ -61,6 +61,8 @@ test("a token reaches the API and never the file, and belongs to one environment
   await designer.choose("Environment", "Test");
   await designer.sees(".inspector", "No value is stored for Test");
   await designer.click(".toolbar .run.primary");
+  await designer.sees("dialog", "no value is set for the secret API_TOKEN");
+  await designer.awaitRun("Run not started");
   await designer.sees(".problem-row", "API_TOKEN");
   expect(endpoint.take()).toEqual([]);
 });

@@ -50,9 +50,9 @@ impl Operator for Sieve<FormulaSetting> {
 
 impl Worker for Sieve<CompiledFormula<'_>> {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
-        let (condition, dropped, arena) = (&self.condition, self.dropped, out.arena());
+        let (condition, dropped) = (&self.condition, self.dropped);
         out.each(rows, |row, out| {
-            if condition.holds(&row, arena)? {
+            if condition.decides(&row, out)? {
                 return out.pass(row);
             }
             out.send(dropped, row);

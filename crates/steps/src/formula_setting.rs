@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use pipewright_engine::Checker;
+use pipewright_engine::{Checker, Outlet, Reckoning};
 use pipewright_formula::{Checked, Evaluator, Formula, Params};
-use pipewright_record::{Accessor, Arena, Diagnostic, Fault, Fields, Kind, Path, Record, Row, Setting, Value};
+use pipewright_record::{
+    Accessor, Arena, Cell, Diagnostic, Fault, Fields, Kind, Path, Record, Row, Setting, Value, json,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
@@ -46,26 +48,57 @@ impl FormulaText {
         let formula = Formula::parse(&self.0).map_err(|problem| checker.report(&setting, problem)).ok()?;
         let Checked { diagnostics, result } = check(&formula, fields, checker.params());
         diagnostics.into_iter().for_each(|problem| checker.report(&setting, problem));
-        Some(FormulaSetting { formula, gives: result, params: Arc::new(checker.params().clone()), setting })
+        let (text, params) = (self.0.clone(), Arc::new(checker.params().clone()));
+        Some(FormulaSetting { formula, gives: result, text, params, setting })
     }
 }
 
 pub struct FormulaSetting {
     pub formula: Formula,
     pub gives: Fields,
+    text: String,
     params: Arc<Params>,
     setting: Setting,
 }
 
 impl FormulaSetting {
     pub fn compile(&self) -> CompiledFormula<'_> {
-        CompiledFormula { evaluator: self.formula.evaluator(&self.params), setting: &self.setting }
+        CompiledFormula { evaluator: self.formula.evaluator(&self.params), setting: &self.setting, source: self }
+    }
+
+    /// What it reads of a record, for a user who follows that record.
+    #[cold]
+    pub fn reckoning(&self, row: &Row) -> Reckoning {
+        let read = self.formula.reads();
+        let reads = read.is_some();
+        let respelt = |path: &Path| Path::of(path.segments().to_vec()).to_string();
+        let value = |path: &Path| Accessor::new(path.clone()).read(row).map_or(Cell::Null, Cell::from);
+        let fields: IndexMap<_, _> = read.into_iter().flatten().rev().map(|it| (respelt(it), value(it))).collect();
+        let arena = Arena::default();
+        let params = self.params.iter().map(|(name, value)| (format!("params.{name}"), value));
+        let params = params.filter(|(name, _)| self.text.contains(name.as_str()));
+        let params = params.map(|(name, value)| (name, json::from_config(value, &arena).into()));
+        Reckoning {
+            setting: self.setting.clone(),
+            formula: self.text.clone(),
+            rule: None,
+            sets: None,
+            holds: None,
+            reads: reads.then(|| fields.keys().cloned().collect()),
+            values: fields.into_iter().chain(params).collect(),
+        }
+    }
+
+    /// As [`FormulaSetting::reckoning`], where the formula gives a field its value.
+    pub fn reckoning_of(&self, target: &Path, row: &Row) -> Reckoning {
+        Reckoning { sets: Some(Path::of(target.segments().to_vec()).to_string()), ..self.reckoning(row) }
     }
 }
 
 pub struct CompiledFormula<'s> {
     evaluator: Evaluator,
     pub setting: &'s Setting,
+    source: &'s FormulaSetting,
 }
 
 impl CompiledFormula<'_> {
@@ -77,6 +110,16 @@ impl CompiledFormula<'_> {
     #[inline]
     pub fn holds<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<bool, Fault> {
         self.evaluator.holds(row, arena).map_err(|fault| fault.setting(self.setting))
+    }
+
+    /// As [`CompiledFormula::holds`], and says why to a user who follows the record.
+    #[inline]
+    pub fn decides<'a>(&'a self, row: &Row<'a>, out: &Outlet<'a>) -> Result<bool, Fault> {
+        let holds = self.holds(row, out.arena());
+        if out.follows(row) {
+            out.explain(Reckoning { holds: holds.as_ref().ok().copied(), ..self.source.reckoning(row) });
+        }
+        holds
     }
 }
 
@@ -126,6 +169,13 @@ pub struct CompiledAssignment<'s> {
 }
 
 impl CompiledAssignment<'_> {
+    #[inline]
+    pub fn explain(&self, row: &Row, out: &Outlet) {
+        if out.follows(row) {
+            out.explain(self.value.source.reckoning_of(self.target.path(), row));
+        }
+    }
+
     #[inline]
     pub fn apply<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
         let value = self.value.eval(row, arena)?;

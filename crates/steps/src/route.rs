@@ -69,10 +69,10 @@ impl Operator for Junction<FormulaSetting> {
 
 impl Worker for Junction<CompiledFormula<'_>> {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
-        let (routes, otherwise, arena) = (&self.routes, self.otherwise, out.arena());
+        let (routes, otherwise) = (&self.routes, self.otherwise);
         out.each(rows, |row, out| {
             for (condition, port) in routes {
-                if condition.holds(&row, arena)? {
+                if condition.decides(&row, out)? {
                     out.send(*port, row);
                     return out.pass(row);
                 }

@@ -29,12 +29,23 @@ macro_rules! folder {
         Folder {
             name: $name,
             pipeline: include_str!(concat!("../../../pipelines/", $name, "/", $name, ".pipeline.json")),
-            data: &[$(($data, include_str!(concat!("../../../pipelines/", $name, "/", $data)))),*],
+            data: &[
+                $(($data, include_str!(concat!("../../../pipelines/", $name, "/", $data))),)*
+                (
+                    concat!($name, ".tests/sample.test.json"),
+                    include_str!(concat!("../../../pipelines/", $name, "/", $name, ".tests/sample.test.json")),
+                ),
+            ],
         }
     };
 }
 
-const FOLDERS: [Folder; 2] = [folder!("parts-to-api", "parts.csv"), folder!("sensor-alerts", "readings.xml")];
+const FOLDERS: [Folder; 4] = [
+    folder!("parts-to-api", "parts.csv"),
+    folder!("monthly-orders", "customers.csv", "orders.csv"),
+    folder!("sensor-alerts", "readings.xml"),
+    folder!("two-way-deals", "offline-edits.jsonl"),
+];
 
 impl BuiltInExample {
     pub fn all() -> Vec<Self> {
@@ -59,7 +70,7 @@ impl BuiltInExample {
         for (file, text) in example.data.iter().copied().chain([(file_name.as_str(), example.pipeline)]) {
             let path = folder.join(file);
             if !path.exists() {
-                let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&path, text));
+                let written = fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, text));
                 written.map_err(|cause| FileError::Write { path, cause })?;
             }
         }

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
-use pipewright_engine::{Environment, SecretStore};
+use pipewright_engine::{Draft, Environment, SecretStore, secrets_of};
 use secrecy::SecretString;
 use serde::Serialize;
 use ts_rs::TS;
@@ -12,6 +13,9 @@ pub trait Keychain: Send + Sync {
     fn read(&self, account: &str) -> Option<SecretString>;
     /// False if the keychain did not take it.
     fn write(&self, account: &str, secret: &SecretString) -> bool;
+    /// False if the keychain may still have it.
+    fn delete(&self, account: &str) -> bool;
+    fn answers(&self) -> bool;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
@@ -19,6 +23,29 @@ pub trait Keychain: Send + Sync {
 pub enum SecretPlace {
     Keychain,
     Memory,
+}
+
+/// The secrets that a pipeline names in any environment.
+#[derive(Debug, Serialize, TS)]
+pub struct SecretList {
+    pub has_keychain: bool,
+    pub secrets: Vec<ListedSecret>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ListedSecret {
+    pub name: String,
+    /// The connections and steps that name it.
+    pub used_by: Vec<String>,
+    pub standings: Vec<SecretStanding>,
+}
+
+#[derive(Debug, PartialEq, Serialize, TS)]
+pub struct SecretStanding {
+    pub environment: Environment,
+    pub is_needed: bool,
+    /// `None` if it has no value there.
+    pub place: Option<SecretPlace>,
 }
 
 type Held = Option<(SecretString, SecretPlace)>;
@@ -40,6 +67,36 @@ impl Vault {
         let place = if is_kept { SecretPlace::Keychain } else { SecretPlace::Memory };
         self.held.lock().insert(account, Some((secret, place)));
         place
+    }
+
+    /// Where an earlier value is in the keychain and will not go, nothing is changed.
+    pub fn remove(&self, name: &str, environment: Environment) -> Result<(), String> {
+        let account = account(name, environment);
+        let mut keeping = self.keychain.iter().filter(|keychain| keychain.read(&account).is_some());
+        if keeping.any(|keychain| !keychain.delete(&account)) {
+            return Err(format!("the keychain did not let go of `{name}`. Unlock it, and try again"));
+        }
+        self.held.lock().insert(account, None);
+        Ok(())
+    }
+
+    pub fn list(&self, draft: &Draft) -> SecretList {
+        let needs =
+            Environment::ALL.map(|environment| (environment, secrets_of(&Draft { environment, ..draft.clone() })));
+        let mut users: IndexMap<&String, IndexSet<String>> = IndexMap::new();
+        for (name, own) in needs.iter().flat_map(|(_, named)| named) {
+            users.entry(name).or_default().extend(own.iter().cloned());
+        }
+        let listed = |(name, users): (&String, IndexSet<String>)| {
+            let standings = needs.iter().map(|(environment, named)| SecretStanding {
+                environment: *environment,
+                is_needed: named.contains_key(name),
+                place: self.place(name, *environment),
+            });
+            ListedSecret { name: name.clone(), used_by: users.into_iter().collect(), standings: standings.collect() }
+        };
+        let has_keychain = self.keychain.as_ref().is_some_and(|keychain| keychain.answers());
+        SecretList { has_keychain, secrets: users.into_iter().map(listed).collect() }
     }
 
     pub fn place(&self, name: &str, environment: Environment) -> Option<SecretPlace> {
@@ -82,6 +139,14 @@ mod tests {
             self.0.lock().insert(account.into(), secret.clone());
             true
         }
+
+        fn delete(&self, account: &str) -> bool {
+            self.0.lock().remove(account).is_some()
+        }
+
+        fn answers(&self) -> bool {
+            true
+        }
     }
 
     #[test]
@@ -92,6 +157,27 @@ mod tests {
         let next_launch = Vault::new(Some(Box::new(keychain)));
         assert_eq!(next_launch.get("TOKEN", Environment::Test).unwrap().expose_secret(), "abc");
         assert_eq!(next_launch.place("TOKEN", Environment::Production), None);
+    }
+
+    #[test]
+    fn the_list_has_what_each_environment_needs_and_a_removed_value_stays_gone() {
+        let text = r#"{"version": 1, "steps": [{"id": "send", "url": "${secret:KEY} $${secret:TEXT}"}],
+            "connections": {"api": {"type": "http", "auth": {"token": "${secret:TOKEN}"}}},
+            "environments": {"Test": {"connections": {"api": {"type": "sandbox"}}}}}"#;
+        let (draft, keychain) = (Draft { text: text.into(), ..Draft::default() }, Shared::default());
+        let vault = Vault::new(Some(Box::new(keychain.clone())));
+        vault.store("TOKEN", Environment::Production, "abc".into());
+        let list = vault.list(&draft).secrets;
+        assert_eq!(
+            Vec::from_iter(list.iter().map(|it| (&*it.name, &*it.used_by[0]))),
+            [("TOKEN", "api"), ("KEY", "send")]
+        );
+        let standings = Vec::from_iter(list[0].standings.iter().map(|it| (it.is_needed, it.place.is_some())));
+        assert_eq!(standings, [(true, false), (false, false), (true, false), (true, true)]);
+
+        vault.remove("TOKEN", Environment::Production).unwrap();
+        assert_eq!(vault.place("TOKEN", Environment::Production), None);
+        assert!(keychain.0.lock().is_empty());
     }
 
     #[test]

@@ -6,6 +6,7 @@ import { edit, useDocument } from "../document/store";
 import { SchemaForm } from "../forms/SchemaForm";
 import { StepScope, useSetting } from "../forms/scope";
 import { ProblemsAt } from "../problems/ProblemsAt";
+import { Operations } from "../sync/Operations";
 import { IconButton, NameInput, Select } from "../widgets/controls";
 import { blankConnection, connectionSchema, connectionsOf, DATABASE, withConnectionRenamed } from "./connections";
 import { DatabaseTest } from "./databases";
@@ -17,9 +18,10 @@ interface ConnectionCardProps {
   name: string;
   /** The environment whose own version of the connection this is, if any. */
   environment?: string;
+  showsOperations?: boolean;
 }
 
-function Card({ name, environment }: ConnectionCardProps): ReactNode {
+function Card({ name, environment, showsOperations }: ConnectionCardProps): ReactNode {
   const path: Path = [...(environment ? ["environments", environment] : []), "connections", name];
   const setting = useSetting(path);
   const connections = useDocument((state) => connectionsOf(state.pipeline));
@@ -62,8 +64,11 @@ function Card({ name, environment }: ConnectionCardProps): ReactNode {
       <SchemaForm
         path={path}
         schema={schema}
-        handledElsewhere={["type", ...(isFile ? FOR_SERVERS.filter((key) => !present.has(key)) : [])]}
+        handledElsewhere={["type", "operations", ...(isFile ? FOR_SERVERS.filter((key) => !present.has(key)) : [])]}
       />
+      {schema.properties?.operations && (
+        <Operations path={[...path, "operations"]} schema={schema.properties.operations} startOpen={showsOperations} />
+      )}
       {type === DATABASE && (environment ?? current) === current && <DatabaseTest name={name} />}
     </div>
   );

@@ -1,22 +1,19 @@
 import { KeyRound } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
-import { create } from "zustand";
+import { type ReactNode, useState } from "react";
 import { bridge } from "../bridge/bridge";
 import type { SecretPlace } from "../bridge/contract";
+import { useAnswer } from "../bridge/useAnswer";
 import { asText } from "../document/json";
 import { useDocument } from "../document/store";
 import { type EditorProps, useSetting } from "../forms/scope";
-import { refreshPreview } from "../preview/store";
 import { Input, NameInput } from "../widgets/controls";
 import { Notice } from "../widgets/surfaces";
+import { storeSecret, useSecretsStored } from "./secrets";
 
 const PLACE_WORDS: Record<SecretPlace, string> = {
   keychain: "kept in the system keychain",
   memory: "held in memory until this window closes, because no system keychain is available",
 };
-
-/** Counts the values stored, so that what rests on a secret can be asked again. */
-export const useSecretsStored = create(() => 0);
 
 const refuseName = (name: string): string | undefined =>
   /^[A-Za-z_]\w*$/.test(name) ? undefined : "Use letters, digits and underscores.";
@@ -30,24 +27,16 @@ export function SecretEditor({ path, label }: EditorProps): ReactNode {
   const connection = path[path.indexOf("connections") + 1];
   const name = named ?? `${connection}_${path.at(-1)}`.toUpperCase().replace(/\W/g, "_");
   const [value, setValue] = useState("");
-  const [place, setPlace] = useState<SecretPlace | null>(null);
-
-  useEffect(() => {
-    let current = true;
-    void bridge.secretPlace(name, environment).then((found) => current && setPlace(found));
-    return () => {
-      current = false;
-    };
-  }, [name, environment]);
+  const { answer: place } = useAnswer(`${useSecretsStored()} ${environment} ${name}`, () =>
+    bridge.secretPlace(name, environment),
+  );
 
   const refer = (to: string): void => setting.set(`\${secret:${to}}`);
   const store = async (secret: string): Promise<void> => {
     if (secret === "") return;
-    setPlace(await bridge.storeSecret(name, environment, secret));
+    await storeSecret(name, environment, secret);
     setValue("");
     if (named === undefined) refer(name);
-    useSecretsStored.setState((count) => count + 1, true);
-    refreshPreview();
   };
 
   return (

@@ -9,7 +9,7 @@ import { ProblemNotice } from "../problems/ProblemsAt";
 import { Suggesting } from "../widgets/Suggesting";
 import { Notice, Prose } from "../widgets/surfaces";
 import { sentence } from "../widgets/words";
-import { useSecretsStored } from "./SecretEditor";
+import { useSecretsStored } from "./secrets";
 
 const TYPING_PAUSE_MS = 250;
 

@@ -4,6 +4,7 @@ import type { RunSummary } from "../bridge/contract";
 import { useDocument } from "../document/store";
 import { Hint, Notice, Prose } from "../widgets/surfaces";
 import { counted, sentence, shortCount } from "../widgets/words";
+import { duration, paramsInWords } from "./counts";
 import { Results } from "./Results";
 import { RunStatus } from "./RunStatus";
 import { isActive, useRun } from "./store";
@@ -28,7 +29,7 @@ export function History(): ReactNode {
   if (!chosen) {
     return (
       <Hint icon={HistoryIcon} title={`No runs in ${environment} yet`}>
-        Each run is listed here, with the records that failed, were rejected or are in doubt.
+        Each run is listed here, with its counts, its requests, and the records that failed or were rejected.
       </Hint>
     );
   }
@@ -52,16 +53,22 @@ export function History(): ReactNode {
       </div>
       <div className="list-pane">
         <Results
+          key={chosen.id}
           headline={
             <>
               <strong>Run {chosen.id}</strong>
-              {chosen.report && <span className="muted">{chosen.report.seconds.toFixed(2)} s</span>}
+              {chosen.report && <span className="muted">{duration(chosen.report.seconds)}</span>}
             </>
           }
           report={chosen.report}
           summary={chosen}
           mayGoOn={chosen === runs[0]}
         >
+          {paramsInWords(chosen) !== "" && (
+            <p className="muted">
+              With <code>{paramsInWords(chosen)}</code>
+            </p>
+          )}
           {statusOf(chosen) === "unfinished" && (
             <Notice tone="warning">This run has not ended: it was killed, or is still under way elsewhere.</Notice>
           )}

@@ -1,27 +1,32 @@
 import { type ReactNode, useState } from "react";
-import type { Failure, RunReport, RunSummary, SandboxLog } from "../bridge/contract";
+import { bridge } from "../bridge/bridge";
+import type { Count, DryPass, Failure, RunReport, RunSummary, SandboxLog, Trouble } from "../bridge/contract";
+import { useAnswer } from "../bridge/useAnswer";
 import { Requests } from "../data/Requests";
 import { graph } from "../document/actions";
-import { useDocument } from "../document/store";
+import { currentDraft, useDocument } from "../document/store";
 import { downstreamOf } from "../document/wiring";
 import { ProblemRows } from "../problems/ProblemList";
 import { problemOf } from "../problems/problems";
 import { follow, sourcesOf } from "../stepper/store";
 import { Notice, Prose } from "../widgets/surfaces";
-import { formatCount } from "../widgets/words";
+import { formatCount, humanised } from "../widgets/words";
 import { CountsTable } from "./CountsTable";
+import { Exchanges } from "./Exchanges";
+import { KeptRecords } from "./KeptRecords";
 import { Offers } from "./Offers";
+import { Outlook } from "./Outlook";
 import { withButtonNames } from "./recovery";
-import { Troubles } from "./Troubles";
 
-function FollowFailure({ failure: { step, record_id: id } }: { failure: Failure }): ReactNode {
+function FollowFailure({ failure, run }: { failure: Failure; run: RunSummary | undefined }): ReactNode {
+  const { step, record_id: id } = failure;
   const pipeline = useDocument((state) => state.pipeline);
   const source = sourcesOf(pipeline).find((candidate) =>
     downstreamOf(candidate, graph.mainWires(pipeline)).has(step ?? ""),
   );
   if (id === null || source === undefined) return null;
   return (
-    <button className="button" onClick={() => follow({ source, id })}>
+    <button className="button" onClick={() => follow({ source, id }, { run, step })}>
       Follow record {id}
     </button>
   );
@@ -47,6 +52,7 @@ interface ResultsProps {
   /** The counts so far, while there is no report. */
   progress?: RunReport["steps"];
   summary: RunSummary | undefined;
+  dryPass?: DryPass | null;
   sandbox?: SandboxLog | null;
   /** Only the latest real run can be gone on from. */
   mayGoOn: boolean;
@@ -54,12 +60,36 @@ interface ResultsProps {
   children?: ReactNode;
 }
 
+const isOf = ({ step, outcome }: Count, record: Trouble): boolean =>
+  record.step === step && (outcome === null || record.outcome === outcome);
+
 /** What came of one run, whether it has just ended or is from the history. */
-export function Results({ headline, report, progress, summary, sandbox, mayGoOn, children }: ResultsProps): ReactNode {
-  const [wanted, setWanted] = useState("Counts");
-  const views = Object.entries({ Counts: null, "To look at": summary?.troubles, "Sandbox received": sandbox?.total });
+export function Results(props: ResultsProps): ReactNode {
+  const { headline, report, progress, summary, dryPass, sandbox, mayGoOn, children } = props;
+  const [wanted, setWanted] = useState<string>();
+  const [opened, setOpened] = useState<{ count: Count; total: number; title: string }>();
+  const { answer: traffic } = useAnswer(summary?.report ? String(summary.id) : null, () =>
+    bridge.traffic(currentDraft(), summary?.id ?? 0),
+  );
+  const views = Object.entries({
+    "Would write": dryPass && report?.status !== "refused" && report?.status !== "cancelled" ? null : undefined,
+    Counts: null,
+    "To look at": summary?.troubles,
+    Requests: traffic?.total === sandbox?.total ? undefined : traffic?.total,
+    "Sandbox received": sandbox?.total,
+    ...(opened && { [opened.title]: opened.total }),
+  });
   const present = views.filter(([, count]) => count !== 0 && count !== undefined);
-  const view = present.some(([title]) => title === wanted) ? wanted : "Counts";
+  const view = (present.find(([title]) => title === wanted) ?? present[0])?.[0];
+  const open = (count: Count, total: number): void => {
+    const title = `${humanised(count.outcome ?? "in")} at ${count.step}`;
+    setOpened({ count, total, title });
+    setWanted(title);
+  };
+  const recordsOf = (count: Count) => async (skip: number, most: number) =>
+    summary
+      ? bridge.countedRecords(currentDraft(), summary.id, count, skip, most)
+      : (dryPass?.records ?? []).filter((record) => isOf(count, record)).slice(skip, skip + most);
   return (
     <>
       <div className="panel-bar">
@@ -77,17 +107,35 @@ export function Results({ headline, report, progress, summary, sandbox, mayGoOn,
           {view === "Sandbox received" && sandbox && sandbox.requests.length < sandbox.total && (
             <span className="muted">Showing {formatCount(sandbox.requests.length)}.</span>
           )}
-          {report?.failure && !summary?.troubles && <FollowFailure failure={report.failure} />}
+          {report?.failure && !summary?.troubles && <FollowFailure failure={report.failure} run={summary} />}
           {mayGoOn && <Offers report={report} summary={summary} />}
         </div>
       </div>
-      {view === "To look at" && summary && <Troubles key={summary.id} run={summary} />}
+      {view === "To look at" && summary && (
+        <KeptRecords
+          total={summary.troubles}
+          load={(skip, most) => bridge.troubles(currentDraft(), summary.id, skip, most)}
+          run={summary}
+        />
+      )}
+      {opened && view === opened.title && (
+        <KeptRecords key={view} total={opened.total} load={recordsOf(opened.count)} run={summary} />
+      )}
+      {view === "Requests" && traffic && <Exchanges traffic={traffic} />}
       {view === "Sandbox received" && sandbox && <Requests requests={sandbox.requests} />}
+      {view === "Would write" && dryPass && (
+        <div className="scroll padded stack snug">
+          {children}
+          <Outlook pass={dryPass} />
+        </div>
+      )}
       {view === "Counts" && (
         <div className="scroll padded stack snug">
           {children}
           {report && <Messages report={report} />}
-          {report?.status !== "refused" && <CountsTable steps={report?.steps ?? progress ?? {}} />}
+          {report?.status !== "refused" && (
+            <CountsTable steps={report?.steps ?? progress ?? {}} onOpen={summary || dryPass ? open : undefined} />
+          )}
         </div>
       )}
     </>

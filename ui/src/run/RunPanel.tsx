@@ -2,25 +2,20 @@ import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { stateKey, useDocument } from "../document/store";
 import { Hint, Notice } from "../widgets/surfaces";
+import { duration } from "./counts";
 import { Results } from "./Results";
-import { RunStatus } from "./RunStatus";
+import { ReadingProgress, RunStatus } from "./RunStatus";
 import { isActive, type RunState, useRun } from "./store";
 import { useRuns } from "./useRuns";
 
 function Headline({ run }: { run: RunState }): ReactNode {
   const seconds = (run.report ?? run.progress)?.seconds;
+  const ending = run.dryPass && run.report?.status === "failed" ? "doomed" : (run.report?.status ?? "failed");
   return (
     <>
-      <RunStatus
-        subject={run.dryRun ? "Dry run" : "Run"}
-        status={isActive(run) ? run.phase : (run.report?.status ?? "failed")}
-      />
-      {seconds !== undefined && run.report?.status !== "refused" && (
-        <span className="muted">{seconds.toFixed(2)} s</span>
-      )}
-      {isActive(run) && run.progress?.bytes_total ? (
-        <progress aria-label="Share of the input read" value={run.progress.bytes_read} max={run.progress.bytes_total} />
-      ) : null}
+      <RunStatus subject={run.dryRun ? "Dry run" : "Run"} status={isActive(run) ? run.phase : ending} />
+      {seconds !== undefined && run.report?.status !== "refused" && <span className="muted">{duration(seconds)}</span>}
+      {isActive(run) && <ReadingProgress />}
     </>
   );
 }
@@ -41,10 +36,12 @@ export function RunPanel(): ReactNode {
   const summary = isOfThisState ? runs?.find(({ id }) => id === report?.run_id) : undefined;
   return (
     <Results
+      key={String(isActive(run))}
       headline={<Headline run={run} />}
       report={report}
       progress={progress?.steps}
       summary={summary}
+      dryPass={run.dryPass}
       sandbox={report?.status === "refused" ? null : run.sandbox}
       mayGoOn={isOfThisState && !run.dryRun && runs !== undefined && (!summary || summary === runs[0])}
     >

@@ -1,5 +1,6 @@
 import { CircleAlert, CircleCheck, CircleStop, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { useRun } from "./store";
 
 const UNFINISHED: [LucideIcon, string, string] = [TriangleAlert, "warning", "unfinished"];
 
@@ -9,6 +10,7 @@ const LOOKS: Record<string, typeof UNFINISHED> = {
   succeeded: [CircleCheck, "ready", "succeeded"],
   failed: [CircleAlert, "error", "failed"],
   cancelled: [CircleStop, "idle", "cancelled"],
+  doomed: [CircleAlert, "error", "found that a run would stop"],
   refused: [CircleAlert, "error", "not started"],
 };
 
@@ -20,4 +22,10 @@ export function RunStatus({ subject, status }: { subject: string; status: string
       {`${subject} ${words}`}
     </strong>
   );
+}
+
+export function ReadingProgress(): ReactNode {
+  const progress = useRun((state) => state.progress);
+  if (!progress?.bytes_total) return null;
+  return <progress aria-label="Share of the input read" value={progress.bytes_read} max={progress.bytes_total} />;
 }

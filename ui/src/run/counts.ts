@@ -1,7 +1,20 @@
-import type { StepCounts } from "../bridge/contract";
+import type { RunSummary, StepCounts } from "../bridge/contract";
 
 const DELIVERED = ["handled", "sent", "would_send"];
 
 /** How many records a writer has written or sent, or would have. */
 export const deliveredBy = ({ outcomes }: StepCounts): number =>
   DELIVERED.reduce((sum, outcome) => sum + (outcomes[outcome] ?? 0), 0);
+
+export function duration(seconds: number): string {
+  if (seconds < 0.001) return "<1 ms";
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}
+
+/** The parameters that a run was given in place of the file's own. */
+export const paramsInWords = ({ call }: RunSummary): string =>
+  Object.entries(call.params)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(", ");

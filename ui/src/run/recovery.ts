@@ -52,7 +52,9 @@ const resendFailed = (run: number): Offer => ({
 });
 
 const has = (pipeline: Pipeline, type: string): boolean => stepsOf(pipeline).some((step) => typeOf(step) === type);
-const keepsLedger = (pipeline: Pipeline): boolean => has(pipeline, "write_http");
+const shares = (pipeline: Pipeline): boolean =>
+  stepsOf(pipeline).some((step) => step.get("template") === "transform-share-rest");
+const keepsLedger = (pipeline: Pipeline): boolean => has(pipeline, "write_http") || shares(pipeline);
 const remembersRecords = (pipeline: Pipeline): boolean => has(pipeline, "detect_changes");
 
 /** The ways on from the latest run. One that was killed has no report, and one that was turned away no summary. */
@@ -82,6 +84,7 @@ const quoted = ({ title }: Offer): string => `“${title}”`;
 /** Longer phrases come first, as they hold the shorter. */
 const BUTTON_FOR_FLAGS: [string, string][] = [
   ["`--resume` and `--in-doubt resend`", quoted(RESEND_DOUBTFUL)],
+  ["`--in-doubt resend`", quoted(RESEND_DOUBTFUL)],
   ["`--in-doubt skip`", quoted(SKIP_DOUBTFUL)],
   ["`--resume --allow-mass-delete`", quoted(CONFIRM_DELETES)],
   ["`--resume`", quoted(RESUME)],
@@ -96,6 +99,9 @@ export const withButtonNames = (text: string): string =>
 
 /** Run state is known by the file's name and folder. This says what a copy under another will repeat, if anything. */
 export function stateLeftBehind(pipeline: Pipeline, latest: RunSummary): string | undefined {
+  if (shares(pipeline)) {
+    return "Share datasets stay in the old folder. In another folder, this file will insert its new records again.";
+  }
   if (keepsLedger(pipeline) && latest.status !== "succeeded") {
     return "The last run is unfinished, and this file cannot resume it. Its first run sends every record, also those that were delivered.";
   }

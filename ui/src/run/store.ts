@@ -1,9 +1,19 @@
 import { create } from "zustand";
 import { showTab } from "../app/panel";
 import { bridge, messageOf } from "../bridge/bridge";
-import type { Progress, Recovery, RunReport, SandboxLog, StepCounts } from "../bridge/contract";
+import type {
+  Draft,
+  DryPass,
+  Progress,
+  Recovery,
+  RunOptions,
+  RunReport,
+  SandboxLog,
+  StepCounts,
+} from "../bridge/contract";
 import { failuresIn, type Status } from "../canvas/status";
 import { currentDraft, onDraftChange, stateKey, useDocument } from "../document/store";
+import { ask, useDialog } from "../files/dialogs";
 import { refreshPreview } from "../preview/store";
 
 export interface RunState {
@@ -11,6 +21,7 @@ export interface RunState {
   dryRun: boolean;
   progress: Progress | null;
   report: RunReport | null;
+  dryPass: DryPass | null;
   sandbox: SandboxLog | null;
   error: string | null;
   /** The pipeline has been edited since this run began. */
@@ -24,6 +35,7 @@ export const useRun = create<RunState>(() => ({
   dryRun: false,
   progress: null,
   report: null,
+  dryPass: null,
   sandbox: null,
   error: null,
   outdated: false,
@@ -44,23 +56,50 @@ const PLAIN_RUN: Recovery = {
   allow_mass_delete: false,
 };
 
+const onProgress = (progress: Progress): void => useRun.setState({ progress });
+
+async function rehearse(draft: Draft, options: RunOptions): Promise<DryPass> {
+  useRun.setState({ dryRun: true });
+  const dryPass = await bridge.dryPass(draft, options, onProgress, stopper.signal);
+  useRun.setState({ dryPass, report: dryPass.report, phase: "over" });
+  return dryPass;
+}
+
+/** Shows the dry pass in a dialog, and resolves with whether the user then wants the run. */
+async function isConfirmed(draft: Draft, options: RunOptions): Promise<boolean> {
+  const answer = ask({ kind: "dry-pass" });
+  const close = useDialog.getState().shown?.answer;
+  void answer.then((given) => (given === "confirm" ? undefined : cancelRun()));
+  const { status } = await rehearse(draft, options).then(
+    ({ report }) => report,
+    (error: unknown) => {
+      close?.("cancel");
+      throw error;
+    },
+  );
+  if (status === "refused") {
+    // The run would be refused for the same cause, and the ways on from that apply.
+    useRun.setState({ dryRun: false, dryPass: null });
+    close?.("cancel");
+  }
+  return (await answer) === "confirm";
+}
+
 async function run(dryRun: boolean, recovery: Recovery): Promise<void> {
   stopper = new AbortController();
-  useRun.setState({
-    ...useRun.getInitialState(),
-    phase: "running",
-    dryRun,
-    stateKey: stateKey(useDocument.getState()),
-  });
+  // Taken once, so that what runs is what was confirmed.
+  const draft = currentDraft();
+  const options = { dry_run: dryRun, from_record_id: null, head: null, recovery };
+  const started = { ...useRun.getInitialState(), dryRun, stateKey: stateKey(useDocument.getState()) };
+  useRun.setState({ ...started, phase: "running" });
   showTab("run");
   try {
-    const options = { dry_run: dryRun, from_record_id: null, head: null, recovery };
-    const report = await bridge.run(
-      currentDraft(),
-      options,
-      (progress) => useRun.setState({ progress }),
-      stopper.signal,
-    );
+    if (dryRun) return void (await rehearse(draft, options));
+    const needsDryPass = await bridge.needsDryPass(draft, options);
+    if (stopper.signal.aborted) return useRun.setState({ phase: "idle" });
+    if (needsDryPass && !(await isConfirmed(draft, options))) return;
+    useRun.setState(({ outdated }) => ({ ...started, outdated, phase: "running" }));
+    const report = await bridge.run(draft, options, onProgress, stopper.signal);
     useRun.setState({ report, sandbox: await bridge.sandboxRequests(), phase: "over" });
   } catch (error) {
     useRun.setState({ error: messageOf(error), phase: "over" });

@@ -1,68 +1,43 @@
-import { ChevronLeft, ChevronRight, Footprints } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { Footprints, TriangleAlert } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { StepIcon } from "../catalogue/StepIcon";
 import { labelOf, stepInfo } from "../catalogue/store";
-import { findStep, MAIN, typeOf } from "../document/pipeline";
+import { findStep, typeOf } from "../document/pipeline";
 import { select, selectedStep, useDocument } from "../document/store";
-import { IconButton, Input, Select } from "../widgets/controls";
-import { Hint } from "../widgets/surfaces";
-import { summaryOf, type Visit } from "./journey";
-import { follow, sourcesOf, useStepper } from "./store";
+import { Hint, Prose } from "../widgets/surfaces";
+import { formatCount, sentence } from "../widgets/words";
+import { isDiverted, summaryOf, type Visit } from "./journey";
+import { RecordPicker } from "./RecordPicker";
+import { sourcesOf, turnTo, useStepper } from "./store";
 import { VisitDetail } from "./VisitDetail";
 
 function VisitRow({ visit, current }: { visit: Visit; current: boolean }): ReactNode {
   const step = useDocument((state) => findStep(state.pipeline, visit.step));
+  const row = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (current) row.current?.scrollIntoView({ block: "nearest" });
+  }, [current]);
   if (!step) return null;
   return (
-    <button className="list-row visit" aria-current={current} onClick={() => select([visit.step])}>
+    <button ref={row} className="list-row visit" aria-current={current} onClick={() => select([visit.step])}>
       <StepIcon info={stepInfo(typeOf(step))} />
       <span className="clip">{labelOf(step)}</span>
-      <span className="clip outcome" data-diverted={visit.departures.some(({ port }) => port !== MAIN)}>
+      <span className="clip outcome" data-diverted={visit.departures.some((left) => isDiverted(visit, left))}>
         {summaryOf(visit)}
       </span>
+      {visit.is_unsure && <TriangleAlert className="unsure" aria-label="A run may do otherwise" />}
     </button>
   );
 }
 
-function RecordPicker({ sources }: { sources: string[] }): ReactNode {
-  const record = useStepper((state) => state.record);
-  const [cleared, setCleared] = useState(false);
-  const goTo = (id: number): void => follow({ ...record, id });
+function NoJourney(): ReactNode {
+  const { record, reading, failure, error } = useStepper();
+  const why = error ?? failure?.reason ?? "The source ends before it, or has a problem to fix first";
   return (
-    <div className="panel-bar">
-      <strong>Record</strong>
-      <div className="record-picker">
-        <IconButton
-          icon={ChevronLeft}
-          label="Previous record"
-          disabled={record.id <= 1}
-          onClick={() => goTo(record.id - 1)}
-        />
-        <Input
-          label="Record number"
-          inputMode="numeric"
-          value={cleared ? "" : String(record.id)}
-          onBlur={() => setCleared(false)}
-          onChange={(text) => {
-            setCleared(text === "");
-            if (/^[1-9]\d{0,14}$/.test(text)) goTo(Number(text));
-          }}
-        />
-        <IconButton icon={ChevronRight} label="Next record" onClick={() => goTo(record.id + 1)} />
-      </div>
-      {sources.length > 1 && (
-        <Select
-          label="Source"
-          value={record.source}
-          options={sources.map((source) => [source, `of ${source}`] as const)}
-          onChange={(source) => follow({ ...record, source })}
-        />
-      )}
-      <span className="muted trailing">
-        <kbd>↑</kbd> <kbd>↓</kbd> steps <kbd>←</kbd> <kbd>→</kbd> records
-      </span>
-    </div>
+    <Hint icon={Footprints} title={`${reading ? "Looking for" : "No"} record ${formatCount(record.id)}`}>
+      <Prose text={reading ? "Reading the source." : sentence(why)} />
+    </Hint>
   );
 }
 
@@ -70,7 +45,7 @@ function RecordPicker({ sources }: { sources: string[] }): ReactNode {
 const takeFocus = (element: HTMLElement | null): void => element?.focus();
 
 export function Stepper(): ReactNode {
-  const { record, journey, error } = useStepper();
+  const { record, journey, reading } = useStepper();
   const sources = useDocument(useShallow((state) => sourcesOf(state.pipeline)));
   const selected = useDocument(selectedStep);
   if (sources.length === 0) {
@@ -85,13 +60,22 @@ export function Stepper(): ReactNode {
   const found = visits.findIndex((visit) => visit.step === selected);
   const at = found < 0 ? visits.length - 1 : found;
   const current = visits[at];
-  const onKeyDown = (event: KeyboardEvent): void => {
-    const next = visits[at + (event.key === "ArrowDown" ? 1 : -1)];
-    if (event.key === "ArrowLeft") follow({ ...record, id: Math.max(1, record.id - 1) });
-    else if (event.key === "ArrowRight") follow({ ...record, id: record.id + 1 });
-    else if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
-    else if (next) select([next.step]);
+  const goTo = (visit: Visit | undefined): void => visit && select([visit.step]);
+  const moves: Record<string, () => void> = {
+    ArrowLeft: () => turnTo({ ...record, id: Math.max(1, record.id - 1) }),
+    ArrowRight: () => turnTo({ ...record, id: record.id + 1 }),
+    ArrowUp: () => goTo(visits[at - 1]),
+    ArrowDown: () => goTo(visits[at + 1]),
+    Home: () => goTo(visits[0]),
+    End: () => goTo(visits.at(-1)),
+  };
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>): void => {
+    const move = moves[event.key];
+    if (!move) return;
     event.preventDefault();
+    // What has the focus may be gone after the move.
+    event.currentTarget.focus();
+    move();
   };
 
   return (
@@ -103,6 +87,7 @@ export function Stepper(): ReactNode {
         tabIndex={0}
         role="group"
         aria-label="Journey"
+        data-reading={reading}
         onKeyDown={onKeyDown}
       >
         {current ? (
@@ -112,15 +97,10 @@ export function Stepper(): ReactNode {
                 <VisitRow key={visit.step} visit={visit} current={visit === current} />
               ))}
             </div>
-            <VisitDetail visit={current} />
+            <VisitDetail key={current.step} visit={current} />
           </>
         ) : (
-          <Hint
-            icon={Footprints}
-            title={journey || error ? `No record ${record.id}` : `Looking for record ${record.id}`}
-          >
-            {error ?? (journey ? "The source ends before it, or has a problem to fix first." : "Reading the source.")}
-          </Hint>
+          <NoJourney />
         )}
       </div>
     </>

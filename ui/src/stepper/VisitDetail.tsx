@@ -1,89 +1,122 @@
-import { ArrowRight } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
-import { CellView } from "../data/CellView";
+import type { Departure, Dependence } from "../bridge/contract";
 import { NoteView } from "../data/NoteView";
-import { asText } from "../document/json";
-import { ERRORS, findStep, MAIN } from "../document/pipeline";
-import { useDocument } from "../document/store";
+import { ERRORS, MAIN } from "../document/pipeline";
 import { Notice, Prose } from "../widgets/surfaces";
-import { diffFields, type FieldChange } from "./diff";
-import type { Departure, Visit } from "./journey";
+import { formatCount, sentence } from "../widgets/words";
+import { Changes } from "./Changes";
+import { isDiverted, shownDepartures, type Visit } from "./journey";
+import { Reasons } from "./Reasons";
+import { refreshJourney, useStepper } from "./store";
 
-const SHOWN_LENGTH = 2000;
+const PORT_REASONS: Record<string, string> = {
+  dropped: "It does not meet the condition.",
+  otherwise: "It meets the condition of no route.",
+  duplicates: "Another record with the same key is kept in its place.",
+  unmatched: "None of the other records has its key.",
+};
 
-/** The changed fields come first, because they are what the step did. */
-function Changes({ changes }: { changes: FieldChange[] }): ReactNode {
-  const ordered = changes.toSorted((a, b) => Number(a.change === "same") - Number(b.change === "same"));
+const DEPENDENCE_WORDS: Record<Dependence, string> = {
+  earlier: "What this step does depends on the records before this one",
+  batch: "Which records share its request depends on those around it",
+  all: "What this step does depends on all other records",
+  group: "From here on the trail is that of its group, which is made of all records with the same key",
+};
+
+function Company({ visit: { dependence, is_unsure: isUnsure } }: { visit: Visit }): ReactNode {
+  const words = dependence ? DEPENDENCE_WORDS[dependence] : "This step looks in other records";
+  if (!isUnsure) return dependence && dependence !== "batch" && <p className="help">{words}. They were all read.</p>;
   return (
-    <table className="changes">
-      <tbody>
-        {ordered.map(({ change, path, value, oldValue, oldPath }, index) => (
-          <tr key={index} data-change={change}>
-            <td className="tight">{change !== "same" && <span className="badge">{change}</span>}</td>
-            <th className="tight">
-              {oldPath !== undefined && (
-                <span className="was">
-                  {oldPath} <ArrowRight />
-                </span>
-              )}
-              {path}
-            </th>
-            <td>
-              {oldValue !== undefined && (
-                <span className="was">
-                  <CellView cell={oldValue} /> <ArrowRight />
-                </span>
-              )}
-              <CellView cell={value} length={SHOWN_LENGTH} />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <Notice tone="warning">
+      {words}. Only some were read, so a run may do otherwise here and in later steps.
+      <button className="link" onClick={() => refreshJourney(true)}>
+        Read them all
+      </button>
+    </Notice>
   );
 }
 
-function WhyItLeft({ step, departure }: { step: string; departure: Departure }): ReactNode {
-  const condition = useDocument(({ pipeline }) => asText(findStep(pipeline, step)?.get("where")));
-  const { port, reason, resolution } = departure;
-  const unmet = port === "dropped" && condition !== "" ? `\`${condition}\` is not true for it.` : "";
+function WhyItLeft({ visit, left }: { visit: Visit; left: Departure }): ReactNode {
+  const { port, refusal } = left;
+  const isFailure = port === ERRORS;
   return (
-    <Notice tone={port === ERRORS ? "error" : "warning"}>
-      It leaves by <strong>{port}</strong>. <Prose text={reason ?? unmet} />
-      {resolution && (
+    <Notice tone={isFailure ? "error" : isDiverted(visit, left) ? "warning" : "info"}>
+      {isFailure ? (
+        <>It fails here{visit.stops_on_error && ", which would end a run"}. </>
+      ) : (
+        <>
+          It leaves by <strong>{port}</strong>.{" "}
+        </>
+      )}
+      <Prose text={refusal?.reason ?? PORT_REASONS[port] ?? ""} />
+      {refusal?.resolution && (
         <p className="muted">
-          <Prose text={resolution} />
+          <Prose text={refusal.resolution} />
         </p>
       )}
     </Notice>
   );
 }
 
+function WhyItStayed({ visit }: { visit: Visit }): ReactNode {
+  const failure = useStepper((state) => state.failure);
+  if (visit.blocked) {
+    return <Notice tone="info">This step has a problem or is left out of previews, so the trail ends here.</Notice>;
+  }
+  if (visit.is_looked_up) {
+    return (
+      <Notice tone="info">It is one of the records that this step looks in. Follow a record that finds it.</Notice>
+    );
+  }
+  return (
+    <Notice tone={failure ? "error" : "warning"}>
+      <Prose text={sentence(failure?.reason ?? "The step gave no record for this one, so it goes no further")} />
+    </Notice>
+  );
+}
+
+function Notes({ visit: { notes, places } }: { visit: Visit }): ReactNode {
+  const record = useStepper((state) => state.record);
+  const requests = notes.filter((note) => note.kind === "request");
+  return notes.map(
+    (note, index) =>
+      note.kind !== "rule" && (
+        <Fragment key={index}>
+          {note.kind === "request" && note.records > 1 && (
+            <p className="help">{`It is record ${places[requests.indexOf(note)]} of the ${formatCount(note.records)} in this request.`}</p>
+          )}
+          <NoteView note={{ ...record, ...note }} />
+        </Fragment>
+      ),
+  );
+}
+
 export function VisitDetail({ visit }: { visit: Visit }): ReactNode {
-  const { step, departures, notes, arrived, blocked, failure } = visit;
-  const isDelivered = notes.some(({ kind }) => kind === "request" || kind === "output");
-  const stayed = departures.length === 0;
+  const departures = shownDepartures(visit);
+  const isSeveral = departures.length > 1;
+  // Nothing is sent, so the field for the answer says nothing.
+  const isUnanswered = visit.notes.some(({ kind }) => kind === "request");
+  const why = (left: Departure): ReactNode => left.port !== MAIN && <WhyItLeft visit={visit} left={left} />;
   return (
     <div className="scroll padded stack snug visit-detail">
-      {blocked && (
-        <Notice tone="info">This step has a problem or is left out of previews, so the trail ends here.</Notice>
-      )}
-      {stayed && !blocked && !isDelivered && (
-        <Notice tone={failure ? "error" : "warning"}>
-          <Prose text={failure?.reason ?? "The step gave no record for this one, so it goes no further."} />
-        </Notice>
-      )}
-      {departures.map((left, index) => left.port !== MAIN && <WhyItLeft key={index} step={step} departure={left} />)}
-      {notes.map((note, index) => (
-        <NoteView key={index} note={note} />
-      ))}
-      {departures.map(({ changes }, index) => (
+      {departures[0] ? !isSeveral && why(departures[0]) : <WhyItStayed visit={visit} />}
+      <Company visit={visit} />
+      <Reasons visit={visit} />
+      <Notes visit={visit} />
+      {departures.map((left, index) => (
         <Fragment key={index}>
-          {departures.length > 1 && <h3>{`Record ${index + 1} of ${departures.length}`}</h3>}
-          <Changes changes={changes} />
+          {isSeveral && <h3>{`Record ${index + 1}`}</h3>}
+          {isSeveral && why(left)}
+          <Changes
+            visit={visit}
+            left={left}
+            fields={left.fields.filter(({ change }) => !isUnanswered || change !== "added")}
+          />
         </Fragment>
       ))}
-      {stayed && arrived && !isDelivered && <Changes changes={diffFields(arrived, arrived)} />}
+      {visit.departed > visit.departures.length && (
+        <p className="help">{`Only the first ${visit.departures.length} of ${formatCount(visit.departed)} are followed.`}</p>
+      )}
     </div>
   );
 }

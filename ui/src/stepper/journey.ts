@@ -1,9 +1,7 @@
-import type { Failure, Note, Preview } from "../bridge/contract";
+import type { Departure, Trail, TrailVisit } from "../bridge/contract";
 import { ERRORS, MAIN } from "../document/pipeline";
-import { inFlowOrder, type Wire } from "../document/wiring";
-import { cellAt, type Fields, fieldsIn } from "../preview/cells";
-import { capitalised } from "../widgets/words";
-import { diffFields, type FieldChange } from "./diff";
+import type { Wire } from "../document/wiring";
+import { capitalised, formatCount } from "../widgets/words";
 
 /** A record is known by the source step that read it and its number there. */
 export interface RecordRef {
@@ -11,73 +9,72 @@ export interface RecordRef {
   id: number;
 }
 
-export interface Departure {
-  port: string;
-  changes: FieldChange[];
-  /** Why the record was rejected or failed, and what to do about it. */
-  reason?: string;
-  resolution?: string;
-}
-
-export interface Visit {
-  step: string;
+export interface Visit extends TrailVisit {
   /** The wires that the record came in by. */
   via: Wire[];
-  arrived: Fields | undefined;
-  departures: Departure[];
-  notes: Note[];
-  failure: Failure | null;
   /** The step could not be previewed, so the trail ends here. */
   blocked: boolean;
 }
 
-function departureOf(port: string, fields: Fields, arrived: Fields | undefined): Departure {
-  const original = port === ERRORS || port === "rejected" ? fieldsIn(cellAt(fields, "original")) : undefined;
-  const text = (key: string): string | undefined => {
-    const cell = cellAt(fields, key);
-    return original && typeof cell === "string" ? cell : undefined;
-  };
-  const record = original ?? fields;
-  return {
-    port,
-    changes: diffFields(arrived ?? record, record),
-    reason: text("reason"),
-    resolution: text("resolution"),
-  };
+const NOT_PREVIEWED = {
+  arrivals: [],
+  is_looked_up: false,
+  departures: [],
+  departed: 0,
+  reckonings: [],
+  notes: [],
+  places: [],
+  dependence: null,
+  is_unsure: false,
+  stops_on_error: false,
+  blocked: true,
+};
+
+/** The visits on the wires of the canvas, and after them the steps that the record would reach but that did not run. */
+export function journeyOf({ visits, previewed }: Trail, wires: Wire[]): Visit[] {
+  const leavesBy = (wire: Wire): boolean =>
+    visits.some(({ step, departures }) => step === wire.step && departures.some(({ port }) => port === wire.port));
+  const taken = wires.filter(leavesBy);
+  const into = (step: string): Wire[] => taken.filter(({ to }) => to === step);
+  const blocked = new Set(taken.map(({ to }) => to).filter((step) => !previewed.includes(step)));
+  return [
+    ...visits.map((visit) => ({ ...visit, via: into(visit.step), blocked: false })),
+    ...[...blocked].map((step) => ({ ...NOT_PREVIEWED, step, via: into(step) })),
+  ];
 }
 
-/** Every step that one record reaches, in the order it reaches them. */
-export function journeyOf(record: RecordRef, preview: Preview, ids: string[], wires: Wire[]): Visit[] {
-  const isIt = ({ source, id }: RecordRef): boolean => source === record.source && id === record.id;
-  const rowsAt = (step: string, port: string): Fields[] =>
-    (preview.steps[step]?.ports[port]?.rows ?? []).filter(isIt).map((row) => row.fields);
+const areTwins = (one: Departure, other: Departure): boolean =>
+  one !== other && one.arrival === other.arrival && !one.refusal && !other.refusal;
 
-  return inFlowOrder(ids, wires).flatMap((step): Visit[] => {
-    const sample = preview.steps[step];
-    const via = wires.filter((wire) => wire.to === step && rowsAt(wire.step, wire.port).length > 0);
-    const arrivals = via.flatMap((wire) => rowsAt(wire.step, wire.port));
-    const departures = Object.keys(sample?.ports ?? {}).flatMap((port) => {
-      const rows = rowsAt(step, port);
-      return rows.map((row, at) => departureOf(port, row, arrivals[rows.length === arrivals.length ? at : 0]));
-    });
-    if (via.length === 0 && departures.length === 0) return [];
-    const notes = sample?.notes.filter(isIt) ?? [];
-    return [{ step, via, arrived: arrivals[0], departures, notes, failure: sample?.failure ?? null, blocked: !sample }];
-  });
-}
+/** A route sends a record out of its own port and the main one, which is one departure to the user. */
+export const shownDepartures = ({ departures }: Visit): Departure[] =>
+  departures.filter((one) => one.port !== MAIN || !departures.some((it) => it.port !== MAIN && areTwins(one, it)));
+
+/** Whether it left by a side port only. */
+export const isDiverted = ({ departures }: Visit, one: Departure): boolean =>
+  one.port !== MAIN && !departures.some((other) => other.port === MAIN && areTwins(one, other));
+
+const KINDS = ["added", "changed", "renamed", "removed"];
+const PORT_WORDS: Record<string, string> = { [ERRORS]: "Failed", duplicates: "Duplicate", otherwise: "No route" };
 
 /** What happened at a step, in a few words. */
-export function summaryOf({ via, departures, notes, blocked }: Visit): string {
-  const [first] = departures;
-  if (blocked) return "Not previewed";
-  if (first && first.port !== MAIN) return first.port === ERRORS ? "Failed" : capitalised(first.port);
+export function summaryOf(visit: Visit): string {
+  const { arrivals, notes, departed } = visit;
+  const [first, ...others] = shownDepartures(visit);
+  if (visit.blocked) return "Not previewed";
+  if (visit.is_looked_up) return "Looked up in";
+  if (!first) return "Nothing came out";
+  if (others.length > 0 && arrivals.length < 2) return `Became ${formatCount(departed)} records`;
+  const onward = [first, ...others].filter((departure) => !isDiverted(visit, departure)).length;
+  if (others.length > 0 && onward <= others.length) return `${onward} of ${others.length + 1} go on`;
+  if (isDiverted(visit, first)) return PORT_WORDS[first.port] ?? capitalised(first.port);
+  if (first.port !== MAIN) return `Leaves by ${first.port}`;
   if (notes.some(({ kind }) => kind === "request")) return "Would be sent";
   if (notes.some(({ kind }) => kind === "output")) return "Would be written";
-  if (!first) return "Nothing came out";
-  if (via.length === 0) return "Read";
-  if (departures.length > 1) return `Became ${departures.length} records`;
-  const counts = ["added", "changed", "renamed", "removed"].flatMap((kind) => {
-    const count = first.changes.filter(({ change }) => change === kind).length;
+  if (arrivals.length === 0) return "Read";
+  if (visit.dependence === "group") return "Part of a group";
+  const counts = KINDS.flatMap((kind) => {
+    const count = first.fields.filter(({ change }) => change === kind).length;
     return count > 0 ? `${count} ${kind}` : [];
   });
   return counts.join(", ") || "Unchanged";

@@ -1,12 +1,13 @@
 //! The records that failed, were rejected or are in doubt, as they are kept after a run.
 
 use pipewright_record::{Fault, Row, Value, json};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Outcome;
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+/// A record that a run kept. A sample of those that went well has no reason.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Trouble {
     pub step: String,
     /// The id of the record's source step.

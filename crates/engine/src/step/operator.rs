@@ -2,7 +2,7 @@
 
 use pipewright_record::{ChunkReader, Fault, Fields, Row};
 
-use super::{Blocks, Outlet, RunContext};
+use super::{Blocks, Outlet, Reliance, RunContext};
 
 pub enum Action {
     Source(Box<dyn Source>),
@@ -75,6 +75,20 @@ pub trait Operator: Send + Sync {
 
     fn holding(&self) -> Holding {
         Holding::Nothing
+    }
+
+    /// Asked before `start`, to know which records to read along with one that the user follows.
+    fn reliance(&self) -> Reliance {
+        match (self.holding(), self.schedule()) {
+            (Holding::All, _) => Reliance::All,
+            (_, Schedule::Parallel) => Reliance::Nothing,
+            _ => Reliance::Earlier,
+        }
+    }
+
+    /// Whether each record may cost a request, in a preview too.
+    fn asks_about_each(&self) -> bool {
+        false
     }
 
     /// Called once the input has ended, if the step holds anything. `None` if nothing is left to give.

@@ -133,6 +133,11 @@ impl Target {
 }
 
 impl<'a> Rows<'a> {
+    /// How many of them delete a row.
+    pub fn deletes(&self) -> usize {
+        self.runs.iter().filter(|run| run.is_delete).map(|run| run.places.len()).sum()
+    }
+
     fn push(&mut self, place: usize, layout: &Rc<Layout>, is_delete: bool, params: &[Param<'a>], copies: bool) {
         self.refusals.push(None);
         let fits = |run: &Run| run.is_delete == is_delete && run.layout.columns == layout.columns;

@@ -162,7 +162,11 @@ impl Agenda<'_> {
             if matches!(standing, Standing::Unmet | Standing::Spent) {
                 continue;
             }
-            if !desk.holds(&armed.when, &matched).map_err(|fault| self.blame(armed, fault))? {
+            let holds = desk.holds(&armed.when, &matched);
+            if out.follows(&row) {
+                armed.rule.explain(armed.name, holds.as_ref().ok().copied(), &matched, out);
+            }
+            if !holds.map_err(|fault| self.blame(armed, fault))? {
                 hearing.standings[turn] = Standing::Unmet;
                 continue;
             }

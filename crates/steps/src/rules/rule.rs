@@ -1,7 +1,8 @@
 //! A checked rule, apart from the form in which it was written.
 
 use pipewright_drl::{Expr, Rematch};
-use pipewright_record::{Path, Segment};
+use pipewright_engine::{Outlet, Reckoning};
+use pipewright_record::{Path, Row, Segment};
 
 use super::message::Message;
 use crate::formula_setting::FormulaSetting;
@@ -20,6 +21,25 @@ pub struct Rule {
     pub no_loop: bool,
     /// When one rule of a group fires, those that were waiting to do not.
     pub group: Option<String>,
+}
+
+impl Rule {
+    /// Tells a user who follows the record what the condition read and, if it holds, what the fields are set from.
+    #[cold]
+    pub fn explain(&self, name: &str, holds: Option<bool>, row: &Row, out: &Outlet) {
+        let Term::Formula(when) = &self.when else { return };
+        out.explain(Reckoning { rule: Some(name.into()), holds, ..when.reckoning(row) });
+        for effect in self.effects.iter().filter(|_| holds == Some(true)) {
+            if let Effect::Set(target, Term::Formula(value)) = effect {
+                // An earlier effect may change what this one reads, so the values at hand are not told.
+                out.explain(Reckoning {
+                    rule: Some(name.into()),
+                    values: Vec::new(),
+                    ..value.reckoning_of(target, row)
+                });
+            }
+        }
+    }
 }
 
 /// Something that gives a value.

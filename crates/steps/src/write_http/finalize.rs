@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pipewright_engine::{Checker, RunContext, WriteAccess};
+use pipewright_engine::{Checker, OutsideWrite, RunContext, WriteAccess, WriteKind};
 use pipewright_record::{Arena, Diagnostic, Fault, Setting, Value, json};
 use pipewright_sql::{Hole, Journal, LogColumn, Script, SqlConnection, TableName};
 use schemars::JsonSchema;
@@ -79,6 +79,12 @@ impl FinalizeSettings {
             checker.report(&at, problem.help("Set `log_table`, `sql` or both."));
         }
         let dialect = connection.as_ref().and_then(|connection| connection.dialect());
+        for place in connection.iter().map(|connection| connection.identity()) {
+            let what = table.iter().map(|table| format!("adds a row to `{table}`"));
+            let what: Vec<_> = what.chain((!sql.trim().is_empty()).then(|| "runs SQL".into())).collect();
+            let action = format!("after each request, {}", what.join(" and "));
+            checker.writes(OutsideWrite { kind: WriteKind::Database, place, action });
+        }
         let (script, params) = check_script(&sql, at.join("sql"), dialect, COLUMNS.len(), push_text, checker);
         Some(Finalizer { at, connection: connection?, table, script, params, journal: None })
     }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pipewright_engine::{
-    Ending, Holding, Mode, Note, Operator, Outcome, Outlet, Release, RunContext, Spill, Worker, WriteAccess,
+    Ending, Holding, Mode, Note, Operator, Outcome, Outlet, Policy, Release, RunContext, Spill, Worker, WriteAccess,
 };
-use pipewright_record::{Fault, Row, codec};
-use pipewright_sql::{Database, Load, LoadOptions, SqlConnection, Survey, Target};
+use pipewright_record::{DELETED, Fault, Row, codec};
+use pipewright_sql::{Database, Load, LoadOptions, SqlConnection, Survey, Target, WriteMode};
 
 use super::loading::{Loader, Loading};
 
@@ -18,8 +18,9 @@ pub struct TableWriter {
     connection: Arc<SqlConnection>,
     options: LoadOptions,
     allow_empty: bool,
+    is_dry_run: bool,
     /// As the run found it, or `None` if it is to be made. Only a preview goes on with a fault.
-    target: Result<Option<Target>, Fault>,
+    target: Result<Option<Arc<Target>>, Fault>,
     /// Only a real run has one.
     real: Option<(Database, WriteAccess)>,
     held: Mutex<Held>,
@@ -36,27 +37,42 @@ struct Held {
 impl TableWriter {
     pub fn new(connection: Arc<SqlConnection>, options: LoadOptions, allow_empty: bool, survey: Survey) -> Self {
         let held = Mutex::new(Held { survey, ..Held::default() });
-        TableWriter { connection, options, allow_empty, target: Ok(None), real: None, held, loading: Mutex::default() }
+        let (is_dry_run, real, loading) = Default::default();
+        TableWriter { connection, options, allow_empty, is_dry_run, target: Ok(None), real, held, loading }
     }
 }
 
 impl Operator for TableWriter {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
         let database = self.connection.database(&|name| run.secret(name), run.cancel());
-        self.target = database.clone().and_then(|database| self.options.inspect(&database));
+        let inspect = || Ok(self.options.inspect(&database.clone()?)?.map(Arc::new));
+        let LoadOptions { table, mode, key, create } = &self.options;
+        self.target = match &self.connection.outside {
+            None => inspect(),
+            // A test holds the records to write, and nothing of the table.
+            Some(outside) if matches!(outside.policy(), Policy::Record | Policy::Replay) => Ok(None),
+            Some(outside) => {
+                outside.remember(&format!("{table} {} {key:?} {create}", *mode as u8), run.cancel(), inspect)
+            }
+        };
+        self.is_dry_run = run.mode() == Mode::DryRun;
         self.real = database.ok().zip(run.write_access());
         self.target.as_ref().err().filter(|_| run.mode() != Mode::Preview).cloned().map_or(Ok(()), Err)
     }
 
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
-        let target = self.target.as_ref().map_err(Fault::clone)?.as_ref();
+        let target = self.target.as_ref().map_err(Fault::clone)?.as_deref();
         Ok(match self.real {
             Some(_) => {
                 let survey = self.options.create.then(Survey::default).filter(|_| target.is_none());
                 Box::new(Holder { held: &self.held, block: Vec::new(), survey })
             }
-            None => Box::new(Rehearser { target, name: self.options.table.to_string() }),
+            None => Box::new(Rehearser { target, options: &self.options }),
         })
+    }
+
+    fn tallies(&self) -> Vec<String> {
+        Vec::from_iter((self.is_dry_run && self.options.mode == WriteMode::Upsert).then(|| "deletes".into()))
     }
 
     fn holding(&self) -> Holding {
@@ -132,17 +148,23 @@ impl Worker for Holder<'_> {
 /// In a preview or a dry run, finds what can be known without writing.
 struct Rehearser<'w> {
     target: Option<&'w Target>,
-    name: String,
+    options: &'w LoadOptions,
 }
 
 impl Worker for Rehearser<'_> {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
         let prepared = self.target.map(|target| target.prepare(rows.iter().map(|row| row.record), out.arena()));
+        out.tally_many(0, prepared.as_ref().map_or(0, |prepared| prepared.deletes() as u64));
+        let lacks_mark = self.target.is_none() && self.options.create && self.options.mode != WriteMode::Upsert;
         let mut refusals = prepared.into_iter().flat_map(|prepared| prepared.refusals);
         out.each(rows, |row, out| {
             refusals.next().flatten().map_or(Ok(()), Err)?;
+            if lacks_mark && row.record.get(DELETED).is_some() {
+                let fault = Fault::new(format!("a new table gets no column `{DELETED}`")).error("Row refused");
+                return Err(fault.resolution("To delete rows, set `mode` to `upsert`.").setting("table"));
+            }
             if out.is_preview() {
-                out.note(&row, Note::Output { target: self.name.clone(), text: row.record.to_string() });
+                out.note(&row, Note::Output { target: self.options.table.to_string(), text: row.record.to_string() });
             }
             out.pass(row)
         });

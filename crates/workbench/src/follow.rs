@@ -1,0 +1,14 @@
+//! One record's way through a pipeline.
+
+use pipewright_engine::{Cancel, Draft, FollowOptions, Trail};
+
+use crate::Workbench;
+
+impl Workbench {
+    /// As a preview, it writes nothing.
+    pub fn follow(&self, draft: &Draft, options: &FollowOptions, cancel: &Cancel) -> Trail {
+        let service = &self.read_only_state(draft);
+        let draft = &if options.afresh { draft.clone() } else { self.reusing(draft) };
+        pipewright_engine::check(&self.registry, draft).follow(options, &*self.secrets, service, cancel)
+    }
+}

@@ -1,0 +1,51 @@
+import type { ReactNode } from "react";
+import { useDocument } from "../document/store";
+import type { Answer } from "../files/dialogs";
+import { Modal } from "../widgets/surfaces";
+import { formatCount } from "../widgets/words";
+import { Outlook } from "./Outlook";
+import { ReadingProgress } from "./RunStatus";
+import { useRun } from "./store";
+
+function Reading(): ReactNode {
+  const steps = useRun((state) => state.progress?.steps);
+  const read = Math.max(0, ...Object.values(steps ?? {}).map((counts) => counts?.input ?? 0));
+  return (
+    <div className="stack snug" role="status">
+      <p>Going through all of the input. Nothing is written or sent yet.</p>
+      <div className="row">
+        <ReadingProgress />
+        <span className="muted">{formatCount(read)} records so far</span>
+      </div>
+    </div>
+  );
+}
+
+/** Shows what the run would do, once its dry pass has ended, and asks whether to start it. */
+export function DryPassDialog({ answer }: { answer: (answer: Answer) => void }): ReactNode {
+  const pass = useRun((state) => state.dryPass);
+  const environment = useDocument((state) => state.environment);
+  const isDoomed = pass !== null && (pass.report.failure !== null || pass.missing_secrets.length > 0);
+  return (
+    <Modal title={`Run in ${environment}?`} onClose={() => answer("cancel")}>
+      <div className="scroll dry-pass">{pass ? <Outlook pass={pass} /> : <Reading />}</div>
+      <footer>
+        <span className="help grow">
+          {environment === "Production"
+            ? "Every run in Production is shown like this first."
+            : "This is the first run that writes to these places in this way."}
+        </span>
+        <button className="button" autoFocus onClick={() => answer("cancel")}>
+          Cancel
+        </button>
+        <button
+          className={isDoomed ? "button danger" : "button primary"}
+          disabled={!pass}
+          onClick={() => answer("confirm")}
+        >
+          {isDoomed ? "Run anyway" : "Run now"}
+        </button>
+      </footer>
+    </Modal>
+  );
+}

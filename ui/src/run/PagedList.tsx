@@ -1,0 +1,72 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { IconButton } from "../widgets/controls";
+import { formatCount } from "../widgets/words";
+
+export const PAGE_SIZE = 50;
+
+interface PagedListProps<T> {
+  page: T[];
+  /** How many come before this page. */
+  skip: number;
+  hasMore: boolean;
+  /** Ends the words "1–50 of". */
+  extent: string;
+  onTurn: (skip: number) => void;
+  row: (item: T) => ReactNode;
+  detail: (item: T) => ReactNode;
+}
+
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const { nextElementSibling: ArrowDown, previousElementSibling: ArrowUp } = event.currentTarget;
+  const neighbour = { ArrowDown, ArrowUp }[event.key];
+  if (!(neighbour instanceof HTMLElement)) return;
+  event.preventDefault();
+  neighbour.focus();
+  neighbour.click();
+}
+
+/** A page of a list, beside the whole of the chosen item. */
+export function PagedList<T>({ page, skip, hasMore, extent, onTurn, row, detail }: PagedListProps<T>): ReactNode {
+  const [wanted, setWanted] = useState(0);
+  const chosen = page[wanted - skip] ? wanted - skip : 0;
+  const item = page[chosen];
+  return (
+    <div className="master-detail">
+      <div className="list-pane">
+        <div key={skip} className="scroll trouble-list">
+          {page.map((one, index) => (
+            <button
+              key={index}
+              className="list-row"
+              aria-current={index === chosen}
+              tabIndex={index === chosen ? 0 : -1}
+              onClick={() => setWanted(skip + index)}
+              onKeyDown={moveFocus}
+            >
+              {row(one)}
+            </button>
+          ))}
+        </div>
+        <footer className="row spread">
+          <IconButton
+            icon={ChevronLeft}
+            label="Previous page"
+            disabled={skip === 0}
+            onClick={() => onTurn(skip - PAGE_SIZE)}
+          />
+          <span className="muted clip">
+            {page.length > 0 && `${formatCount(skip + 1)}–${formatCount(skip + page.length)} of ${extent}`}
+          </span>
+          <IconButton
+            icon={ChevronRight}
+            label="Next page"
+            disabled={!hasMore}
+            onClick={() => onTurn(skip + PAGE_SIZE)}
+          />
+        </footer>
+      </div>
+      {item && detail(item)}
+    </div>
+  );
+}
