@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 use pipewright_engine::{Checker, Connection, Piece, Request};
 use pipewright_record::Diagnostic;
@@ -13,6 +14,10 @@ use url::Url;
 
 use super::auth::{self, Auth, Credentials};
 use super::message::shown;
+use super::operations::{Operations, OperationsSettings};
+use super::sandbox::Practice;
+use super::shelves::{Entity, Shelves};
+use super::traffic::TrafficLog;
 use super::{Outgoing, SandboxLog, Session};
 use crate::Secrets;
 
@@ -27,6 +32,8 @@ pub struct Http {
     base_url: String,
     /// How to sign in.
     auth: Option<Auth>,
+    #[serde(flatten)]
+    operations: OperationsSettings,
     /// How many requests a second may leave, over all steps. A fraction such as 0.5 is one in two seconds.
     #[schemars(extend("x-advanced" = true))]
     rate_limit: Option<f64>,
@@ -71,7 +78,15 @@ fn usual_max_wait() -> u64 {
 
 /// A practice API on this computer. It accepts every request and shows what it got.
 #[derive(Deserialize, JsonSchema)]
-pub struct Sandbox {}
+pub struct Sandbox {
+    /// Collections that it holds at the start of each run. With `deals`, it lists and adds at `/deals`, and reads,
+    /// changes and deletes at `/deals/ID`, where `ID` is the field `id`.
+    #[serde(default)]
+    #[schemars(extend("x-editor" = "sandbox-entities"))]
+    entities: IndexMap<String, Vec<Entity>>,
+    #[serde(flatten)]
+    operations: OperationsSettings,
+}
 
 pub struct HttpConnection {
     pub(super) target: Target,
@@ -81,12 +96,15 @@ pub struct HttpConnection {
     pub(super) manners: Manners,
     /// Held by the steps that use it, so that it ends with the run.
     pub(super) session: Mutex<Weak<Session>>,
+    pub(super) traffic: TrafficLog,
+    pub operations: Operations,
+    pub(super) outside: Option<pipewright_engine::Outside>,
     pub secrets: Secrets,
 }
 
 pub(super) enum Target {
     Url(Url),
-    Sandbox(Arc<Mutex<SandboxLog>>),
+    Sandbox(Arc<Mutex<Practice>>),
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +124,7 @@ impl Connection for Http {
 
     fn check(self, checker: &mut Checker) -> Option<HttpConnection> {
         let credentials = self.auth.and_then(|auth| auth.check(checker));
+        let operations = self.operations.check(checker);
         let proxy = self.proxy.map(|proxy| auth::pieces(checker, "proxy".into(), &proxy));
         let ca_file = self.ca_file.map(|file| checker.folder_of("ca_file").join(file));
         if self.rate_limit.is_some_and(|rate| rate < 1e-5) {
@@ -125,7 +144,14 @@ impl Connection for Http {
             let problem = Diagnostic::error("bad-url", "a base URL ends before any `?` or `#`");
             checker.report("base_url", problem.help("Move the query to the `url` of the request."));
         }
-        Some(HttpConnection { credentials, proxy, ca_file, manners, ..HttpConnection::to(Target::Url(url)) })
+        Some(HttpConnection {
+            credentials,
+            proxy,
+            ca_file,
+            manners,
+            operations,
+            ..HttpConnection::to(Target::Url(url), checker)
+        })
     }
 }
 
@@ -147,13 +173,15 @@ impl Connection for Sandbox {
     const TITLE: &'static str = "Sandbox";
     type Checked = HttpConnection;
 
-    fn check(self, _checker: &mut Checker) -> Option<HttpConnection> {
-        Some(HttpConnection::to(Target::Sandbox(Arc::default())))
+    fn check(self, checker: &mut Checker) -> Option<HttpConnection> {
+        let practice = Practice { log: SandboxLog::default(), shelves: Shelves::check(self.entities, checker) };
+        let operations = self.operations.check(checker);
+        Some(HttpConnection { operations, ..HttpConnection::to(Target::Sandbox(Mutex::new(practice).into()), checker) })
     }
 }
 
 impl HttpConnection {
-    fn to(target: Target) -> Self {
+    fn to(target: Target, checker: &Checker) -> Self {
         let manners = Manners {
             spacing: Duration::ZERO,
             max_in_flight: None,
@@ -162,8 +190,19 @@ impl HttpConnection {
             max_wait: Duration::from_secs(usual_max_wait()),
             compress: false,
         };
-        let (credentials, proxy, ca_file, session, secrets) = Default::default();
-        HttpConnection { target, credentials, proxy, ca_file, manners, session, secrets }
+        let (credentials, proxy, ca_file, session, traffic, operations, secrets) = Default::default();
+        HttpConnection {
+            target,
+            credentials,
+            proxy,
+            ca_file,
+            manners,
+            session,
+            traffic,
+            operations,
+            outside: checker.outside(),
+            secrets,
+        }
     }
 
     /// The same for as long as the connection leads to the same place.
@@ -180,8 +219,8 @@ impl HttpConnection {
 
     /// What the sandbox has received, if this is one.
     pub fn sandbox_log(&self) -> Option<SandboxLog> {
-        let Target::Sandbox(log) = &self.target else { return None };
-        Some(log.lock().clone())
+        let Target::Sandbox(practice) = &self.target else { return None };
+        Some(practice.lock().log.clone())
     }
 
     /// A request as it is or would be sent, without its secrets.

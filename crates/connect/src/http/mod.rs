@@ -1,17 +1,24 @@
 //! HTTP: the two types of connection, the client, and the order in which requests go out.
 
+mod address;
 mod auth;
 mod client;
 mod connection;
 mod courier;
 mod message;
 mod oauth;
+pub mod operations;
 mod pace;
+mod recorded;
 mod sandbox;
 mod session;
+mod shelves;
+mod statuses;
+mod traffic;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
+pub use address::{has_dot_segment, url_problem};
 pub use client::{Client, Purpose};
 pub use connection::{Http, HttpConnection, Sandbox};
 pub use courier::{Courier, Halt};
@@ -20,6 +27,8 @@ pub use reqwest::Method;
 pub use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 pub use sandbox::SandboxLog;
 pub use session::Session;
+pub use statuses::Statuses;
+pub use traffic::{KeptExchange, Traffic};
 pub use url::Url;
 
 /// What is escaped in one part of a path or query: all but the unreserved characters of RFC 3986.

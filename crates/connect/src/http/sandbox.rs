@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
-use hyper::Response;
 use hyper::body::Incoming;
 use hyper::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
+use hyper::{Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use pipewright_engine::Request;
@@ -20,6 +20,7 @@ use ts_rs::TS;
 use url::Url;
 
 use super::message::shown;
+use super::shelves::Shelves;
 use crate::Secrets;
 
 const MOST_KEPT_REQUESTS: usize = 2_000;
@@ -34,16 +35,21 @@ pub struct SandboxLog {
     bytes: usize,
 }
 
+pub(super) struct Practice {
+    pub log: SandboxLog,
+    pub shelves: Shelves,
+}
+
 /// Serves until the current runtime ends.
-pub(super) fn serve(log: Arc<Mutex<SandboxLog>>, secrets: Secrets) -> io::Result<Url> {
+pub(super) fn serve(practice: Arc<Mutex<Practice>>, secrets: Secrets) -> io::Result<Url> {
     let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     let listener = TcpListener::from_std(listener)?;
     let url = Url::parse(&format!("http://{}", listener.local_addr()?)).map_err(io::Error::other)?;
     tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
-            let (log, secrets) = (log.clone(), secrets.clone());
-            let service = service_fn(move |request| accept(request, log.clone(), secrets.clone()));
+            let (practice, secrets) = (practice.clone(), secrets.clone());
+            let service = service_fn(move |request| accept(request, practice.clone(), secrets.clone()));
             tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
         }
     });
@@ -52,12 +58,12 @@ pub(super) fn serve(log: Arc<Mutex<SandboxLog>>, secrets: Secrets) -> io::Result
 
 async fn accept(
     request: hyper::Request<Incoming>,
-    log: Arc<Mutex<SandboxLog>>,
+    practice: Arc<Mutex<Practice>>,
     secrets: Secrets,
 ) -> hyper::Result<Response<Full<Bytes>>> {
     let (mut head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
-    let mut log = log.lock();
+    let Practice { log, shelves } = &mut *practice.lock();
     log.total += 1;
     if log.requests.len() < MOST_KEPT_REQUESTS && log.bytes < MOST_KEPT_BYTES {
         for plumbing in [HOST, ACCEPT, ACCEPT_ENCODING, USER_AGENT, CONTENT_LENGTH] {
@@ -67,7 +73,10 @@ async fn accept(
         let body = Some(&body[..]).filter(|body| !body.is_empty());
         log.requests.push(shown(&head.method, &head.uri.to_string(), &head.headers, body, &secrets));
     }
-    let mut response = Response::new(Full::from(format!(r#"{{"id":{}}}"#, log.total)));
+    let accepted = || (StatusCode::OK, serde_json::json!({"id": log.total}));
+    let (status, answer) = shelves.answer(&head.method, head.uri.path(), &body).unwrap_or_else(accepted);
+    let mut response = Response::new(Full::from(answer.to_string()));
+    *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     Ok(response)
 }

@@ -40,6 +40,8 @@ impl<'c> Conformer<'c> {
             return None;
         }
         match value {
+            // Jinja may stand at any depth of a request's payload.
+            _ if schema["x-editor"] == "jinja" => Some(value.clone()),
             Json::Object(fields) => Some(self.object(fields, schema, &[], at).into()),
             Json::Array(items) => {
                 let mut conform = |(index, item)| self.conform(item, &schema["items"], &at.join(index));
@@ -126,7 +128,8 @@ impl<'c> Conformer<'c> {
     fn fill(&mut self, text: &str, schema: &Json, at: &Setting) -> Option<Json> {
         let editor = schema["x-editor"].as_str().unwrap_or_default();
         let is_left_alone =
-            matches!(editor, "formula" | "script" | "template" | "secret" | "sql" | "sql-url") || !text.contains("${");
+            matches!(editor, "formula" | "script" | "template" | "secret" | "sql" | "sql-url" | "jinja")
+                || !text.contains("${");
         let Some(params) = self.params.filter(|_| !is_left_alone) else { return Some(text.into()) };
         let mut problems = Vec::new();
         let pieces = pieces(text, params, &mut |problem| problems.push(problem));

@@ -6,20 +6,21 @@ mod escape;
 mod parse;
 mod question;
 mod sql;
-mod statuses;
 mod template;
 
 use indexmap::IndexMap;
-use pipewright_connect::http::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, Method, Outgoing};
+use pipewright_connect::http::{
+    CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, Method, Outgoing, has_dot_segment, url_problem,
+};
 use pipewright_engine::Checker;
 use pipewright_record::{Accessor, Diagnostic, Fault, Path, Setting, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+pub use pipewright_connect::http::Statuses;
 pub use question::{Question, QuestionSettings};
 pub use sql::SqlDialect;
-pub use statuses::Statuses;
 pub use template::{Filling, Frame, required};
 
 use self::context::Syntax;
@@ -222,26 +223,6 @@ impl RequestTemplate {
             Body::Template(body) => body.frame(from).map(Some),
         }
     }
-}
-
-/// URL parsers and servers fold these away, whichever way the dots are spelt.
-fn has_dot_segment(url: &[u8]) -> bool {
-    let path = url.split(|byte| *byte == b'?').next().unwrap_or_default();
-    let is_dots = |segment| matches!(&*std::borrow::Cow::from(percent_encoding::percent_decode(segment)), b"." | b"..");
-    path.split(|byte| matches!(byte, b'/' | b'\\')).any(is_dots)
-}
-
-fn url_problem(specimen: &[u8]) -> Option<Diagnostic> {
-    let (cause, help) = if specimen.starts_with(b"http://") || specimen.starts_with(b"https://") {
-        ("this is a whole URL", "Put its start in the connection's `base_url`, and keep the rest here.")
-    } else if specimen.contains(&b'#') {
-        ("what follows a `#` would never be sent", "Write `%23` for the character.")
-    } else if has_dot_segment(specimen) {
-        ("a path cannot hold `.` or `..` as a part", "Write the path in full.")
-    } else {
-        return None;
-    };
-    Some(Diagnostic::error("bad-url", cause).help(help))
 }
 
 /// Several values in a row are JSON Lines.

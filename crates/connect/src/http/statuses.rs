@@ -4,12 +4,21 @@ use std::ops::RangeInclusive;
 
 use pipewright_record::Diagnostic;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Statuses(Vec<RangeInclusive<u16>>);
 
 impl Statuses {
+    /// Of those that are no success.
     pub fn parse(text: &str) -> Result<Self, Box<Diagnostic>> {
-        let status = |text: &str| text.trim().parse().ok().filter(|status| (300..600).contains(status));
+        Self::parse_from(300, text)
+    }
+
+    pub fn parse_any(text: &str) -> Result<Self, Box<Diagnostic>> {
+        Self::parse_from(100, text)
+    }
+
+    fn parse_from(lowest: u16, text: &str) -> Result<Self, Box<Diagnostic>> {
+        let status = |text: &str| text.trim().parse().ok().filter(|status| (lowest..600).contains(status));
         let range = |part: &str| {
             let (first, last) = part.split_once('-').unwrap_or((part, part));
             status(first)
@@ -19,7 +28,7 @@ impl Statuses {
                 .ok_or_else(|| {
                     let problem = Diagnostic::error(
                         "bad-status",
-                        format!("`{}` is no status or range from 300 to 599", part.trim()),
+                        format!("`{}` is no status or range from {lowest} to 599", part.trim()),
                     );
                     Box::new(problem.help("Write them as in `400-403, 409`."))
                 })

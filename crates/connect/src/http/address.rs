@@ -1,0 +1,23 @@
+//! What may follow a base URL.
+
+use pipewright_record::Diagnostic;
+
+/// URL parsers and servers fold these away, whichever way the dots are spelt.
+pub fn has_dot_segment(url: &[u8]) -> bool {
+    let path = url.split(|byte| *byte == b'?').next().unwrap_or_default();
+    let is_dots = |segment| matches!(&*std::borrow::Cow::from(percent_encoding::percent_decode(segment)), b"." | b"..");
+    path.split(|byte| matches!(byte, b'/' | b'\\')).any(is_dots)
+}
+
+pub fn url_problem(specimen: &[u8]) -> Option<Diagnostic> {
+    let (cause, help) = if specimen.starts_with(b"http://") || specimen.starts_with(b"https://") {
+        ("this is a whole URL", "Put its start in the connection's `base_url`, and keep the rest here.")
+    } else if specimen.contains(&b'#') {
+        ("what follows a `#` would never be sent", "Write `%23` for the character.")
+    } else if has_dot_segment(specimen) {
+        ("a path cannot hold `.` or `..` as a part", "Write the path in full.")
+    } else {
+        return None;
+    };
+    Some(Diagnostic::error("bad-url", cause).help(help))
+}
