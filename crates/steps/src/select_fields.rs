@@ -69,7 +69,10 @@ struct Selection(Vec<Path>);
 impl Operator for Selection {
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
         let field = |path: &Path| (Accessor::new(path.clone()), Accessor::new(Path::key(path.as_str())));
-        Ok(Box::new(Rearranger::new(Pick(self.0.iter().map(field).collect()), &self.0)))
+        let rearranger = Rearranger::new(Pick(self.0.iter().map(field).collect()), &self.0);
+        let unasked_mark =
+            self.0.iter().all(|path| path.as_str() != DELETED).then(|| Accessor::new(Path::key(DELETED)));
+        Ok(Box::new(Picker { rearranger, unasked_mark }))
     }
 }
 
@@ -88,9 +91,20 @@ impl Edit for Pick {
     }
 }
 
-impl Worker for Rearranger<Pick> {
+struct Picker {
+    rearranger: Rearranger<Pick>,
+    /// Unless it is among the chosen fields. Then it is not kept where it says that the record is no deletion.
+    unasked_mark: Option<Accessor>,
+}
+
+impl Worker for Picker {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
         let mut holders = Vec::new();
-        out.each(rows, |row, out| out.pass(row.with(self.apply(row, &mut holders, out.arena())?)));
+        out.each(rows, |row, out| {
+            let picked = self.rearranger.apply(row, &mut holders, out.arena())?;
+            let idle_mark =
+                self.unasked_mark.as_ref().filter(|mark| matches!(mark.get(picked), Some(Value::Bool(false))));
+            out.pass(row.with(idle_mark.map_or(picked, |mark| mark.remove(picked, out.arena()))))
+        });
     }
 }
