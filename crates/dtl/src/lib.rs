@@ -3,6 +3,9 @@
 //! Identifiers, URIs, UUIDs and bytes are text with a transit tag. Datetimes and decimals are read with a tag or
 //! without, and are made as our own values.
 
+// Values are keys of sets. All that changes inside one is its shape's caches, which no comparison reads.
+#![allow(clippy::mutable_key_type)]
+
 mod call;
 mod compile;
 mod expression;
