@@ -1,7 +1,7 @@
 # The benchmark's workloads: pipelines, the script that makes their data, and the peers' side.
 WORKLOADS ?= ../shared/bench
 
-.PHONY: run runner test e2e lint generate bench setup ui
+.PHONY: run runner test e2e lint generate bench bench-designer setup ui
 
 run: ui
 	cargo run --release --locked -p pipewright-desktop
@@ -38,8 +38,21 @@ bench: runner
 	scripts/setup.sh bench
 	target/bench/venv/bin/python benches/run.py $(WORKLOADS)
 	target/bench/venv/bin/python benches/api.py $(WORKLOADS)
+	target/bench/venv/bin/python benches/share.py
+	target/bench/venv/bin/python benches/shards.py
 	scripts/setup.sh databases
 	target/bench/venv/bin/python benches/databases.py $(WORKLOADS)
+	$(MAKE) bench-designer
+
+ifeq ($(shell uname),Linux)
+bench-designer: ui
+	scripts/setup.sh e2e
+	cargo build --release --locked -p pipewright-desktop
+	PIPEWRIGHT_BINARIES=$(CURDIR)/target/release xvfb-run -a -s '-screen 0 1280x800x24' npx vitest run --root benches/designer
+else
+bench-designer:
+	@echo "The designer's benchmark needs WebKitWebDriver, which exists on Linux alone."
+endif
 
 setup:
 	scripts/setup.sh

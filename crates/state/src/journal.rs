@@ -19,6 +19,8 @@ const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub struct Journal {
     pub(crate) store: Store,
+    /// Where rotated tokens are, if not with the rest.
+    pub(crate) token_store: Option<Store>,
     pub(crate) pipeline: String,
     pub recovery: Recovery,
     pub started: Timestamp,
@@ -43,6 +45,7 @@ impl Journal {
         Ok(Journal {
             resent: recovery.resend.map(|run| troubled_records(&store, pipeline, run)).transpose()?,
             store,
+            token_store: None,
             pipeline: pipeline.into(),
             recovery,
             started: Timestamp::from_second(pipewright_record::clock::now().as_second()).unwrap_or_default(),

@@ -29,11 +29,21 @@ pub struct HeldToken<'t> {
 }
 
 impl Journal {
+    /// For a run that has a throwaway state, where a rotated token would be lost.
+    pub fn with_tokens_in(mut self, store: Store) -> Self {
+        self.token_store = Some(store);
+        self
+    }
+
     /// Previews get one too: a refresh spends the old token whoever asks.
     pub fn rotated_token(&self, given: &SecretString) -> RotatedToken {
         let given = hmac::Key::new(hmac::HMAC_SHA256, given.expose_secret().as_bytes());
         let name = hmac::sign(&given, b"name").as_ref()[..12].iter().map(|byte| format!("{byte:02x}")).collect();
-        RotatedToken { store: self.store.never_cut_off(), name, key: hmac::sign(&given, b"key") }
+        RotatedToken {
+            store: self.token_store.as_ref().unwrap_or(&self.store).never_cut_off(),
+            name,
+            key: hmac::sign(&given, b"key"),
+        }
     }
 }
 

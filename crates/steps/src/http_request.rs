@@ -35,6 +35,7 @@ pub struct HttpRequest {
     #[serde(default = "usual_into")]
     into: String,
     /// The path to the part of a JSON answer to keep, such as `data.price`.
+    #[schemars(title = "Part of the answer to keep")]
     select: Option<String>,
     /// Statuses that give null rather than fail the record, such as `404`.
     #[serde(default)]

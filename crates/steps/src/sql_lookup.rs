@@ -83,7 +83,7 @@ impl Step for SqlLookup {
         family: Family::Transform,
         icon: "database-search",
         ports: &[],
-        starter: r#"{"connection": "", "table": "", "conditions": [{"column": "", "value": ""}]}"#,
+        starter: r#"{"connection": "", "table": "", "conditions": [{"column": "", "value": ""}], "merge": true}"#,
         example: Example {
             settings: r#"{"connection": "shop", "table": "parts", "output_fields": ["name"], "conditions": [{"column": "sku", "value": "part"}]}"#,
             input: r#"{"part": "A-1", "qty": 3}"#,

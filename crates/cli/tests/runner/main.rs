@@ -7,6 +7,7 @@ mod confidence;
 mod faults;
 mod history;
 mod mishaps;
+mod two_way;
 mod unattended;
 
 use std::fs;

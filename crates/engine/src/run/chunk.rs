@@ -15,7 +15,6 @@ use super::routes::{Route, Wire};
 use super::shared::Shared;
 use super::turns::Turns;
 use super::{Failure, NoteAt, Troubles};
-use crate::check::Input;
 use crate::step::{Host, Stop, Tally, spill};
 use crate::{Loss, Mode, Note, OnError, Operator, Outcome, Outlet, Reckoning, Released, Schedule, Spill, Worker};
 
@@ -132,7 +131,7 @@ impl<'r> Desk<'r> {
                 if id >= shared.windows[source].start || is_fatal {
                     let row = Row { record, id, origin: &origin };
                     if let Some(sieve) = sieve.as_mut().filter(|_| !is_fatal)
-                        && !journey.is_own(source, sieve, &row, fault.is_some(), &self.arena)
+                        && !shared.is_own(journey, source, sieve, &row, fault.is_some(), &self.arena)
                     {
                         passed_over += 1;
                         continue;
@@ -208,7 +207,7 @@ impl Journey<'_> {
             if let Some(failed) = self.failed_record.get() {
                 rows = before(failed, rows, order.as_deref());
             }
-            let own = input.map_or(Cow::Borrowed(rows), |input| self.own_rows(step, input, rows, arena));
+            let own = input.map_or(Cow::Borrowed(rows), |input| shared.own_rows(self, step, input, rows, arena));
             let mut rows = &*own;
             if let Some((id, fault)) = divide::stray(&shared.nodes[step], rows, shared.shard, arena) {
                 self.fail(step, Stop { fault, record_id: Some(id) });
@@ -232,33 +231,12 @@ impl Journey<'_> {
         for (((step, place), input), block) in route.spilled.iter().zip(self.spilled.borrow_mut().iter_mut()) {
             if let Some(rows) = outputs[input.node].get(input.port).filter(|rows| !rows.is_empty()) {
                 let is_side = *place == 0 && shared.nodes[*step].has_side_input;
-                let rows = if is_side { Cow::from(rows) } else { self.own_rows(*step, *input, rows, arena) };
+                let rows = if is_side { Cow::from(rows) } else { shared.own_rows(self, *step, *input, rows, arena) };
                 if !rows.is_empty() {
                     codec::encode(&rows, block);
                 }
             }
         }
-    }
-
-    /// Those of the rows on a wire that are for this shard. They are divided here if every shard runs the step above.
-    fn own_rows<'r, 'a>(&self, step: usize, from: Input, rows: &'r [Row<'a>], arena: &'a Arena) -> Cow<'r, [Row<'a>]> {
-        let Shared { nodes, shard, .. } = self.pass.shared;
-        let (above, is_whole) = (&nodes[from.node].share, nodes[step].share.is_whole);
-        match above.splits.get(from.port).filter(|_| above.is_whole && !is_whole).and_then(|it| Sieve::of(it, *shard)) {
-            Some(mut sieve) => {
-                rows.iter().filter(|row| self.is_own(from.node, &mut sieve, row, false, arena)).copied().collect()
-            }
-            None => rows.into(),
-        }
-    }
-
-    /// Steps that delete what they do not see must hear of another shard's record too, if its key is in doubt.
-    fn is_own<'a>(&self, step: usize, sieve: &mut Sieve, row: &Row<'a>, is_bad: bool, arena: &'a Arena) -> bool {
-        let is_own = sieve.is_own(row, arena);
-        if !is_own && !self.pass.shared.watchers[step].is_empty() && (is_bad || sieve.lacks_key(row, arena)) {
-            self.lose(step, row, None);
-        }
-        is_own
     }
 
     fn close<'a>(&self, step: usize, out: Outlet<'a>) -> Ports<'a> {

@@ -1,9 +1,13 @@
 //! Tells a shard's own chunks and records from those of the others.
 
+use std::borrow::Cow;
+
 use pipewright_record::{Accessor, Arena, Chunk, Fault, Path, Row, Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::check::{Node, Split};
+use super::shared::Shared;
+use crate::check::{Input, Node, Split};
+use crate::step::Host;
 use crate::{Reading, Shard};
 
 /// With less input than this for each shard, there are too few chunks to deal evenly, and parsing all costs little.
@@ -63,11 +67,11 @@ impl Sieve {
         }
     }
 
-    pub fn by_key(paths: &[Path], shard: Shard) -> Self {
+    fn by_key(paths: &[Path], shard: Shard) -> Self {
         Sieve { shard, by: By::Key(paths.iter().cloned().map(Accessor::new).collect()) }
     }
 
-    pub fn is_own<'a>(&mut self, row: &Row<'a>, arena: &'a Arena) -> bool {
+    fn is_own<'a>(&mut self, row: &Row<'a>, arena: &'a Arena) -> bool {
         self.shard.has(match &mut self.by {
             By::Id => row.id.wrapping_sub(1),
             By::Key(key) => Shard::bucket(key.iter().map(|field| plain(field, row, arena))),
@@ -80,8 +84,42 @@ impl Sieve {
     }
 
     /// Such a record goes to one shard, and may yet be the one that any other shard knows by its real key.
-    pub fn lacks_key<'a>(&self, row: &Row<'a>, arena: &'a Arena) -> bool {
+    fn lacks_key<'a>(&self, row: &Row<'a>, arena: &'a Arena) -> bool {
         matches!(&self.by, By::Key(key) if key.iter().any(|field| plain(field, row, arena).is_empty()))
+    }
+}
+
+impl Shared<'_> {
+    /// Those of the rows on a wire that are for this shard. They are divided here if every shard runs the step above.
+    pub fn own_rows<'r, 'a>(
+        &self,
+        host: &dyn Host,
+        step: usize,
+        from: Input,
+        rows: &'r [Row<'a>],
+        arena: &'a Arena,
+    ) -> Cow<'r, [Row<'a>]> {
+        let (above, below) = (&self.nodes[from.node].share, &self.nodes[step].share);
+        let split = above.splits.get(from.port).filter(|_| above.is_whole && !below.is_whole);
+        let Some(mut sieve) = split.and_then(|split| Sieve::of(split, self.shard)) else { return rows.into() };
+        rows.iter().filter(|row| self.is_own(host, from.node, &mut sieve, row, false, arena)).copied().collect()
+    }
+
+    /// Steps that delete what they do not see must hear of another shard's record too, if its key is in doubt.
+    pub fn is_own<'a>(
+        &self,
+        host: &dyn Host,
+        step: usize,
+        sieve: &mut Sieve,
+        row: &Row<'a>,
+        is_bad: bool,
+        arena: &'a Arena,
+    ) -> bool {
+        let is_own = sieve.is_own(row, arena);
+        if !is_own && !self.watchers[step].is_empty() && (is_bad || sieve.lacks_key(row, arena)) {
+            host.lose(step, row, None);
+        }
+        is_own
     }
 }
 

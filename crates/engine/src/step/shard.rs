@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use pipewright_record::{DateTime, Path};
+use pipewright_record::{Date, DateTime, Path};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +33,10 @@ impl Shard {
     pub const MOST: u32 = 100_000;
 
     /// A key's hash, which is stored. The order of its parts does not matter, and any two values that a step takes for
-    /// equal have the same: `1`, `1.0` and `"1"`, or one instant in two zones.
+    /// equal have the same: `1`, `1.0` and `"1"`, one instant in two zones, or texts that a database
+    /// takes for the same but for case or spaces at the end.
     pub fn bucket<'t>(plain_parts: impl IntoIterator<Item = &'t str>) -> u64 {
-        plain_parts.into_iter().map(hash_of_part).fold(0, u64::wrapping_add) >> 1
+        plain_parts.into_iter().map(str::trim_end).map(hash_of_part).fold(0, u64::wrapping_add) >> 1
     }
 
     pub fn has(self, bucket: u64) -> bool {
@@ -44,11 +45,11 @@ impl Shard {
 }
 
 fn hash_of_part(text: &str) -> u64 {
-    let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
     match text.bytes().next() {
         // Equal lists and records can be spelt in too many ways, so they all go to one shard.
         Some(b'[' | b'{') => 0,
         Some(b'-' | b'0'..=b'9') if is_number(text) => {
+            let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
             let significant = mantissa.trim_matches(['-', '0', '.']);
             let Some((whole, fraction)) = significant.split_once('.') else { return xxh3_64(significant.as_bytes()) };
             let mut hasher = Xxh3Default::new();
@@ -56,9 +57,10 @@ fn hash_of_part(text: &str) -> u64 {
             hasher.digest()
         }
         Some(b'0'..=b'9') if let Some(DateTime { local, offset_minutes }) = DateTime::parse_iso(text) => {
-            let elapsed = local.duration_since(pipewright_record::Date::MIN.into()).as_nanos();
+            let elapsed = local.duration_since(Date::MIN.into()).as_nanos();
             xxh3_64(&(elapsed - i128::from(offset_minutes.unwrap_or(0)) * 60_000_000_000).to_le_bytes())
         }
+        _ if text.bytes().any(|byte| byte.is_ascii_uppercase()) => xxh3_64(text.to_ascii_lowercase().as_bytes()),
         _ => xxh3_64(text.as_bytes()),
     }
 }
@@ -98,11 +100,12 @@ mod tests {
             &["0", "-0.0", "0e9"],
             &["7", "7.0"],
             &["2026-03-01T10:00:00Z", "2026-03-01T11:30:00+01:30"],
-            &["K7"],
+            &["K7", "k7 "],
         ];
         let buckets = groups.map(|group| group.iter().map(|text| Shard::bucket([*text])).collect::<Vec<_>>());
         assert!(buckets.iter().all(|group| group.iter().all(|bucket| *bucket == group[0])), "{buckets:?}");
         assert_eq!(buckets.iter().map(|group| group[0]).collect::<std::collections::HashSet<_>>().len(), groups.len());
         assert_eq!(Shard::bucket(["a", "b"]), Shard::bucket(["b", "a"]));
+        assert_eq!(Shard::bucket(["K7"]), xxh3_64(b"k7") >> 1, "stored buckets must stay valid");
     }
 }

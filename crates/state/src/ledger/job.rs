@@ -99,6 +99,9 @@ impl Journal {
             params![&self.pipeline, writer.destination, &self.store.shard.to_string(), writer.step],
         )?;
         let Some((id, step, key, started, last_input, attempts, is_finished, run)) = last else {
+            if guards_posts && !self.recovery.fresh && !self.store.is_on_server() {
+                self.guard_earlier_name(writer, input, database)?;
+            }
             return Ok((self.new_job(), None));
         };
         if self.is_resuming() && step == writer.step {
@@ -124,6 +127,21 @@ impl Journal {
             guard_posts(id, &format!("run {run}"), &step, database).map_err(|fault| fault.resolution(resolution))?;
         }
         Ok((self.new_job(), None))
+    }
+
+    /// A file that was renamed or copied has no ledger, and would post again what it posted under its earlier name.
+    fn guard_earlier_name(&self, writer: &Writer, input: &Option<String>, db: &mut Database) -> Result<(), Fault> {
+        let unfinished: Vec<(i64, String, i64)> = db.rows(
+            "SELECT id, pipeline, last_run FROM jobs WHERE pipeline <> $1 AND destination = $2 AND step = $3
+             AND coalesce(input, '') = $4 AND NOT is_finished ORDER BY id",
+            params![&self.pipeline, writer.destination, writer.step, input.as_deref().unwrap_or_default()],
+        )?;
+        unfinished.into_iter().try_for_each(|(id, name, run)| {
+            guard_posts(id, &format!("run {run} of {name}"), writer.step, db).map_err(|fault| {
+                let resolution = format!("Resume it under the name {name}, or send everything with `--fresh`.");
+                fault.error("Unfinished under another name").resolution(resolution)
+            })
+        })
     }
 
     /// A ledger can be resumed only by the same shard of as many.
