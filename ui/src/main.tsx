@@ -11,7 +11,7 @@ import { openArgument, startNew } from "./files/actions";
 import { useDialog } from "./files/dialogs";
 import { watchFile } from "./files/disk";
 import { keepUnsavedWork } from "./files/unsaved";
-import { keepNewWritersListed } from "./forms/request/bodies";
+import { watchForNewWriters } from "./forms/request/newWriters";
 import { keepPreviewFresh } from "./preview/store";
 import { keepOriginsFresh } from "./recorded/origins";
 import { keepRunCurrent } from "./run/store";
@@ -28,7 +28,7 @@ async function start(host: HTMLElement): Promise<void> {
   keepJourneyFresh();
   keepRunCurrent();
   forgetOffersOnOpen();
-  keepNewWritersListed();
+  watchForNewWriters();
   watchFile();
   keepUnsavedWork();
   await Promise.all([attachToWindow(), startNew()]);

@@ -40,6 +40,33 @@ impl Cell {
         }
     }
 
+    /// As [`Cell::value`], for a cell that does not last as long as the arena.
+    pub fn copy_into<'a>(&self, arena: &'a Arena) -> Value<'a> {
+        match self {
+            Cell::List { list } => {
+                Value::List(arena.bump().alloc_slice_fill_iter(list.iter().map(|it| it.copy_into(arena))))
+            }
+            Cell::Record { record } => {
+                let values = arena.bump().alloc_slice_fill_iter(record.iter().map(|(_, cell)| cell.copy_into(arena)));
+                Record { shape: arena.shape(record.iter().map(|(key, _)| &**key)), values }.into_value(arena)
+            }
+            Cell::Null => Value::Null,
+            Cell::Bool(truth) => Value::Bool(*truth),
+            Cell::Text(text) => Value::Text(arena.text(text)),
+            Cell::Number { number } => number::from_digits(arena.text(number)),
+            Cell::Date { date } => date.parse().map_or_else(|_| Value::Text(arena.text(date)), Value::Date),
+            Cell::DateTime { datetime } => {
+                DateTime::parse_iso(datetime).map_or_else(|| Value::Text(arena.text(datetime)), Value::DateTime)
+            }
+        }
+    }
+
+    /// A field, if this is a record that has it.
+    pub fn get(&self, key: &str) -> Option<&Cell> {
+        let Cell::Record { record } = self else { return None };
+        record.iter().find(|(own, _)| own == key).map(|(_, cell)| cell)
+    }
+
     pub fn fields(record: Record) -> Vec<(String, Cell)> {
         record.entries().map(|(key, value)| (key.into(), value.into())).collect()
     }

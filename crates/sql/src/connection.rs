@@ -46,6 +46,8 @@ pub struct SqlConnection {
     /// With the names of secrets in their place. `None` where the whole URL is a secret.
     masked: Option<Address>,
     transaction: Arc<Mutex<Option<Session>>>,
+    /// The recording that answers in its place, outside real runs.
+    pub outside: Option<pipewright_engine::Outside>,
 }
 
 impl Connection for Sql {
@@ -86,7 +88,13 @@ impl Connection for Sql {
         }
         let ca_file = self.ca_file.filter(|path| !path.is_empty()).map(|path| checker.folder_of("ca_file").join(path));
         let (tls, folder) = (self.tls, folder.into());
-        Some(SqlConnection { url, password, tls, ca_file, folder, masked, transaction: Arc::default() })
+        if let Some(Address::File(path)) = &masked {
+            let mut log = path.clone().into_os_string();
+            log.push("-wal");
+            checker.reads_files([path.clone(), log.into()]);
+        }
+        let outside = checker.outside();
+        Some(SqlConnection { outside, url, password, tls, ca_file, folder, masked, transaction: Arc::default() })
     }
 }
 

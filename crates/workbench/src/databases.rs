@@ -83,7 +83,7 @@ impl Workbench {
         name: &str,
         question: impl FnOnce(&mut Session) -> Result<T, Trouble>,
     ) -> Result<T, DatabaseError> {
-        let checked = pipewright_engine::check(&self.registry, draft);
+        let checked = pipewright_engine::check(&self.registry, &self.reusing(draft));
         let Some(connection) = checked.connection::<SqlConnection>(name) else {
             let mut problems = checked.report.problems.into_iter().filter(|it| it.severity == crate::Severity::Error);
             let own = problems.find(|it| it.step.is_none() && it.setting.0.iter().any(|part| part == name));

@@ -56,6 +56,8 @@ pub enum FileError {
     Damaged { path: PathBuf, flaw: String },
     #[error("This pipeline has no file. Use Save as.")]
     NoFile,
+    #[error("The file has changed on disk since it was opened. Load it, or save over it, first.")]
+    Changed,
     #[error("Another window has restored or discarded this work.")]
     Taken,
     #[error("The clipboard holds no steps. Copy some first, or the text of a pipeline.")]

@@ -1,4 +1,12 @@
-import { CircleAlert, FlaskConical, Footprints, History as HistoryIcon, type LucideIcon, Play, Table2 } from "lucide-react";
+import {
+  CircleAlert,
+  FlaskConical,
+  Footprints,
+  History as HistoryIcon,
+  type LucideIcon,
+  Play,
+  Table2,
+} from "lucide-react";
 import type { ComponentType, ReactNode } from "react";
 import { StepData } from "../data/StepData";
 import { usePreview } from "../preview/store";

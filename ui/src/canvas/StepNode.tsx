@@ -8,6 +8,7 @@ import { asText } from "../document/json";
 import { ERRORS, findStep, MAIN, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
 import { usePreview } from "../preview/store";
+import { PinMark } from "../recorded/Pins";
 import { runStatus, useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
 import { Count } from "./Count";
@@ -88,6 +89,7 @@ const Card = memo(function Card({ id, step, selected }: { id: string; step: Step
       <header>
         <StepIcon info={info} />
         <span className="clip muted">{step.has("name") ? (info?.title ?? typeOf(step)) : id}</span>
+        <PinMark step={id} />
       </header>
       <strong className="clip" title={labelOf(step)}>
         {labelOf(step)}

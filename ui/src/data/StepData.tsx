@@ -3,13 +3,14 @@ import { memo, type ReactNode, useMemo } from "react";
 import { usePanel } from "../app/panel";
 import type { Overview, PortRef } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
-import { isWriter, stepInfo } from "../catalogue/store";
+import { isSource, isWriter, stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
 import { findStep, MAIN } from "../document/pipeline";
 import { selectedStep, useDocument } from "../document/store";
 import { usePorts } from "../preview/ports";
 import { usePreview } from "../preview/store";
 import { problemOf } from "../problems/problems";
+import { PinButton, PinNotice } from "../recorded/Pins";
 import { Hint, Notice, Prose } from "../widgets/surfaces";
 import { capitalised, formatCount, sentence } from "../widgets/words";
 import { DataTools } from "./DataTools";
@@ -78,7 +79,9 @@ function Sample({ id }: { id: string }): ReactNode {
           ))}
         </div>
         <DataTools showsRecords={showsInput || port !== null} hasInput={hasInput} />
+        {isSource(type) && sample && <PinButton step={id} />}
       </div>
+      {isSource(type) && <PinNotice step={id} />}
       {sample?.failure && (
         <Notice tone="error">
           A run would stop here. <Prose text={sentence(problemOf(sample.failure).message)} />

@@ -17,6 +17,7 @@ use url::{Origin, Url};
 use super::auth::Signer;
 use super::connection::Manners;
 use super::pace::{self, IsHalted, Pace};
+use super::recorded::Recorder;
 use super::{Answer, Delivery, Outgoing, SendError};
 
 const MOST_REDIRECTS: usize = 10;
@@ -43,12 +44,27 @@ pub struct Client {
     manners: Manners,
     pace: Pace,
     slots: Option<Semaphore>,
+    /// A real run has none.
+    recorder: Option<Recorder>,
 }
 
 impl Client {
     pub(super) fn new(pools: Vec<(Id, reqwest::Client)>, base: Url, signer: Option<Signer>, manners: Manners) -> Self {
         let slots = manners.max_in_flight.map(Semaphore::new);
-        Client { pools, origin: base.origin(), base, signer, manners, pace: Pace::new(manners.spacing), slots }
+        Client {
+            pools,
+            origin: base.origin(),
+            base,
+            signer,
+            manners,
+            pace: Pace::new(manners.spacing),
+            slots,
+            recorder: None,
+        }
+    }
+
+    pub(super) fn through(self, recorder: Option<Recorder>) -> Self {
+        Client { recorder, ..self }
     }
 
     /// That of the lane on which this runs.
@@ -63,6 +79,15 @@ impl Client {
 
     /// What came of the last attempt. A halt ends any waiting, but not a request that is under way.
     pub async fn send(&self, request: &Outgoing, purpose: Purpose, is_halted: IsHalted<'_>) -> Delivery {
+        match &self.recorder {
+            None => self.persist(request, purpose, is_halted).await,
+            Some(recorder) => {
+                Box::pin(recorder.send(request, &self.base, self.persist(request, purpose, is_halted))).await
+            }
+        }
+    }
+
+    async fn persist(&self, request: &Outgoing, purpose: Purpose, is_halted: IsHalted<'_>) -> Delivery {
         let is_repeatable = !matches!(purpose, Purpose::Write { is_repeatable: false, .. });
         let (mut retries, mut waited) = (0, Duration::ZERO);
         loop {

@@ -66,7 +66,8 @@ impl HttpConnection {
         let unusable = |error: &(dyn std::error::Error + 'static)| {
             Fault::new(format!("HTTP cannot be set up: {}", self.secrets.redact(&root_cause(error))))
         };
-        let signer = self.credentials.as_ref().map(|it| it.signer(&self.secrets, run)).transpose()?;
+        let credentials = self.credentials.as_ref().filter(|_| !self.is_replayed());
+        let signer = credentials.map(|it| it.signer(&self.secrets, run)).transpose()?;
         let lane =
             |_| Builder::new_multi_thread().worker_threads(1).thread_name("pipewright-http").enable_all().build();
         let lanes = (0..run.threads().min(MOST_LANES)).map(lane).collect::<Result<Vec<_>, _>>();
@@ -75,6 +76,7 @@ impl HttpConnection {
         let _entered = handle.enter();
         let base = match &self.target {
             Target::Url(url) => url.clone(),
+            Target::Sandbox(_) if self.is_replayed() => Url::parse(self.base()).map_err(|error| unusable(&error))?,
             Target::Sandbox(log) => {
                 sandbox::serve(log.clone(), self.secrets.clone()).map_err(|error| unusable(&error))?
             }
@@ -83,7 +85,8 @@ impl HttpConnection {
             Ok((lane.handle().id(), self.pool_builder(&base, run)?.build().map_err(|error| unusable(&error))?))
         };
         let pools = lanes.iter().map(pool).collect::<Result<_, Fault>>()?;
-        Ok(Session { client: Client::new(pools, base, signer, self.manners).into(), handle: handle.clone(), lanes })
+        let client = Client::new(pools, base, signer, self.manners).through(self.recorder());
+        Ok(Session { client: client.into(), handle: handle.clone(), lanes })
     }
 
     fn pool_builder(&self, base: &Url, run: &RunContext) -> Result<ClientBuilder, Fault> {
@@ -92,6 +95,9 @@ impl HttpConnection {
             .connect_timeout(self.manners.timeout)
             .read_timeout(self.manners.timeout)
             .redirect(Policy::none());
+        if self.is_replayed() {
+            return Ok(builder.no_proxy().tls_certs_only([]));
+        }
         let token_url = self.credentials.iter().filter_map(|credentials| match credentials {
             Credentials::OAuth(grant) => Some(grant.url()),
             _ => None,

@@ -174,6 +174,8 @@ impl Collector<'_> {
     ) -> Sample {
         let (inputs, has_side): (Vec<_>, Vec<_>) =
             plan.nodes.iter().map(|node| (node.inputs.clone(), node.has_side_input)).unzip();
+        let is_pinned = |node: &crate::check::Node| plan.recording.as_ref().is_some_and(|it| it.is_pinned(&node.id));
+        let pinned: Vec<bool> = plan.nodes.iter().map(is_pinned).collect();
         // One thread keeps the rows at each port in order.
         let limits = Limits { threads: NonZero::<usize>::MIN, ..Limits::default() };
         let on_note = |step: &str, note| {
@@ -200,7 +202,7 @@ impl Collector<'_> {
         for (step, inputs) in inputs.iter().enumerate() {
             steps[step].rests_on_sample |= inputs.iter().any(|input| steps[input.node].rests_on_sample);
             let is_whole = match &inputs[usize::from(has_side[step])..] {
-                [] => steps[step].counts.input < self.limit as u64 && run.from_record_id.is_none(),
+                [] => steps[step].counts.input < self.limit as u64 && run.from_record_id.is_none() && !pinned[step],
                 main => main.iter().all(|input| steps[input.node].is_whole),
             };
             steps[step].is_whole = is_whole && !steps[step].rests_on_sample && report.status == Status::Succeeded;

@@ -4,7 +4,7 @@ use jiff::civil::{self, Date};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Span, Timestamp};
-use pipewright_record::{Decimal, Fault, Kind, Value};
+use pipewright_record::{Decimal, Fault, Kind, Value, clock};
 
 use super::call::{Call, Outcome};
 use super::function::parameters::*;
@@ -16,9 +16,9 @@ const FROM_TO: &[Parameter] = &[moment("from"), moment("to")];
 const NANOSECOND_PLACES: u32 = 9;
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("today", &[], Kind::Date, |_| Ok(Value::Date(Offset::UTC.to_datetime(Timestamp::now()).date())))
+    Function::new("today", &[], Kind::Date, |_| Ok(Value::Date(Offset::UTC.to_datetime(clock::now()).date())))
         .help("Today's date in UTC.", r#"today() > "2020-01-01""#, "true"),
-    Function::new("now", &[], Kind::Datetime, |_| Ok(at_offset(Timestamp::now(), Offset::UTC))).help(
+    Function::new("now", &[], Kind::Datetime, |_| Ok(at_offset(clock::now(), Offset::UTC))).help(
         "This moment in UTC.",
         r#"now() > "2020-01-01""#,
         "true",

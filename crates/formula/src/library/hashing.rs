@@ -33,7 +33,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         r#"left(sha512("abc"), 16)"#,
         r#""ddaf35a193617aba""#,
     ),
-    Function::new("uuid", &[], Kind::Text, |call| call.new_text(uuid::Uuid::new_v4())).help(
+    Function::new("uuid", &[], Kind::Text, |call| call.new_text(random_uuid())).help(
         "A random identifier, new for each call.",
         "len(uuid())",
         "36",
@@ -65,4 +65,10 @@ fn hash<'a, Hash: Digest>(call: &Call<'a, '_>) -> Outcome<'a> {
     let nibbles = digest.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     hexadecimal.extend(nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)));
     Ok(Value::Text(hexadecimal.into_bump_str()))
+}
+
+fn random_uuid() -> uuid::Uuid {
+    let drawn = pipewright_record::clock::draw().zip(pipewright_record::clock::draw());
+    let from_bits = |(high, low)| uuid::Builder::from_random_bytes(*uuid::Uuid::from_u64_pair(high, low).as_bytes());
+    drawn.map_or_else(uuid::Uuid::new_v4, |bits| from_bits(bits).into_uuid())
 }

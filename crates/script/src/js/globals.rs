@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pipewright_formula::library;
-use pipewright_record::{Arena, json};
+use pipewright_record::{Arena, clock, json};
 use rquickjs::function::Rest;
 use rquickjs::{Ctx, Exception, Function, Object, Result, String as JsString, Value as Js};
 
@@ -30,7 +30,12 @@ pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) 
     let write =
         Function::new(ctx.clone(), move |text: JsString<'js>| text.to_string_lossy().map(|it| logger.log(&it)))?;
     let note_variation = Function::new(ctx.clone(), move || noter.note_variation())?;
-    ctx.eval::<Function, _>(include_str!("utc.js"))?.call::<_, ()>(())?;
+    let fixed = clock::fixed().map(|moment| moment.as_millisecond() as f64);
+    if fixed.is_some() {
+        let random = || (clock::draw().unwrap_or(0) >> 11) as f64 / (1u64 << 53) as f64;
+        globals.get::<_, Object>("Math")?.set("random", Function::new(ctx.clone(), random)?)?;
+    }
+    ctx.eval::<Function, _>(include_str!("utc.js"))?.call::<_, ()>((fixed,))?;
     ctx.eval::<Function, _>(include_str!("prelude.js"))?.call((write, note_variation))
 }
 

@@ -1,7 +1,8 @@
-// Makes UTC the local time of `Date`, so that no result depends on the zone of the machine.
+// Makes UTC the local time of `Date`, so that no result depends on the zone of the machine. A test also fixes the time.
 // oxlint-disable-next-line no-unused-expressions -- the runner calls the value of this file
-(function utc() {
+(function utc(fixed) {
   const Native = Date;
+  const now = typeof fixed === "number" ? () => fixed : Native.now;
   const { prototype, parse: parseNative, UTC } = Native;
   const { toUTCString } = prototype;
   const define = (holder, name, value) =>
@@ -55,13 +56,14 @@
   }
 
   function InUtc(...parts) {
-    if (!new.target) return String(new Native());
+    if (!new.target) return String(new Native(now()));
+    if (parts.length === 0) parts.push(now());
     const isText = typeof parts[0] === "string" || parts[0] instanceof String || Array.isArray(parts[0]);
     const time = parts.length > 1 ? [UTC(...parts)] : isText ? [parse(parts[0])] : parts;
     return Reflect.construct(Native, time, new.target);
   }
   InUtc.prototype = prototype;
-  Object.entries({ name: "Date", now: Native.now, parse, UTC }).forEach(([name, value]) => define(InUtc, name, value));
+  Object.entries({ name: "Date", now, parse, UTC }).forEach(([name, value]) => define(InUtc, name, value));
   define(prototype, "constructor", InUtc);
   define(globalThis, "Date", InUtc);
 });

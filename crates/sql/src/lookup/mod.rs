@@ -2,6 +2,7 @@
 
 mod cache;
 mod query;
+mod recorded;
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use parking_lot::Mutex;
 use pipewright_record::{Arena, Fault, Setting, Value};
 
 pub use query::shown_query;
+pub use recorded::Lookups;
 
 use self::cache::Cache;
 use self::query::KeyQuery;
@@ -52,6 +54,7 @@ impl LookupOptions {
     }
 }
 
+#[derive(Clone, Copy)]
 pub enum Answer<'a> {
     /// The values of each matching row, one row after another.
     Rows(&'a [Value<'a>]),

@@ -52,7 +52,9 @@ impl Clock {
     }
 
     pub fn show(&self, moment: Timestamp) -> String {
-        let zone = if self.is_utc { TimeZone::UTC } else { TimeZone::system() };
+        // A test must give the same on every machine.
+        let is_test = pipewright_record::clock::fixed().is_some();
+        let zone = if self.is_utc || is_test { TimeZone::UTC } else { TimeZone::system() };
         moment.to_zoned_datetime(zone).strftime(&self.format).to_string()
     }
 }

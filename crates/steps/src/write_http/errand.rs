@@ -17,6 +17,7 @@ const MOST_LOGGED_RESPONSE: usize = 64 << 10;
 
 /// What is the same for all of a writer's requests in a run.
 pub struct Mission {
+    pub step: String,
     pub connection: Arc<HttpConnection>,
     pub operations: Operations,
     pub journal: Arc<Journal>,
@@ -54,7 +55,6 @@ pub struct Exchange {
 
 pub struct Errand<'e> {
     pub mission: &'e Mission,
-    pub means: &'e Means,
     pub operation: &'e Operation,
     pub batch: Batch,
     pub stops_on_error: bool,
@@ -75,11 +75,11 @@ impl Finding {
 }
 
 impl Errand<'_> {
-    pub async fn run(self, halt: Halt) -> Report {
+    pub async fn run(self, means: &Means, halt: Halt) -> Report {
         let verdicts = vec![Verdict::of(Ok(Outcome::Stopped)); self.batch.members.len()];
         let mut report = Report { is_delete: self.batch.is_delete, verdicts, exchanges: Vec::new(), fault: None };
         if !halt.is_halted() {
-            report.fault = self.deliver(&halt, &mut report).await.err();
+            report.fault = self.deliver(means, &halt, &mut report).await.err();
         }
         let ends_run =
             |verdict: &Verdict| verdict.result.as_ref().is_err_and(|fault| fault.fatal || self.stops_on_error);
@@ -89,8 +89,14 @@ impl Errand<'_> {
         report
     }
 
-    async fn deliver(&self, halt: &Halt, report: &mut Report) -> Result<(), Fault> {
-        let Errand { mission, means, operation, batch, .. } = self;
+    /// What comes of the answer that a pipeline test gives to the request, if it gives one. Nothing is sent.
+    pub fn replayed(&self, request: &Outgoing) -> Option<Vec<Verdict>> {
+        let findings = self.judge(request, self.mission.connection.replayed(request)?, self.batch.members.len());
+        Some(findings.into_iter().map(|finding| finding.verdict).collect())
+    }
+
+    async fn deliver(&self, means: &Means, halt: &Halt, report: &mut Report) -> Result<(), Fault> {
+        let Errand { mission, operation, batch, .. } = self;
         let mut pending = batch.everyone();
         let choice = mission.journal.recovery.in_doubt;
         if batch.is_in_doubt(operation) && choice != Some(InDoubt::Resend) {
@@ -109,6 +115,7 @@ impl Errand<'_> {
             }
             let began = Instant::now();
             let mut delivery = means.client.send(&request, purpose, &is_halted).await;
+            mission.connection.log(&mission.step, &request, &mut delivery, pending.len(), began);
             if operation.is_logged {
                 report.exchanges.extend(self.exchange(&request, &mut delivery, pending.len(), began));
             }

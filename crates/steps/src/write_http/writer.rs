@@ -5,6 +5,7 @@ use std::sync::{Arc, mpsc};
 
 use parking_lot::Mutex;
 use pipewright_connect::http::{Courier, HttpConnection, Session};
+use pipewright_engine::Reliance;
 use pipewright_engine::{
     Ending, Holding, InDoubt, Note, Operator, Outcome, Outlet, Port, Release, Released, RunContext, Schedule, Worker,
 };
@@ -83,8 +84,9 @@ impl Operator for HttpWriter {
             post = Some(Post { means, courier: session.courier(self.concurrency), finalizers, _session: session });
         }
         let keeps_responses = place.is_used(Port::MAIN) || post.is_none();
-        let (job_key, job_started) = (job.key, job.started);
-        let mission = Arc::new(Mission { connection, operations, journal, job_key, job_started, keeps_responses });
+        let (step, job_key, job_started) = (place.step_id().into(), job.key, job.started);
+        let mission =
+            Arc::new(Mission { step, connection, operations, journal, job_key, job_started, keeps_responses });
         let line = Mutex::new((Batcher::new(mission.clone(), job.past, job.attempts), Vec::new()));
         self.running =
             Some(Arc::new(Running { mission, into: self.into.clone(), line, post, doubts: AtomicU64::new(0) }));
@@ -93,6 +95,11 @@ impl Operator for HttpWriter {
 
     fn schedule(&self) -> Schedule {
         Schedule::InTurn
+    }
+
+    fn reliance(&self) -> Reliance {
+        let most = self.operations.iter().flat_map(Operations::all).map(|operation| operation.max_batch).max();
+        most.filter(|most| *most > 1).map_or(Reliance::Nothing, |most| Reliance::Batch(most as u64))
     }
 
     fn holding(&self) -> Holding {
@@ -184,27 +191,31 @@ impl Running {
                 self.settle(due.zip(slots), out, |_, out| verdicts.next(out));
             }
             None => {
-                let mut requests = batches.iter().flat_map(|batch| self.rehearse(batch));
+                let mut requests = batches.into_iter().flat_map(|batch| self.rehearse(batch));
                 self.settle(due.zip(slots), out, |row, out| {
-                    let (request, outcome) = requests.next().unwrap_or((None, Outcome::Stopped));
+                    let (request, verdict) = requests.next().unwrap_or((None, Verdict::of(Ok(Outcome::Stopped))));
                     request.into_iter().for_each(|note| out.note(row, note));
-                    Verdict::of(Ok(outcome))
+                    verdict
                 });
             }
         }
         held.iter().for_each(|row| out.settle(*row, Ok(Outcome::Held)));
     }
 
-    /// An outcome for each member, and with the first the request.
-    fn rehearse(&self, batch: &Batch) -> impl Iterator<Item = (Option<Note>, Outcome)> {
+    /// A verdict for each member, and with the first the request.
+    fn rehearse(&self, batch: Batch) -> impl Iterator<Item = (Option<Note>, Verdict)> {
         let Mission { operations, connection, journal, job_key, .. } = &*self.mission;
         let is_sent =
             |operation: &_| !batch.is_in_doubt(operation) || journal.recovery.in_doubt == Some(InDoubt::Resend);
         let operation = operations.get(batch.is_delete).filter(|operation| is_sent(operation));
         let outcome = if operation.is_some() { WOULD_SEND } else { IN_DOUBT };
-        let request = operation.map(|operation| connection.show(&batch.request(&batch.everyone(), operation, job_key)));
-        let mut note = request.map(|request| Note::Request { request });
-        batch.members.iter().map(move |_| (note.take(), outcome))
+        let request = operation.map(|operation| batch.request(&batch.everyone(), operation, job_key));
+        let (records, is_delete) = (batch.members.len(), batch.is_delete);
+        let mut note = request.as_ref().map(|it| Note::Request { request: connection.show(it), records, is_delete });
+        let errand =
+            operation.map(|operation| Errand { mission: &self.mission, operation, batch, stops_on_error: false });
+        let verdicts = errand.zip(request).and_then(|(errand, request)| errand.replayed(&request));
+        verdicts.unwrap_or_else(|| vec![Verdict::of(Ok(outcome)); records]).into_iter().map(move |it| (note.take(), it))
     }
 
     fn dispatch<'v>(&'v self, post: &'v Post, batches: Vec<Batch>, stops_on_error: bool) -> Verdicts<'v> {
@@ -214,8 +225,7 @@ impl Running {
             let (mission, means, reports) = (self.mission.clone(), post.means.clone(), reports.clone());
             post.courier.send(std::mem::take(&mut batch.keys), move |halt| async move {
                 let Some(operation) = mission.operations.get(batch.is_delete) else { return };
-                let report =
-                    Errand { mission: &mission, means: &means, operation, batch, stops_on_error }.run(halt).await;
+                let report = Errand { mission: &mission, operation, batch, stops_on_error }.run(&means, halt).await;
                 // Nobody listens once a cancelled run has stopped waiting.
                 let _ = reports.send((place, report));
             });

@@ -13,12 +13,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pipewright_engine::{Cancel, Draft, Failure, PortRef, PreviewOptions, Progress, Sample, Sampling};
+use pipewright_record::Arena;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use overview::Overview;
 pub use question::{Question, Reply};
 
+use self::question::Replier;
 use crate::Workbench;
 
 /// The room for the rows of one preview.
@@ -78,8 +80,16 @@ impl Workbench {
         let options = PreviewOptions { limit: refresh.limit, record: None };
         let draft = &self.reusing(draft);
         let mut sample = self.sample(draft, &options, MOST_BYTES, cancel);
-        let asked = refresh.questions.iter().take_while(|_| !cancel.is_cancelled());
-        let replies = asked.map(|question| question.reply(&sample)).collect();
+        // A pin that is short says nothing of its source.
+        if self.pinned(draft).keys().any(|step| sample.steps.contains_key(step)) {
+            sample.steps.values_mut().for_each(|step| step.is_whole = false);
+        }
+        let replies = {
+            let arena = Arena::default();
+            let mut replier = Replier::new(&sample, &arena);
+            let asked = refresh.questions.iter().take_while(|_| !cancel.is_cancelled());
+            asked.map(|question| replier.reply(question)).collect()
+        };
         let overview = Overview::take(&mut sample, &refresh.known_fields, replies);
         if !cancel.is_cancelled() {
             self.note_shown(draft);
@@ -91,7 +101,8 @@ impl Workbench {
     /// `None` if the sample has been replaced, or has no such column or row.
     pub fn ask_sample(&self, serial: u64, question: &Question) -> Option<Reply> {
         let sample = self.shelf.lock().get(serial)?;
-        question.reply(&sample)
+        let arena = Arena::default();
+        Replier::new(&sample, &arena).reply(question)
     }
 
     /// Reads on through the sources until some records leave by these ports, and keeps them under `serial`.
