@@ -10,6 +10,7 @@ const open = (...steps) => launch({ files: PARTS, pipeline: { steps: [READ, ...s
 const box = (designer, label) => designer.texts(`.cm-content[aria-label="${label}"]`);
 
 async function dragOnto(designer, from, to, ...where) {
+  await expect.poll(() => designer.count('[aria-busy="true"]')).toBe(0);
   await designer.drag(await designer.pointIn(from), await designer.pointIn(to, ...where));
 }
 

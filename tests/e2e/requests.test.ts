@@ -1,5 +1,6 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
 import { labelled } from "./support/designer";
 import { startEndpoint } from "./support/endpoint";
@@ -8,16 +9,25 @@ import { launch } from "./support/launch";
 const files = { "parts.csv": "sku,Qty\nK7,10\nK8,4\n" };
 const read = { id: "read", type: "read_file", path: "parts.csv", columns: { Qty: "integer" } };
 
-test("a new writer lists its fields, so a new column is not sent", async () => {
-  const designer = await launch({ files, pipeline: { steps: [read] } });
-  await designer.select("read");
+test("a new writer lists its fields, so a column that comes later is not sent", async () => {
+  const designer = await launch({ files, pipeline: { steps: [read, { id: "map", type: "map_fields", map: {} }] } });
+  await designer.select("map");
   await designer.addStep("write_http");
   await designer.sees(labelled("Body"), '"Qty": {{Qty}}');
   await designer.press("Use the sandbox");
-  writeFileSync(join(designer.home, "parts.csv"), "sku,Qty,cost\nK7,10,3\nK8,4,5\n");
   await designer.type("Records per request", "50");
+  await designer.select("map");
+  await designer.type("New name of Qty", "stock", Key.ENTER);
+  await designer.select("write_http");
+  await designer.sees(labelled("Body"), '"stock": {{stock}}');
+  await designer.run();
+
+  writeFileSync(join(designer.home, "parts.csv"), "sku,Qty,cost\nK7,10,3\nK8,4,5\n");
+  await designer.type("URL", "/parts");
   await designer.sees(".unsent", "Not sent: cost");
-  await expect.poll(async () => JSON.parse((await designer.texts(".rendered-request pre"))[0])).toEqual([{ sku: "K7", Qty: 10 }]);
+  await expect
+    .poll(async () => JSON.parse((await designer.texts(".rendered-request pre"))[0]))
+    .toEqual([{ sku: "K7", stock: 10 }]);
   await designer.look("request");
 });
 

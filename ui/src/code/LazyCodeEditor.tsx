@@ -1,4 +1,4 @@
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, createElement, type ReactNode } from "react";
 import { create } from "zustand";
 import type { CodeEditor as Editor } from "./CodeEditor";
 
@@ -12,5 +12,5 @@ export async function loadCodeEditor(): Promise<void> {
 
 export function CodeEditor(props: ComponentProps<typeof Editor>): ReactNode {
   const Loaded = useLoaded((state) => state.Loaded);
-  return Loaded && <Loaded {...props} />;
+  return Loaded && createElement(Loaded, props);
 }

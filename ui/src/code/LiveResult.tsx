@@ -22,6 +22,9 @@ export function ResultLine({ of, children }: { of: string; children: ReactNode }
   );
 }
 
+/** Keeps the room of a result that is yet to come, so that nothing below moves when it does. */
+export const NO_RESULT = <div className="live-result" />;
+
 function RecordResult({ path }: { path: Path }): ReactNode {
   const step = useStepId();
   const record = useChosenRecord(step, "input", { whole: true });
@@ -43,7 +46,7 @@ function RecordResult({ path }: { path: Path }): ReactNode {
     async () => record && editing.tryFormula(currentDraft(), record, earlier, formula),
     DEBOUNCE_MS,
   );
-  if (!record || (answer === undefined && (error === undefined || isRefused))) return null;
+  if (!record || (answer === undefined && (error === undefined || isRefused))) return NO_RESULT;
   return (
     <ResultLine of={`Record ${record.id}`}>
       {answer === undefined ? (
@@ -60,12 +63,11 @@ function RecordResult({ path }: { path: Path }): ReactNode {
 function GroupResult({ field }: { field: string }): ReactNode {
   const group = useChosenRecord(useStepId(), "output");
   const cell = flatten(group?.fields ?? []).find(([path]) => path === field)?.[1];
+  if (cell === undefined) return NO_RESULT;
   return (
-    cell !== undefined && (
-      <ResultLine of="A group in the sample">
-        <CellView cell={cell} />
-      </ResultLine>
-    )
+    <ResultLine of="A group in the sample">
+      <CellView cell={cell} />
+    </ResultLine>
   );
 }
 
@@ -81,7 +83,7 @@ export function FormulaResult({ path }: { path: Path }): ReactNode {
 export function ScriptResult(): ReactNode {
   const step = useStepId();
   const [input, output] = [useChosenRecord(step, "input"), useChosenRecord(step, "output")];
-  if (!input) return null;
+  if (!input) return NO_RESULT;
   const title = `Record ${input.id}`;
   if (output?.id !== input.id || output.source !== input.source) {
     return <ResultLine of={title}>does not come out</ResultLine>;

@@ -1,13 +1,13 @@
 import { ChevronDown, ChevronLeft, ChevronRight, ChevronUp } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { create } from "zustand";
-import { catalogue } from "../catalogue/store";
 import { CellView } from "../data/CellView";
 import { flatten } from "../preview/cells";
 import { useKnownFields } from "../preview/fields";
-import { chooseRecord, useChosenRecord, useSampleRows } from "../preview/records";
+import { chooseRecord, useChosenRecord, useSampleIds } from "../preview/records";
 import { IconButton, Input } from "../widgets/controls";
 import { Prose } from "../widgets/surfaces";
+import { functionsAt } from "./aggregates";
 import { startFieldDrag } from "./fieldDrag";
 import { type Box, boxInUse, insertCall, insertField } from "./insert";
 
@@ -17,11 +17,12 @@ const MOST_RECORDS = 50;
 const useShelf = create<{ isOpen: boolean }>(() => ({ isOpen: true }));
 
 interface ListProps {
+  step: string;
   matches: (text: string) => boolean;
   insert: (into: (box: Box) => unknown) => void;
 }
 
-function FieldList({ step, matches, insert }: ListProps & { step: string }): ReactNode {
+function FieldList({ step, matches, insert }: ListProps): ReactNode {
   const known = useKnownFields(step, "input");
   const values = new Map(flatten(useChosenRecord(step, "input")?.fields ?? []));
   const fields = known.filter(({ path }) => matches(path));
@@ -49,8 +50,8 @@ function FieldList({ step, matches, insert }: ListProps & { step: string }): Rea
   );
 }
 
-function FunctionList({ matches, insert }: ListProps): ReactNode {
-  const functions = catalogue().functions.filter(({ name, summary }) => matches(`${name} ${summary}`));
+function FunctionList({ step, matches, insert }: ListProps): ReactNode {
+  const functions = functionsAt(step).filter(({ name, summary }) => matches(`${name} ${summary}`));
   if (functions.length === 0) return <p className="help">No function matches.</p>;
   return functions.map(({ name, signature, summary, example, result }) => (
     <button key={name} className="shelf-function" onClick={() => insert((box) => insertCall(box, name))}>
@@ -59,14 +60,14 @@ function FunctionList({ matches, insert }: ListProps): ReactNode {
         <Prose text={summary} />
       </span>
       <code className="muted">
-        {example} → {result}
+        {example} {result && `→ ${result}`}
       </code>
     </button>
   ));
 }
 
 function RecordChooser({ step }: { step: string }): ReactNode {
-  const [rows, chosen] = [useSampleRows(step, "input", MOST_RECORDS), useChosenRecord(step, "input")];
+  const [rows, chosen] = [useSampleIds(step, "input", MOST_RECORDS), useChosenRecord(step, "input")];
   if (!chosen) return null;
   const place = rows.findIndex(({ id, source }) => id === chosen.id && source === chosen.source);
   const [previous, next] = [place < 0 ? rows[0] : rows[place - 1], place < 0 ? undefined : rows[place + 1]];
@@ -97,6 +98,7 @@ export function Shelf({ step, hasFunctions }: { step: string; hasFunctions: bool
   const [isAimless, setAimless] = useState(false);
   const isLong = useKnownFields(step, "input").length > 12 || tab === "Functions";
   const list: ListProps = {
+    step,
     matches: (text) => !isLong || text.toLowerCase().includes(query.toLowerCase()),
     insert: (into) => {
       const box = boxInUse();
@@ -139,9 +141,7 @@ export function Shelf({ step, hasFunctions }: { step: string; hasFunctions: bool
         </p>
       )}
       {isOpen && (
-        <div className="scroll">
-          {tab === "Fields" ? <FieldList step={step} {...list} /> : <FunctionList {...list} />}
-        </div>
+        <div className="scroll">{tab === "Fields" ? <FieldList {...list} /> : <FunctionList {...list} />}</div>
       )}
     </section>
   );

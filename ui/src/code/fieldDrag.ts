@@ -45,6 +45,7 @@ export function startFieldDrag(press: ReactPointerEvent, path: string): void {
   const options = { signal: listening.signal, capture: true };
   window.addEventListener("pointermove", move, options);
   window.addEventListener("pointerup", drop, options);
+  window.addEventListener("selectstart", (event) => event.preventDefault(), options);
   window.addEventListener("pointercancel", end, options);
   window.addEventListener("keydown", ({ key }) => key === "Escape" && end(), options);
 }

@@ -10,7 +10,7 @@ export function helpFor({ signature, summary, example, result }: FunctionInfo): 
   help.append(
     part("strong", signature),
     part("p", summary.replaceAll("`", "")),
-    part("pre", `${example}\n→ ${result}`),
+    part("pre", result ? `${example}\n→ ${result}` : example),
   );
   return help;
 }

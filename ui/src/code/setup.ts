@@ -10,11 +10,11 @@ import { defaultKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, tooltips } from "@codemirror/view";
-import { catalogue } from "../catalogue/store";
 import { asObject } from "../document/json";
 import { useDocument } from "../document/store";
 import { knownFields } from "../preview/fields";
 import { usePreview } from "../preview/store";
+import { functionsAt } from "./aggregates";
 import { complete, SPECIAL_FIELDS, type Vocabulary } from "./completion";
 import { helpOnHover } from "./help";
 import { highlighting, type Language } from "./languages";
@@ -37,7 +37,7 @@ async function vocabularyAt(step: string | null, language: Language): Promise<Vo
   return {
     fields: [...fields.values()],
     spellings: await formulaSpellings([...fields.keys(), ...SPECIAL_FIELDS.map(({ path }) => path)]),
-    functions: catalogue().functions,
+    functions: functionsAt(step),
     params: [...asObject(useDocument.getState().pipeline.get("params")).keys()],
   };
 }
@@ -61,7 +61,7 @@ export function extensionsFor({ language, label, hint, multiline, step }: Editor
     autocompletion({ icons: false }),
     EditorState.languageData.of(() => completion),
     isScript || language === "formula"
-      ? [closeBrackets(), bracketMatching(), helpOnHover(() => catalogue().functions)]
+      ? [closeBrackets(), bracketMatching(), helpOnHover(() => functionsAt(step))]
       : [],
     isScript ? [lineNumbers(), indentOnInput()] : [],
     // An empty box for a field lists the fields, as a menu would.

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { CodeEditor } from "../code/LazyCodeEditor";
-import { ResultLine } from "../code/LiveResult";
+import { NO_RESULT, ResultLine } from "../code/LiveResult";
 import { asList, asObject, asText, isList, type Json, objectOf, type Path, unusedName } from "../document/json";
 import { useWide } from "../inspector/wide";
 import { useChosenRecord, useStepNotes } from "../preview/records";
@@ -124,10 +124,12 @@ function Rule({ list, index, tried }: RuleProps): ReactNode {
         </div>
       </div>
       <div className="rule-outcome">
-        {tried && tallies && (
+        {tried && tallies ? (
           <ResultLine of={`Record ${tried.id}`}>
             {changes ? changes.join("; ") || "applies" : <span className="muted">does not apply</span>}
           </ResultLine>
+        ) : (
+          NO_RESULT
         )}
         <ProblemsAt path={path} except={["when", "then"]} />
       </div>

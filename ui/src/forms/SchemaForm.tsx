@@ -10,7 +10,7 @@ import { KeyedRows, ListRows } from "./collections";
 import { type Editor, simpleEditorFor } from "./editors";
 import { Field } from "./Field";
 import { FieldAdder } from "./FieldAdder";
-import { useIdleSettings } from "./formats";
+import { useIdleSettings } from "./idleSettings";
 import { LiteralEditor } from "./scalars";
 import { blankOf, defaultOf, type Schema, valuesOf, variantsOf } from "./schema";
 import { BelowSettings, type EditorProps, useSetting, useStepId } from "./scope";
@@ -115,7 +115,10 @@ function editorFor(schema: Schema): Editor {
 export function SchemaField({ path, schema, required }: Omit<EditorProps, "label">): ReactNode {
   const setting = useSetting(path);
   const label = titleOf(String(path.at(-1)), schema);
-  const { Control, hasRows, explainsItself } = editorFor(schema);
+  // An IRI takes `{{field}}`, though the engine fills in its parameters as for plain text.
+  const own = path.at(-1) === "iri" ? { ...schema, "x-editor": "template" } : schema;
+  const { Control, hasRows, explainsItself } = editorFor(own);
+  const repeatsLabel = (schema.description ?? "").split(" ").length <= 3;
   const isGroup = Control === GroupEditor;
   const rows = isList(setting.value) ? [...asList(setting.value).keys()] : [...asObject(setting.value).keys()];
   const shownGroup = isGroup && (required || setting.value !== undefined);
@@ -124,12 +127,12 @@ export function SchemaField({ path, schema, required }: Omit<EditorProps, "label
     <Field
       path={path}
       label={label}
-      help={explainsItself ? undefined : schema.description}
-      helpFirst={hasRows || schema["x-editor"] === "records"}
+      help={explainsItself || repeatsLabel ? undefined : schema.description}
+      helpFirst={hasRows || schema["x-choices"] !== undefined || schema["x-editor"] === "records"}
       except={hasRows ? [...rows, ...(shownGroup ? Object.keys(schema.properties ?? {}) : [])] : []}
       action={shownGroup && !required && remove}
     >
-      <Control path={path} schema={schema} label={label} required={required} />
+      <Control path={path} schema={own} label={label} required={required} />
     </Field>
   );
 }
@@ -167,9 +170,9 @@ export function SchemaForm({ path, schema, handledElsewhere = [], below }: Schem
   const present = asObject(useSetting(path).value);
   const problems = problemsAt(useProblems(), useStepId(), path);
   const properties = new Map(Object.entries(schema.properties ?? {}));
-  const [idle, belowAny] = [useIdleSettings(schema, present), useContext(BelowSettings)];
+  const [{ idle, unlikely }, belowAny] = [useIdleSettings(schema, present), useContext(BelowSettings)];
   const keys = [...properties.keys()].filter((key) => !handledElsewhere.includes(key) && !idle.includes(key));
-  const advanced = keys.filter((key) => properties.get(key)?.["x-advanced"]);
+  const advanced = keys.filter((key) => properties.get(key)?.["x-advanced"] || unlikely.includes(key));
   const advancedInUse = advanced.filter((key) => present.has(key)).length;
   const unknown = [...present.keys()].filter((key) => !properties.has(key) && !handledElsewhere.includes(key));
   const renderField = (key: string): ReactNode => (

@@ -1,8 +1,10 @@
 import { create } from "zustand";
+import { messageOf } from "../bridge/bridge";
 import { editing, type Followed } from "../bridge/editing";
 import { asObject, parse, withEntry } from "../document/json";
 import { idOf, type Pipeline, stepsOf, writePipeline } from "../document/pipeline";
 import { currentDraft, edit, useDocument } from "../document/store";
+import { tell } from "../files/dialogs";
 
 /** What the last rename did to later steps, and the pipeline that it left. */
 export const useFollowed = create<{ last: (Followed & { origin: string; before: Pipeline }) | null }>(() => ({
@@ -23,9 +25,11 @@ export async function editFollowingRenames(
 ): Promise<void> {
   const { pipeline: before, opened } = useDocument.getState();
   const edited = change(before);
-  const followed = await editing.followRenames(currentDraft(), writePipeline(edited), id);
+  const followed = await editing
+    .followRenames(currentDraft(), writePipeline(edited), id)
+    .catch((error: unknown) => void tell("The field was not renamed", [messageOf(error)]));
   const now = useDocument.getState();
-  if (now.opened !== opened) return;
+  if (!followed || now.opened !== opened) return;
   if (now.pipeline !== before) return editFollowingRenames(id, change, options);
 
   const rewritten = new Map(followed.steps.map(([step, text]) => [step, asObject(parse(text))]));

@@ -15,6 +15,9 @@ import { type EditorProps, useSetting } from "./scope";
 /** These apply once they are whole, or a preview would take the credentials to every half-typed host. */
 const ADDRESSES = ["base_url", "token_url", "proxy"];
 
+/** Any other choice that is left out is worked out from the data. */
+const UNSET_MEANS_NONE = ["combine", "sql_dialect"];
+
 /** The default that applies to an empty box, or else an example marked as one. */
 function hintOf(schema: Schema): string {
   const [example] = schema.examples ?? [];
@@ -69,7 +72,11 @@ export function ChoiceEditor({ path, schema, label, required }: EditorProps): Re
       <Select
         label={label}
         value={chosen}
-        options={fallback === "" && !required ? [["", "Automatic"], ...options] : options}
+        options={
+          fallback === "" && !required
+            ? [["", UNSET_MEANS_NONE.includes(String(path.at(-1))) ? "None" : "Automatic"], ...options]
+            : options
+        }
         onChange={(value) => setting.set(value === fallback && !required ? undefined : value)}
       />
       {description && description !== `${humanised(chosen)}.` && (
@@ -116,7 +123,12 @@ export function ExpressionEditor({ path, schema, label, required }: EditorProps)
   const kind = schema["x-editor"];
   const language = kind === "template" || kind === "field" ? kind : "formula";
   const multiline = language === "template" && path.at(-1) === "body";
-  return <CodeEditor {...{ path, language, label, required, multiline }} hint={hintOf(schema)} />;
+  return (
+    <CodeEditor
+      {...{ path, language, label, required, multiline }}
+      hint={hintOf(schema) || (language === "field" ? "Choose or drop a field" : "")}
+    />
+  );
 }
 
 export function ScriptEditor({ path, label, required }: EditorProps): ReactNode {

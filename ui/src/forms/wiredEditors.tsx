@@ -1,6 +1,7 @@
 import { Equal } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { labelOf } from "../catalogue/store";
+import { useFieldDrop } from "../code/fieldDrag";
 import { connect, graph } from "../document/actions";
 import { asObject, asText, type JsonObject, type Path, withEntry, withKeyRenamed } from "../document/json";
 import { findStep, MAIN } from "../document/pipeline";
@@ -60,6 +61,8 @@ export function FieldPairsEditor({ path }: EditorProps): ReactNode {
   const pairs = asObject(setting.value);
   const add = (field: string): void =>
     setting.set(withEntry(pairs, field, theirs.some((other) => other.path === field) ? field : ""));
+  const adder = useRef<HTMLDivElement>(null);
+  useFieldDrop(adder, (dropped) => pairs.has(dropped.path) || add(dropped.path));
   return (
     <>
       {[...pairs.keys()].map((field) => (
@@ -73,12 +76,14 @@ export function FieldPairsEditor({ path }: EditorProps): ReactNode {
           <ProblemsAt path={[...path, field]} />
         </div>
       ))}
-      <Suggesting
-        label="Add a field to match"
-        placeholder="+ Choose a field of these records"
-        suggestions={suggestionsOf(ours.filter((field) => !pairs.has(field.path)))}
-        onPick={(field) => pairs.has(field) || add(field)}
-      />
+      <div ref={adder}>
+        <Suggesting
+          label="Add a field to match"
+          placeholder="+ Choose a field of these records"
+          suggestions={suggestionsOf(ours.filter((field) => !pairs.has(field.path)))}
+          onPick={(field) => pairs.has(field) || add(field)}
+        />
+      </div>
     </>
   );
 }

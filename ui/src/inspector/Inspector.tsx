@@ -2,6 +2,7 @@ import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
 import { findStep, idOf } from "../document/pipeline";
 import { selectedStep, useDocument } from "../document/store";
+import { NewWriters } from "../forms/request/newWriters";
 import { StepScope } from "../forms/scope";
 import { Hint } from "../widgets/surfaces";
 import { PipelineSettings } from "./PipelineSettings";
@@ -23,6 +24,7 @@ export function Inspector(): ReactNode {
       ) : (
         <PipelineSettings />
       )}
+      <NewWriters />
     </aside>
   );
 }

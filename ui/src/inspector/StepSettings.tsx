@@ -140,7 +140,7 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
           ))}
         </Fold>
       </div>
-      {info?.family !== "source" && hasEditor([...WITH_FUNCTIONS, "field", "template"]) && (
+      {info?.family !== "source" && hasEditor([...WITH_FUNCTIONS, "field", "field-pairs", "template"]) && (
         <Shelf step={id} hasFunctions={hasEditor(WITH_FUNCTIONS) && info?.family !== "writer"} />
       )}
     </>

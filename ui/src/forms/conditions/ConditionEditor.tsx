@@ -108,7 +108,7 @@ function Builder({ path, required }: { path: Path; required: boolean }): ReactNo
     written.current = await editing.writeCondition(next);
     setting.type(written.current === "" && !required ? undefined : written.current);
   };
-  if (shown === undefined) return null;
+  if (shown === undefined) return <div aria-busy />;
   return (
     <div className="condition-builder" role="group" aria-label="Condition builder">
       {shown ? (

@@ -12,10 +12,10 @@ export const RELATIONS: Record<Relation, string> = {
   one_of: "is one of",
   none_of: "is none of",
   contains: "contains",
-  lacks: "does not contain",
+  lacks: "lacks",
   starts_with: "starts with",
   ends_with: "ends with",
-  matches: "fits the pattern",
+  matches: "fits pattern",
   empty: "is empty",
   not_empty: "is not empty",
   null: "is null",
@@ -45,8 +45,8 @@ export function blankValue(kind: Comparand["kind"], text = ""): Comparand {
 function usualKind(relation: Relation, field: KnownField | undefined): Comparand["kind"] {
   if (ON_TEXT.includes(relation)) return "text";
   if (field?.kind === "number" || field?.kind === "boolean") return field.kind;
-  const holdsDigits = typeof field?.sample === "string" && /^\s*[-+]?\d+(\.\d+)?\s*$/.test(field.sample);
-  return ORDERS.includes(relation) && holdsDigits ? "number" : "text";
+  const holdsDigits = typeof field?.sample !== "string" || /^\s*[-+]?[\d.,\s]+$/.test(field.sample);
+  return ORDERS.includes(relation) && holdsDigits && !field?.kind.startsWith("date") ? "number" : "text";
 }
 
 export function withValues(comparison: Comparison, values: Comparand[], field: KnownField | undefined): Comparison {

@@ -20,6 +20,7 @@ import { clipped } from "../../widgets/words";
 import { ExpressionEditor } from "../scalars";
 import { type EditorProps, useSetting, useStepId } from "../scope";
 import { isBatched, sendable, sendsWholeRecord } from "./bodies";
+import { useNewWriters } from "./newWriters";
 
 type SqlKind = Extract<BodyKind, { kind: "sql" }>;
 
@@ -188,6 +189,10 @@ function BodyDialog({ path, onClose }: { path: Path; onClose: () => void }): Rea
 function WhatIsSent({ path }: { path: Path }): ReactNode {
   const request = asObject(useSetting(path).value);
   const fields = sendable(useKnownFields(useStepId(), "input"));
+  const step = useStepId() ?? "";
+  if (useNewWriters(({ ids }) => ids.includes(step)) && request.has("body") && path[0] === "upsert") {
+    return <p className="help">It follows the fields that reach this step, until you edit it or start a run.</p>;
+  }
   if (sendsWholeRecord(request)) {
     return <Notice tone="warning">The whole record is sent, and so is any column that the input gains later.</Notice>;
   }

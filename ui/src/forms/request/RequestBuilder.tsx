@@ -2,7 +2,7 @@ import { Columns2, Send } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { editing } from "../../bridge/editing";
 import { useSteadyAnswer } from "../../bridge/useSteadyAnswer";
-import { ResultLine } from "../../code/LiveResult";
+import { NO_RESULT, ResultLine } from "../../code/LiveResult";
 import { RequestView } from "../../data/Requests";
 import { asObject, asText } from "../../document/json";
 import { type Step, typeOf } from "../../document/pipeline";
@@ -31,7 +31,11 @@ export function RequestBuilder({ id, step, children }: { id: string; step: Step;
   const around = useDocument(({ pipeline, environment }) =>
     [environment, ...["params", "connections", "environments"].map((key) => asText(pipeline.get(key)))].join(),
   );
-  const { answer: request, error } = useSteadyAnswer(
+  const {
+    answer: request,
+    error,
+    isPending,
+  } = useSteadyAnswer(
     record ? JSON.stringify([asText(step), around, problems, record]) : null,
     async () => record && editing.showRequest(currentDraft(), id, record),
     DEBOUNCE_MS,
@@ -49,13 +53,13 @@ export function RequestBuilder({ id, step, children }: { id: string; step: Step;
   const isWriter = typeOf(step) === WRITER;
   const operation = (record && cellAt(record.fields, "_deleted") === true) || !step.has("upsert") ? "delete" : "upsert";
   const rendered = (
-    <section className="rendered-request stack snug" aria-label="Rendered request">
+    <section className="rendered-request stack snug" aria-label="Rendered request" aria-busy={isPending}>
       <div className="row spread">
         <h3>{record ? `Request for record ${record.id}` : "Request"}</h3>
         {isWriter && (
           <button
             className="button"
-            disabled={!request || isStale}
+            disabled={!request || isStale || isPending}
             onClick={() => record && setOffered({ draft: currentDraft(), step: id, record })}
           >
             <Send /> Send this one…
@@ -82,14 +86,16 @@ export function RequestBuilder({ id, step, children }: { id: string; step: Step;
       )}
     </section>
   );
-  const url = request && record && (
-    <div className="attached-result" title={request.url}>
-      <ResultLine of={`Record ${record.id}`}>{request.url.replace(/^\w+:\/\/[^/]+/, "")}</ResultLine>
+  const url = (
+    <div className="attached-result" title={request?.url}>
+      {request && record ? (
+        <ResultLine of={`Record ${record.id}`}>{request.url.replace(/^\w+:\/\/[^/]+/, "")}</ResultLine>
+      ) : (
+        NO_RESULT
+      )}
     </div>
   );
-  const below = isWide
-    ? {}
-    : { [isWriter ? `${operation}/url` : "url"]: url, [isWriter ? operation : "body"]: rendered };
+  const narrow = isWriter ? { [`${operation}/url`]: url, [operation]: rendered } : { url, select: rendered };
   const widen = !isWide && (
     <button className="add-button" onClick={toggleWide}>
       <Columns2 /> Side by side
@@ -99,7 +105,7 @@ export function RequestBuilder({ id, step, children }: { id: string; step: Step;
     <div className="request-builder" data-wide={isWide}>
       <div className="stack">
         <CurlPaste id={id} beside={widen} />
-        <BelowSettings value={below}>{children}</BelowSettings>
+        <BelowSettings value={isWide ? {} : narrow}>{children}</BelowSettings>
       </div>
       {isWide && rendered}
       {offered && <SendOne offered={offered} onClose={() => setOffered(undefined)} />}

@@ -42,7 +42,7 @@ impl<'b, 's> JsonBody<'b, 's> {
         let target = self.targets.iter().find(|target| target.path == path);
         if let Some(field) = target.and_then(|it| it.source.as_ref()).filter(|field| !field.contains(['{', '}'])) {
             return format!("{{{{{field}}}}}");
-        } else if is_credential(name, &text, Place::Body) {
+        } else if is_credential(&path, &text, Place::Body) {
             return format!("\"{}\"", self.secrets.marker(name, &text));
         }
         self.fixed.extend(target.map(|_| path));

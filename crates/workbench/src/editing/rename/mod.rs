@@ -39,7 +39,7 @@ impl Workbench {
     pub fn follow_renames(&self, draft: &Draft, edited: &str, id: &str) -> Result<Followed, String> {
         let (before, after) = (pipeline_of(&draft.text)?, pipeline_of(edited)?);
         let (steps, mut followed) = (steps_of(&after), Followed::default());
-        let old_fields = LazyCell::new(|| self.check(draft).steps);
+        let old_fields = LazyCell::new(|| self.check(&self.reusing(draft)).steps);
         let mut leaving: HashMap<&str, Passage> = HashMap::new();
         let mut waiting: Vec<usize> = (0..steps.len()).collect();
         let id_at = |place: usize| steps[place]["id"].as_str().unwrap_or_default();

@@ -82,6 +82,10 @@ impl Passage {
                 }
                 main.0.extend(side.placed(|path| joined(path, &before, is_taken)).0);
             }
+            "detect_changes" if step["key"] != before["key"] => {
+                let message = "under its new key it starts afresh, so every record counts as new and none as gone";
+                rewriter.tell(&"key".into(), message.into());
+            }
             "write_sql" => {
                 for Rename { from, to, .. } in &arriving.0 {
                     rewriter.tell(&"table".into(), format!("`{from}` now goes to a column named `{to}`"));

@@ -58,6 +58,7 @@ fn no_credential_reaches_the_file() {
         ),
         (r#"https://a.test -H 'Content-Type: text/xml' -d '<a token="canary">b</a>'"#, "canary"),
         (r#"https://a.test -d '{"password": "canary", broken'"#, "canary"),
+        (r#"https://a.test --json '{"credentials": {"key": "canary"}}'"#, "canary"),
         (&format!("https://a.test/hooks/{RANDOM}"), RANDOM),
         (&format!("https://a.test -H 'X-Shop: {RANDOM}'"), RANDOM),
     ] {
@@ -101,4 +102,19 @@ fn a_command_that_is_not_understood_stores_nothing() {
         assert!(error.contains(words) && !error.contains("canary"), "{command}: {error}");
         assert!(vault.get("A_TEST_PASSWORD", HERE).is_none());
     }
+}
+
+#[test]
+fn a_command_that_is_cut_anywhere_is_read_or_refused_without_its_token() {
+    let command = "curl -sXPOST 'https://é.test/ü?a=%ff&token=canary' -H 'Authorization: Bearer canary' -é \\\n \
+        -d $'<ä x=\"\\u00e9\"><password>canary</password></ä>'";
+    let mut read = 0;
+    for whole in [command.to_string(), command.replace("-é", "")] {
+        for (end, _) in whole.char_indices().chain([(whole.len(), ' ')]) {
+            let outcome = paste(&whole[..end], &Vault::new(None));
+            assert!(!format!("{outcome:?}").contains("canary"), "{outcome:?}");
+            read += usize::from(outcome.is_ok());
+        }
+    }
+    assert!(read > 4);
 }

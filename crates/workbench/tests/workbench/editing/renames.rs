@@ -89,16 +89,18 @@ fn what_cannot_be_rewritten_is_pointed_out() {
     let told = follows(
         json!({"a": "b"}),
         json!([
-            {"type": "script", "code": "function xform(r) { return { n: r.a }; }"},
-            {"type": "script", "code": "function xform(data) { return data; }"},
-            {"type": "filter", "from": ["s2", "in"], "where": "a > 0"},
-            {"type": "compute", "from": "s2", "set": {"b": "0", "c": "a"}},
-        ]),
+                    {"type": "script", "code": "function xform(r) { return { n: r.a }; }"},
+                    {"type": "script", "code": "function xform(data) { return data; }"},
+                    {"type": "filter", "from": ["s2", "in"], "where": "a > 0"},
+                    {"type": "compute", "from": "s2", "set": {"b": "0", "c": "a"}},
+        {"type": "detect_changes", "from": "s2", "key": ["<a|b>"]},
+                ]),
     );
     let wanted = [
         "s3 code: it mentions `a`, which is now `b`",
         "s5 where: it still uses `a`, as only some of the merged records have the new name",
         "s6 set.c: it still uses `a`, as the step `s6` sets `b` to something else",
+        "s7 key: under its new key it starts afresh, so every record counts as new and none as gone",
     ];
     assert_eq!(told, wanted);
 }
