@@ -55,10 +55,11 @@ test("an API's address is not tried while it is being typed, also when it is a p
   });
   const asked = () => [...new Set(endpoint.take().map(({ url }) => url))];
   await expect.poll(asked).toEqual(["/a/x"]);
-  for (const [label, path] of [
-    ["site", "/b"],
-    ["Base URL", "/c"],
+  for (const [panel, label, path] of [
+    ["Parameters", "site", "/b"],
+    ["Connections", "Base URL", "/c"],
   ]) {
+    await designer.press(panel);
     await designer.type(label, `${endpoint.url}/half`);
     await designer.type(label, endpoint.url + path, Key.ENTER);
     await expect.poll(() => designer.count('[aria-busy="true"]')).toBe(0);

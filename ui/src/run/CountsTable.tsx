@@ -65,7 +65,7 @@ export function CountsTable({ steps, onOpen }: CountsTableProps): ReactNode {
             {outcomes.map((outcome) => cell(id, outcome, counts.outcomes[outcome]))}
             <td className="step-time">
               {duration(counts.seconds)}
-              <span style={{ width: `${slowest > 0 ? (48 * counts.seconds) / slowest : 0}px` }} />
+              <span style={{ width: `${slowest > 0 ? Math.floor((16 * counts.seconds) / slowest) * 3 : 0}px` }} />
             </td>
             <td className="remarks">
               <Tallies tallies={counts.tallies} />

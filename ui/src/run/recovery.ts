@@ -88,6 +88,8 @@ const BUTTON_FOR_FLAGS: [string, string][] = [
   ["`--in-doubt skip`", quoted(SKIP_DOUBTFUL)],
   ["`--resume --allow-mass-delete`", quoted(CONFIRM_DELETES)],
   ["`--resume`", quoted(RESUME)],
+  ["`enable_deletes`", "“Send deletes”"],
+  ["`attach_based_on`", "“Remember what was read”"],
   ["`--fresh`", quoted(START_OVER)],
   ["`--resync`", quoted(RESYNC)],
   ["`pipewright runs show`", "“To look at”"],
@@ -103,7 +105,7 @@ export function stateLeftBehind(pipeline: Pipeline, latest: RunSummary): string 
     return "Share datasets stay in the old folder. In another folder, this file will insert its new records again.";
   }
   if (keepsLedger(pipeline) && latest.status !== "succeeded") {
-    return "The last run is unfinished, and this file cannot resume it. Its first run sends every record, also those that were delivered.";
+    return "The last run is unfinished, and this file cannot resume it. Resume it from the earlier file: a run of this one starts over, with the records that were delivered too.";
   }
   return remembersRecords(pipeline)
     ? "This file does not know which records were delivered before, so its first run counts them all as new."

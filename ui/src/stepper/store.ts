@@ -7,6 +7,7 @@ import { isSource } from "../catalogue/store";
 import { graph } from "../document/actions";
 import { findStep, idOf, type Pipeline, stepsOf, typeOf } from "../document/pipeline";
 import { currentDraft, onDraftChange, select, stateKey, useDocument } from "../document/store";
+import { chooseRecord } from "../preview/records";
 import { DEBOUNCE_MS } from "../preview/store";
 import { journeyOf, type RecordRef, type Visit } from "./journey";
 
@@ -67,6 +68,7 @@ export function refreshJourney(inFull = false): void {
 /** Goes to another record, and keeps to the parameters in use. */
 export function turnTo({ source, id }: RecordRef): void {
   useStepper.setState({ record: { source, id } });
+  chooseRecord({ source, id });
   refreshJourney();
 }
 

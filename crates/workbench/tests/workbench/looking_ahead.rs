@@ -101,3 +101,19 @@ fn a_dry_pass_counts_the_rows_to_delete_and_foresees_what_a_new_table_refuses() 
     let write = &pass(&upserting).writes[0];
     assert_eq!((write.records, write.deletes), (3, 2));
 }
+
+#[test]
+fn a_renamed_file_does_not_post_again_what_its_unfinished_run_posted() {
+    let endpoint = Endpoint::start(|request| Reply::status(if request.line == "POST /2" { 422 } else { 200 }));
+    let posting = json!({"upsert": {"method": "POST", "url": "/{{n}}"}, "concurrency": 1});
+    let mut bench = sending(3, "", posting, endpoint.as_connection(json!({})));
+    let with = |recovery| RunOptions { recovery, ..RunOptions::default() };
+    bench.run(&RunOptions::default());
+    bench.draft.name = Some("renamed.pipeline.json".into());
+    for resume in [false, true] {
+        assert_eq!(bench.run(&with(Recovery { resume, ..Recovery::default() })).status, Status::Refused);
+    }
+    assert_eq!(endpoint.lines().len(), 2);
+    bench.run(&with(Recovery { fresh: true, ..Recovery::default() }));
+    assert_eq!(endpoint.lines().len(), 4);
+}
