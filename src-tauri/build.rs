@@ -44,7 +44,6 @@ const COMMANDS: &[&str] = &[
     "open_example",
     "open_recent",
     "paste_steps",
-    "preview",
     "reaches",
     "recent_files",
     "refresh_preview",

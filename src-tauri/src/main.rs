@@ -36,7 +36,6 @@ fn main() -> tauri::Result<()> {
         .on_menu_event(|app, event| _ = app.emit("menu", event.id().as_ref()))
         .invoke_handler(tauri::generate_handler![
             pipeline::catalogue,
-            pipeline::preview,
             samples::refresh_preview,
             samples::ask_sample,
             samples::copy_text,

@@ -1,8 +1,7 @@
-//! Commands that describe, preview and run pipelines, and that read their history.
+//! Commands that describe and run pipelines, and that read their history.
 
 use pipewright_workbench::{
-    BodyKind, Catalogue, Draft, GeneratedBody, Preview, PreviewOptions, Progress, RunOptions, RunReport, RunSummary,
-    SandboxLog, Trouble,
+    BodyKind, Catalogue, Draft, GeneratedBody, Progress, RunOptions, RunReport, RunSummary, SandboxLog, Trouble,
 };
 use tauri::ipc::Channel;
 use tauri::{State, Window};
@@ -12,12 +11,6 @@ use crate::shell::{Answer, Shell, blocking, told};
 #[tauri::command]
 pub async fn catalogue(window: Window) -> Answer<Catalogue> {
     blocking(window, |shell, _| Ok(shell.workbench.catalogue())).await
-}
-
-#[tauri::command]
-pub async fn preview(window: Window, job: u64, draft: Draft, options: PreviewOptions) -> Answer<Preview> {
-    blocking(window, move |shell, _| Ok(shell.as_job(job, |cancel| shell.workbench.preview(&draft, &options, cancel))))
-        .await
 }
 
 #[tauri::command]

@@ -44,9 +44,16 @@ test("the grid is filtered by its bars and its search, profiles a column, and ha
   await designer.sees('.pane[aria-label="Input"] .records-status', "4 columns");
   await designer.sees('.pane[aria-label="Output"] .records-status', "7 columns");
   await designer.look("data-beside");
+  await designer.type("Formula for n", "1 + ");
+  await designer.sees('.pane[aria-label="Output"]', "No records yet");
+  await designer.drag(
+    await designer.pointIn('.pane[aria-label="Input"] [aria-label="price"] .heading'),
+    await designer.pointIn(labelled("Formula for n"), 0.9),
+  );
+  await designer.sees(labelled("Formula for n"), "1 + price");
   await designer.click(labelled("Show the input beside it"));
   await designer.click(labelled("Show as a tree"));
-  await expect.poll(() => designer.texts(".leaf .cell").then((all) => all.slice(4))).toEqual(["7", "null", '""']);
+  await expect.poll(() => designer.texts(".leaf .cell").then((all) => all.slice(4))).toEqual(["13.50", "null", '""']);
   await designer.look("data-tree");
   await designer.click(labelled("Show as raw JSON"));
   await designer.sees(".pane", '{"bin":"7","price":90071992547409931,');
@@ -54,7 +61,11 @@ test("the grid is filtered by its bars and its search, profiles a column, and ha
 });
 
 test("a column's menu adds steps, each of which is one undo step", async () => {
-  const steps = [read, { id: "out", type: "write_file", path: "out.csv" }];
+  const steps = [
+    read,
+    { id: "oslo", type: "filter", where: 'town == "Oslo"' },
+    { id: "out", type: "write_file", path: "out.csv" },
+  ];
   const designer = await launch({ files: { "stock.csv": STOCK }, pipeline: { steps } });
   await designer.select("read");
   await designer.click(labelled("Menu of town"));
@@ -79,7 +90,15 @@ test("a column's menu adds steps, each of which is one undo step", async () => {
   await designer.shortcut("z");
   await expect.poll(() => designer.count(node("map_fields_2"))).toBe(0);
   const saved = await designer.saved();
-  expect(saved.steps.map(({ type }) => type)).toEqual(["read_file", "map_fields", "compute", "filter", "write_file"]);
+  expect(saved.steps.map(({ type }) => type)).toEqual([
+    "read_file",
+    "map_fields",
+    "compute",
+    "filter",
+    "filter",
+    "write_file",
+  ]);
+  expect(saved.steps[4].where).toBe('city == "Oslo"');
   await designer.run();
   expect(designer.read("out.csv").trim().split(/\r?\n/)).toEqual([
     "bin,price,note,city",
@@ -144,4 +163,21 @@ test("records that the sample lacks are found further on, and can be followed", 
   expect(() => designer.read("out.csv")).toThrow("ENOENT");
   await designer.click(By.xpath('//button[@class="grid-id"][.="15000"]'));
   await designer.sees(".bottom-panel", "Would be written");
+});
+
+test("a search that would take long shows how far it is, and stops when asked", async () => {
+  const slow = "function xform(r) { const end = Date.now() + 5; while (Date.now() < end); return r }";
+  const steps = [
+    { id: "read", type: "read_file", path: "many.csv" },
+    { id: "slow", type: "script", code: slow },
+    { id: "none", type: "filter", where: "false" },
+  ];
+  const files = { "many.csv": `n\n${`${"x".repeat(200)}\n`.repeat(50_000)}` };
+  const designer = await launch({ files, pipeline: { steps } });
+  await designer.select("none");
+  await designer.press("Find records that reach here");
+  await expect.poll(() => designer.texts(".find-records").then(String)).toMatch(/[1-9][\d,]* records read so far/);
+  await designer.look("data-looking");
+  await designer.press("Stop looking");
+  await designer.sees(".find-records", "The search was stopped after");
 });

@@ -18,8 +18,6 @@ export async function invokeJob<T>(command: string, args: Record<string, unknown
 /** Everything the window can ask of the desktop shell. A dialog that is dismissed answers null. */
 export const bridge = {
   catalogue: (): Promise<api.Catalogue> => invoke("catalogue"),
-  preview: (draft: api.Draft, options: api.PreviewOptions, signal: AbortSignal): Promise<api.Preview> =>
-    invokeJob("preview", { draft, options }, signal),
   refreshPreview: (draft: api.Draft, refresh: api.Refresh, signal: AbortSignal): Promise<api.Refreshed> =>
     invokeJob("refresh_preview", { draft, refresh }, signal),
   askSample: (serial: number, question: api.Question): Promise<api.Reply | null> =>

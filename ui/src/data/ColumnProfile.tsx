@@ -46,11 +46,11 @@ export function ColumnProfile({ scope, column, onFilter }: ColumnProfileProps): 
     void addColumnStep({ ...scope, selection: { ports } }, column, { kind: "filter", row, keep: true });
   return (
     <section className="profile" aria-label="Profile">
-      <div className="row">
-        <strong className="clip">{titleOf(column)}</strong>
-        <span className="muted figures">
-          {kindName(column)}, in these {counted(column.valid + column.empty, "record")}
-        </span>
+      <div>
+        <strong>{titleOf(column)}</strong>
+        <p className="help">
+          {kindName(column)}, over {counted(column.valid + column.empty, "record")}
+        </p>
       </div>
       <div className="row wrap">
         {qualitiesOf(column).map(([quality, count]) => (

@@ -16,7 +16,7 @@ function recordsRead(progress: Progress | undefined): number {
 
 function whyNone(finding: Finding | null): string {
   if (!finding)
-    return "None of the sample comes this way. A search reads on, and asks what the lookups above ask, but writes nothing.";
+    return "None of the sample comes this way. A search reads on and writes nothing, but any lookup on the way is made for each record.";
   const failure = finding.error ?? (finding.found?.failure && problemOf(finding.found.failure).message);
   if (failure) return `The search ended early. ${sentence(failure)}`;
   return `The search was stopped after ${counted(recordsRead(finding.progress), "record")}, with none found.`;

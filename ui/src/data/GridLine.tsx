@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react";
-import type { Column, GridRow } from "../bridge/contract";
+import type { Cell, Column, GridRow } from "../bridge/contract";
 import { follow } from "../stepper/store";
 import { Prose } from "../widgets/surfaces";
 import { CellView } from "./CellView";
@@ -14,6 +14,37 @@ export interface Placed {
   left: number;
   width: number;
 }
+
+interface GridCellProps extends Omit<Placed, "left"> {
+  /** Undefined if the record lacks the field. */
+  cell: Cell | undefined;
+  /** Why the record failed, if over this field. */
+  reason: string | null;
+  /** Only the cell with the cursor has one. */
+  cursorId: string | undefined;
+}
+
+const GridCell = memo(function GridCell({ column, place, width, cell, reason, cursorId }: GridCellProps): ReactNode {
+  const value = cell !== undefined && <CellView cell={cell} />;
+  return (
+    <div
+      role="gridcell"
+      id={cursorId}
+      aria-colindex={place + 2}
+      aria-selected={cursorId !== undefined}
+      data-column={titleOf(column)}
+      style={{ width }}
+    >
+      {reason === null ? (
+        value
+      ) : (
+        <span className="cell" data-kind="error" title={reason}>
+          {value || <Prose text={reason} />}
+        </span>
+      )}
+    </div>
+  );
+});
 
 interface GridLineProps {
   index: number;
@@ -44,30 +75,19 @@ export const GridLine = memo(function GridLine(props: GridLineProps): ReactNode 
       >
         {row?.id}
       </button>
+      <div style={{ width: (inView[0]?.left ?? ID_WIDTH) - ID_WIDTH }} />
       {row &&
-        inView.map(({ column, place, left, width }) => {
-          const cell = cells.get(slots.get(column.path) ?? -1);
-          const reason = column.path === atFault ? row.reason : null;
-          return (
-            <div
-              role="gridcell"
-              key={column.path}
-              id={place === cursor ? cursorId : undefined}
-              aria-colindex={place + 2}
-              aria-selected={place === cursor}
-              data-column={titleOf(column)}
-              style={{ left, width }}
-            >
-              {reason === null ? (
-                cell !== undefined && <CellView cell={cell} />
-              ) : (
-                <span className="cell" data-kind="error" title={reason}>
-                  {cell === undefined ? <Prose text={reason} /> : <CellView cell={cell} />}
-                </span>
-              )}
-            </div>
-          );
-        })}
+        inView.map(({ column, place, width }) => (
+          <GridCell
+            key={column.path}
+            column={column}
+            place={place}
+            width={width}
+            cell={cells.get(slots.get(column.path) ?? -1)}
+            reason={column.path === atFault ? row.reason : null}
+            cursorId={place === cursor ? cursorId : undefined}
+          />
+        ))}
     </div>
   );
 });

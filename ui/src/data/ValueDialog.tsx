@@ -10,8 +10,8 @@ import { titleOf } from "./columns";
 import type { Scope } from "./store";
 
 const LINE_HEIGHT = 18;
-/** A line of the text, or as much of one as fits. */
-const PIECE = /[^\n]{1,88}\n?|\n/gu;
+/** A line of the text, or as much of one as fits, up to a space if one is near. */
+const PIECE = /[^\n]{0,88}\n|[^\n]{1,88}$|[^\n]{40,88} |[^\n]{88}/gu;
 
 interface CellAt {
   scope: Scope;
@@ -41,7 +41,6 @@ function Lines({ text }: { text: string }): ReactNode {
     count: lines.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => LINE_HEIGHT,
-    initialRect: { width: 0, height: window.innerHeight },
     overscan: 6,
   });
   return (
@@ -73,7 +72,7 @@ export function ValueDialog({ onClose, ...cell }: CellAt & { onClose: () => void
             ? "null"
             : `${value.of}, ${counted(lengthOf(value.text), "character")}`}
       </p>
-      <Lines text={value?.text ?? ""} />
+      <Lines key={String(Boolean(value))} text={value?.text ?? ""} />
       <footer>
         <button className="button" onClick={() => void copyValue(cell).then(setCopied)}>
           {copied ? "Copied" : "Copy"}

@@ -7,6 +7,7 @@ import { findStep, idOf, MAIN, type Pipeline, type Step, stepsOf, typeOf } from 
 import { edit, useDocument } from "../document/store";
 import { rewire, type Wire, wireId } from "../document/wiring";
 import { attempt } from "../files/dialogs";
+import { editFollowingRenames } from "../forms/renames";
 import { askOnce } from "../preview/replies";
 import { titleOf } from "./columns";
 import type { Scope } from "./store";
@@ -47,6 +48,7 @@ export const addColumnStep = (scope: Scope, column: Column, action: ColumnAction
     const id = unusedName(typeOf(settings), (name) => findStep(pipeline, name) !== undefined);
     const step = new Map(settings).set("id", id).set("name", nameFor(column, action)).set("from", []);
     const change = (now: Pipeline): Pipeline => inserted(now, step, scope);
-    edit(change, { select: [id] });
+    if (action.kind === "rename") await editFollowingRenames(id, change, { select: [id] });
+    else edit(change, { select: [id] });
     return true;
   });

@@ -17,6 +17,12 @@ export function useSampleRows(step: string | null, side: Side, most = 20): Sampl
   return useReply({ kind: "records", selection, rows: [0, most], whole: false })?.rows ?? NO_ROWS;
 }
 
+/** Which records are the first at a step, without their fields. */
+export function useSampleIds(step: string | null, side: Side, most: number): RecordRef[] {
+  const selection = { ports: usePorts(step, side) };
+  return useReply({ kind: "cells", selection, rows: [0, most], columns: [0, 0] })?.rows ?? NO_ROWS;
+}
+
 /** The chosen record at a step, or the first if that does not come there. Long values are cut unless it is `whole`. */
 export function useChosenRecord(step: string | null, side: Side, { whole = false } = {}): SampleRow | undefined {
   const ports = usePorts(step, side);

@@ -1,6 +1,7 @@
 //! What the window can ask about a sample.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use pipewright_engine::{NoteAt, PortRef, Sample};
 use pipewright_record::{Arena, Cell, Kind, Row, Value};
@@ -154,15 +155,39 @@ fn page<T>(selected: &[Selected], rows: &(usize, usize), show: impl Fn(&Selected
     (selected.len(), selected[within(selected, rows)].iter().map(show).collect())
 }
 
-impl Question {
-    pub(super) fn reply(&self, sample: &Sample) -> Option<Reply> {
-        let arena = &Arena::default();
-        let table = |ports: &[PortRef]| Table::of(sample, ports, usize::MAX, arena);
-        Some(match self {
+/// Replies to questions about one sample, and decodes each port once for all of them.
+pub(super) struct Replier<'a> {
+    sample: &'a Sample,
+    arena: &'a Arena,
+    tables: Vec<(Vec<PortRef>, Rc<Table<'a>>)>,
+}
+
+impl<'a> Replier<'a> {
+    pub fn new(sample: &'a Sample, arena: &'a Arena) -> Self {
+        Replier { sample, arena, tables: Vec::new() }
+    }
+
+    fn table(&mut self, ports: &[PortRef]) -> Rc<Table<'a>> {
+        let place = self.tables.iter().position(|(own, _)| own == ports).unwrap_or_else(|| {
+            self.tables.push((ports.into(), Table::of(self.sample, ports, usize::MAX, self.arena).into()));
+            self.tables.len() - 1
+        });
+        self.tables[place].1.clone()
+    }
+
+    pub fn reply(&mut self, question: &Question) -> Option<Reply> {
+        let Replier { sample, arena, .. } = *self;
+        let mut table = |ports: &[PortRef]| self.table(ports);
+        Some(match question {
             Question::Columns { ports } => {
-                let Table { columns, has_more_columns, rows, .. } = table(ports);
+                let Table { columns, has_more_columns, rows, .. } = &*table(ports);
                 let total = ports_of(sample, ports).map(|port| port.total).sum();
-                Reply::Columns { columns, has_more_columns, kept: rows.len(), total }
+                Reply::Columns {
+                    columns: columns.clone(),
+                    has_more_columns: *has_more_columns,
+                    kept: rows.len(),
+                    total,
+                }
             }
             Question::Cells { selection, rows, columns } => {
                 let table = table(&selection.ports);

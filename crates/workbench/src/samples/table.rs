@@ -30,7 +30,7 @@ impl Quality {
     }
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Column {
     /// As settings spell it.
     pub path: String,

@@ -53,8 +53,6 @@ fn export_types(folder: &Path) {
         Restored::export_all,
         NamedText::export_all,
         PipelineFile::export_all,
-        Preview::export_all,
-        PreviewOptions::export_all,
         Overview::export_all,
         Refresh::export_all,
         Found::export_all,
