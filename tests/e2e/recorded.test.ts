@@ -75,6 +75,7 @@ test("a masked test catches an edit, whose effect is compared with the saved fil
   await designer.chord(Key.CONTROL, Key.SHIFT, "d");
   await designer.sees('.impact [aria-label="Requests"]', "2 changed");
   await designer.sees(".impact", "By field: json.total (2)");
+  expect((await (await designer.find(".impact")).getRect()).height).toBeGreaterThan(200);
   await designer.look("comparison");
   await designer.press("Close", "//dialog");
 

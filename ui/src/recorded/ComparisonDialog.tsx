@@ -65,7 +65,7 @@ function Report({ comparison }: { comparison: Impact }): ReactNode {
       {comparison.is_same ? (
         <Notice tone="ready">Your edits change nothing for the {read} read.</Notice>
       ) : (
-        <p>Both versions went through the same {read}. The tables show the first few differences of each kind.</p>
+        <p>The pipeline on screen read {read}. The tables show the first few differences of each kind.</p>
       )}
       {comparison.notes.map((note) => (
         <Notice key={note} tone="info">

@@ -3,13 +3,14 @@
 mod ledger;
 mod pile;
 mod tally;
+mod writers;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use pipewright_engine::{Cancel, Draft, Failure, Policy, Progress, Recording, SourceMarks, Stash};
+use pipewright_engine::{Cancel, Draft, Failure, Family, Policy, Progress, Recording, SourceMarks, Stash};
 use pipewright_record::Fault;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -104,12 +105,17 @@ impl Workbench {
             notes.push("The input changed during the comparison, so not every difference is the edit's.".into());
         }
         let ends = ledger.into_inner().settle(old_sources != new_sources, cancel)?;
+        let types = self.registry.steps.iter().map(|kind| &kind.about);
+        let is_writer = |name: &str| types.clone().any(|it| it.type_name == name && it.family == Family::Writer);
+        let edited = writers::edited(old, new, &ends, is_writer);
         let fates =
             |run: &VersionRun| Vec::from_iter(run.failing.iter().map(|it| (it.step.clone(), it.count, it.stops_run)));
         let is_same = ends.iter().all(|end| end.records.is_same() && end.requests.is_same())
             && fates(&old_run) == fates(&new_run)
+            && edited.is_empty()
             && old_run.failure.is_none()
             && new_run.failure.is_none();
+        notes.extend(edited);
         Ok(Impact { is_same, ends, old: old_run, new: new_run, notes })
     }
 

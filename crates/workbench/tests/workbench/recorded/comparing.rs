@@ -99,3 +99,11 @@ fn both_versions_get_the_same_answers_and_the_same_time() {
     assert!(impact.is_same && impact.ends[0].requests.new == 2, "{impact:#?}");
     assert_eq!(api.lines().len(), 3);
 }
+
+#[test]
+fn a_writer_that_writes_elsewhere_is_no_unchanged_one() {
+    let mut bench = numbers(json!([]));
+    edit(&mut bench, "out.jsonl", "other.csv");
+    let impact = compare(&bench);
+    assert!(!impact.is_same && impact.notes[0].ends_with("`path` changed."), "{:?}", impact.notes);
+}

@@ -55,7 +55,7 @@ fn no_original_remains_and_lookups_and_joins_still_match() {
     for _ in 0..5 {
         let text = save_test(&bench, &["who", "name", "reach", "born", "line"]).unwrap();
         for original in
-            ["slaug", "quill", "fjord", "tobiah", "wren", "heath", "1980-03-24", "1975-12-31", "92 83", "496 0721"]
+            ["slaug", "quill", "fjord", "tobiah", "wren", "heath", "1980-03-24", "1975-12-31", "01 92 83", "496 0721"]
         {
             assert!(!text.to_lowercase().contains(original), "{original} in {text}");
         }

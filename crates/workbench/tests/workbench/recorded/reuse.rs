@@ -129,6 +129,28 @@ fn a_reused_sample_is_what_the_file_gives_until_that_changes() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_unchanged_workbook_is_not_read_again() {
+    let records: Json = (0..3_000).map(|n| json!({"n": n, "square": n * n})).collect();
+    let steps = json!([{"type": "inline", "records": records}, {"type": "write_file", "path": "in.xlsx"}]);
+    let mut bench = Bench::new(steps, json!({}));
+    bench.run(&RunOptions::default());
+    let steps = json!([{"type": "read_file", "path": "in.xlsx"}, {"type": "compute", "set": {"m": "n + 100"}}]);
+    bench.draft.text = Bench::new(steps, json!({})).draft.text;
+    let mut bench = reusing(bench);
+    let read_so_far = || -> u64 {
+        fs::read_to_string("/proc/thread-self/io").unwrap().split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    let previewed = |bench: &Bench| {
+        let (before, records) = (read_so_far(), shown(bench, "out").unwrap());
+        (read_so_far() - before > 4_000, records[1].clone())
+    };
+    assert_eq!(previewed(&bench), (true, r#"{"n":1,"square":1,"m":101}"#.into()));
+    edit(&mut bench, "n + 100", "n + 200");
+    assert_eq!(previewed(&bench), (false, r#"{"n":1,"square":1,"m":201}"#.into()));
+}
+
+#[test]
 fn a_pinned_sample_serves_previews_after_a_restart_and_never_a_run() {
     let steps = json!([{"id": "read", "type": "read_file", "path": "in.csv", "columns": {"price": "decimal"}}]);
     let bench = reusing(Bench::new(steps, json!({})));
