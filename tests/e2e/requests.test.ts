@@ -6,12 +6,14 @@ import { labelled } from "./support/designer";
 import { startEndpoint } from "./support/endpoint";
 import { launch } from "./support/launch";
 
-const files = { "parts.csv": "sku,Qty\nK7,10\nK8,4\n" };
+const files = { "parts.csv": "sku,Qty,bin\nK7,10,a\nK8,4,b\n" };
 const read = { id: "read", type: "read_file", path: "parts.csv", columns: { Qty: "integer" } };
 
 test("a new writer lists its fields, so a column that comes later is not sent", async () => {
-  const designer = await launch({ files, pipeline: { steps: [read, { id: "map", type: "map_fields", map: {} }] } });
-  await designer.select("map");
+  const drop = { id: "drop", type: "script", code: "function xform(r) { delete r.bin; return r; }" };
+  const steps = [read, { id: "map", type: "map_fields", map: {} }, drop];
+  const designer = await launch({ files, pipeline: { steps } });
+  await designer.select("drop");
   await designer.addStep("write_http");
   await designer.sees(labelled("Body"), '"Qty": {{Qty}}');
   await designer.press("Use the sandbox");

@@ -33,6 +33,7 @@ function MapEditor({ path, schema, required }: EditorProps): ReactNode {
       path={path}
       noun={humanised(String(path.at(-1)))
         .toLowerCase()
+        .replace(/.*properties$/, "property")
         .replace(/(?<=x)es$|s$/, "")}
       blank={blankOf(item)}
       renderValue={renderValue}

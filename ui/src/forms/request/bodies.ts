@@ -6,8 +6,11 @@ export const WRITER = "write_http";
 export const isBatched = (request: JsonObject): boolean => !["", "1"].includes(asText(request.get("max_batch")));
 
 /** The fields that a body can list. A deletion's mark chooses the request, and is not sent. */
-export const sendable = (known: KnownField[]): string[] =>
-  leavesOf(known).flatMap(({ path }) => (path === "_deleted" ? [] : path));
+export function sendable(known: KnownField[]): string[] {
+  // After a script the check still knows the fields from before it, and only the sample shows which are left.
+  const seen = known.filter(({ sample }) => sample !== undefined);
+  return leavesOf(seen.length > 0 ? seen : known).flatMap(({ path }) => (path === "_deleted" ? [] : path));
+}
 
 export const sendsWholeRecord = (request: JsonObject): boolean =>
   !request.has("body") && !request.has("content_type") && !["GET", "DELETE"].includes(asText(request.get("method")));
