@@ -78,7 +78,12 @@ impl Step for Dtl {
         checker.output(Fields::unknown());
         let namespaces =
             self.namespaces.map(|NamespaceSettings { identity, property }| Namespaces { identity, property });
-        Action::operator(Transform { rules: rules.with_namespaces(namespaces), datasets: Box::new(NoDatasets) })
+        let is_rehearsal = pipewright_connect::http::is_rehearsal(checker);
+        Action::operator(Transform {
+            rules: rules.with_namespaces(namespaces),
+            datasets: Box::new(NoDatasets),
+            is_rehearsal,
+        })
     }
 }
 
@@ -100,12 +105,13 @@ pub fn check_rules(rules: &Map<String, Json>, at: &Setting, checker: &mut Checke
 struct Transform {
     rules: Rules,
     datasets: Box<dyn Datasets + Send + Sync>,
+    is_rehearsal: bool,
 }
 
 impl Operator for Transform {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
         if !self.rules.datasets().is_empty() {
-            self.datasets = crate::template::datasets(run)?;
+            self.datasets = crate::template::datasets(run, self.is_rehearsal)?;
         }
         Ok(())
     }
@@ -117,7 +123,7 @@ impl Operator for Transform {
 
 impl Worker for &Transform {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
-        let Transform { rules, datasets } = *self;
+        let Transform { rules, datasets, .. } = *self;
         let host = Host { datasets: &**datasets, ..Host::new(out.arena()) };
         out.each(rows, |row, out| {
             let made = rules.transform(row.record, &host)?;

@@ -1,6 +1,7 @@
 //! The settings of the `http` and `sandbox` connections, and what both become once checked.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -117,12 +118,26 @@ pub(super) struct Manners {
     pub compress: bool,
 }
 
+/// Which types of connection a pipeline has.
+#[derive(Default)]
+struct Kinds {
+    has_api: AtomicBool,
+    has_sandbox: AtomicBool,
+}
+
+/// Whether the pipeline has a sandbox and no real API.
+pub fn is_rehearsal(checker: &Checker) -> bool {
+    let kinds = checker.shared::<Kinds>();
+    kinds.has_sandbox.load(Ordering::Relaxed) && !kinds.has_api.load(Ordering::Relaxed)
+}
+
 impl Connection for Http {
     const TYPE: &'static str = "http";
     const TITLE: &'static str = "HTTP API";
     type Checked = HttpConnection;
 
     fn check(self, checker: &mut Checker) -> Option<HttpConnection> {
+        checker.shared::<Kinds>().has_api.store(true, Ordering::Relaxed);
         let credentials = self.auth.and_then(|auth| auth.check(checker));
         let operations = self.operations.check(checker);
         let proxy = self.proxy.map(|proxy| auth::pieces(checker, "proxy".into(), &proxy));
@@ -174,6 +189,7 @@ impl Connection for Sandbox {
     type Checked = HttpConnection;
 
     fn check(self, checker: &mut Checker) -> Option<HttpConnection> {
+        checker.shared::<Kinds>().has_sandbox.store(true, Ordering::Relaxed);
         let practice = Practice { log: SandboxLog::default(), shelves: Shelves::check(self.entities, checker) };
         let operations = self.operations.check(checker);
         Some(HttpConnection { operations, ..HttpConnection::to(Target::Sandbox(Mutex::new(practice).into()), checker) })

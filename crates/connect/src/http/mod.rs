@@ -20,7 +20,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
 pub use address::{has_dot_segment, url_problem};
 pub use client::{Client, Purpose};
-pub use connection::{Http, HttpConnection, Sandbox};
+pub use connection::{Http, HttpConnection, Sandbox, is_rehearsal};
 pub use courier::{Courier, Halt};
 pub use message::{Answer, Delivery, Outgoing, SendError};
 pub use reqwest::Method;

@@ -42,9 +42,11 @@ pub(super) fn check(registry: &Registry, file: &File, scope: &Scope, problems: &
     connections
 }
 
-fn merged(usual: &Json, overridden: Option<&Map<String, Json>>) -> Map<String, Json> {
+pub(super) fn merged(usual: &Json, overridden: Option<&Map<String, Json>>) -> Map<String, Json> {
     let keeps_type = overridden.and_then(|own| own.get("type")).is_none_or(|own| *own == usual["type"]);
-    let mut settings = usual.as_object().filter(|_| keeps_type).cloned().unwrap_or_default();
+    let mut settings = usual.as_object().cloned().unwrap_or_default();
+    // Steps call operations by name, so a sandbox that stands in for an API needs them too.
+    settings.retain(|key, _| keeps_type || key == "operations");
     settings.extend(overridden.cloned().unwrap_or_default());
     settings
 }

@@ -38,31 +38,14 @@ pub struct ShareDataset {
     clerk: Option<Clerk>,
 }
 
-/// A rehearsal must not make the real API's inserts count as done.
-fn stored_name(name: &str, is_sandbox: bool) -> String {
-    if is_sandbox { format!("{name} (sandbox)") } else { name.into() }
-}
-
 impl ShareDataset {
     /// Without `access`, nothing can be stored.
     pub fn open(journal: &Journal, name: &str, is_sandbox: bool, access: Option<WriteAccess>) -> Result<Self, Fault> {
-        let (name, database) = (stored_name(name, is_sandbox), journal.database(access)?.into());
+        // A rehearsal must not make the real API's inserts count as done.
+        let name = if is_sandbox { format!("{name} (sandbox)") } else { name.into() };
+        let database = journal.database(access)?.into();
         let clerk = access.map(|_| Clerk::start(&journal.store, &name, !is_sandbox)).transpose()?;
         Ok(ShareDataset { name, database, clerk })
-    }
-
-    /// A reader that names no connection gets the sandbox's dataset for as long as there is no real one.
-    pub fn for_reading(journal: &Journal, name: &str, is_sandbox: Option<bool>) -> Result<Self, Fault> {
-        let mut database = journal.database(None)?;
-        let mut has_rows = |name: &str| {
-            let first = database.row::<(String,)>("SELECT id FROM shares WHERE dataset = $1 LIMIT 1", params![name]);
-            first.map(|row| row.is_some())
-        };
-        let is_sandbox = match is_sandbox {
-            Some(is_sandbox) => is_sandbox,
-            None => !has_rows(name)? && has_rows(&stored_name(name, true))?,
-        };
-        Ok(ShareDataset { name: stored_name(name, is_sandbox), database: database.into(), clerk: None })
     }
 
     /// Of those ids that have a row.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pipewright_connect::http::HttpConnection;
+use pipewright_connect::http::{HttpConnection, is_rehearsal};
 use pipewright_engine::{Action, Checker, Operator, Outcome, Outlet, Reliance, RunContext, Schedule, Sharding, Worker};
 use pipewright_record::{Arena, Certainty, DELETED, Diagnostic, Fault, Fields, Kind, Path, Record, Row, Value};
 use pipewright_state::{Journal, ShareDataset};
@@ -18,6 +18,7 @@ use super::values::*;
 struct Collect {
     key: Key,
     dataset_name: String,
+    is_sandbox: bool,
     connection: Option<Arc<HttpConnection>>,
     lookup: Option<Call>,
     only_verifies_deletes: bool,
@@ -52,6 +53,7 @@ pub fn check(properties: Properties, checker: &mut Checker) -> Option<Action> {
     Action::operator(Collect {
         key: key?,
         dataset_name: dataset_name?,
+        is_sandbox: connection.as_ref().map_or_else(|| is_rehearsal(checker), |connection| connection.is_sandbox()),
         connection,
         lookup: lookup.map(|call| call.reading(checker).allowing("200,404")),
         only_verifies_deletes,
@@ -86,8 +88,8 @@ fn declare_fields(properties: &Properties, key: Option<&Key>, replaces_fields: b
 
 impl Operator for Collect {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
-        let is_sandbox = self.connection.as_ref().map(|connection| connection.is_sandbox());
-        self.dataset = Some(ShareDataset::for_reading(&*run.service::<Journal>()?, &self.dataset_name, is_sandbox)?);
+        self.dataset =
+            Some(ShareDataset::open(&*run.service::<Journal>()?, &self.dataset_name, self.is_sandbox, None)?);
         if let Some((connection, lookup)) = self.connection.as_ref().zip(self.lookup.as_ref()) {
             self.line = Some(Line::open(connection, [lookup], [], run)?);
         }

@@ -66,18 +66,19 @@ pub fn parsed<'a>(text: &str, arena: &'a Arena) -> Result<Record<'a>, Fault> {
 /// Every share dataset of the run's state, each opened when it is first read.
 struct Stored {
     journal: Arc<Journal>,
+    is_sandbox: bool,
     open: Mutex<HashMap<String, Arc<ShareDataset>>>,
 }
 
-pub fn datasets(run: &RunContext) -> Result<Box<dyn Datasets + Send + Sync>, Fault> {
-    Ok(Box::new(Stored { journal: run.service::<Journal>()?, open: Mutex::default() }))
+pub fn datasets(run: &RunContext, is_sandbox: bool) -> Result<Box<dyn Datasets + Send + Sync>, Fault> {
+    Ok(Box::new(Stored { journal: run.service::<Journal>()?, is_sandbox, open: Mutex::default() }))
 }
 
 impl Stored {
     fn dataset(&self, name: &str) -> Result<Arc<ShareDataset>, Fault> {
         let mut open = self.open.lock();
         if !open.contains_key(name) {
-            open.insert(name.into(), ShareDataset::for_reading(&self.journal, name, None)?.into());
+            open.insert(name.into(), ShareDataset::open(&self.journal, name, self.is_sandbox, None)?.into());
         }
         Ok(open[name].clone())
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pipewright_connect::MASK;
 use pipewright_connect::http::operations::Variables;
 use pipewright_connect::http::{Delivery, HeaderValue, HttpConnection, Method, Outgoing, Purpose, Session};
 use pipewright_engine::{InDoubt, Note, Request, RunContext, WriteAccess};
@@ -45,6 +46,8 @@ pub struct Reply<'a> {
     /// Its JSON, or else its text. Of a success, only the operation's `payload_property`.
     pub body: Value<'a>,
     pub etag: Option<&'a str>,
+    /// Whether a secret in it now reads as the mask.
+    pub is_masked: bool,
     /// For a status other than 2xx: what was sent and answered.
     pub refusal: Option<Fault>,
 }
@@ -216,9 +219,10 @@ impl Line {
             Err(_) if !is_success => answer.text(Request::MOST_KEPT, secrets),
             text => text?,
         };
+        let is_masked = text.contains(MASK) && answer.bytes(usize::MAX).is_ok_and(|bytes| bytes != text.as_bytes());
         let etag = answer.headers.get("etag").and_then(|etag| etag.to_str().ok()).map(|etag| arena.text(etag));
         let reply = self.understood(call, variables, answer.status.as_u16(), &text, arena)?;
-        Ok(Reply { etag, refusal: (!is_success).then(|| fault(&mut delivery)), ..reply })
+        Ok(Reply { etag, is_masked, refusal: (!is_success).then(|| fault(&mut delivery)), ..reply })
     }
 
     fn understood<'a>(
@@ -243,7 +247,7 @@ impl Line {
         if let Some(path) = call.payload_property.as_ref().filter(|_| (200..300).contains(&status)) {
             body = as_record(body).and_then(|whole| dotted(whole, path)).unwrap_or(Value::Null);
         }
-        Ok(Reply { status, body, etag: None, refusal: None })
+        Ok(Reply { status, body, etag: None, is_masked: false, refusal: None })
     }
 }
 

@@ -19,7 +19,7 @@ const GIVEN: &str = "__given";
 const SKIP: &str = "sesam:markskip";
 const JSON: &str = "sesam:markjson";
 /// Ends a loop that would run for minutes.
-const FUEL: u64 = 50_000_000;
+const FUEL: u64 = 10_000_000;
 
 /// Sets parts off in the output. It is random, so that no record can hold it.
 static MARK: LazyLock<String> = LazyLock::new(|| format!("\u{fdd0}{}", fastrand::u64(..)));

@@ -5,6 +5,7 @@ mod rest;
 use std::sync::Arc;
 
 use pipewright_connect::Secrets;
+use pipewright_connect::http::is_rehearsal;
 use pipewright_connect::http::operations::{Jinja, Tree, Variables};
 use pipewright_dtl::{Datasets, Host, NoDatasets, Rules};
 use pipewright_engine::{Action, Checker, Ending, Operator, Outcome, Outlet, RunContext, Schedule, Sharding, Worker};
@@ -32,6 +33,7 @@ struct Inline {
     key: Option<Key>,
     id_field: String,
     dataset_name: Option<String>,
+    is_rehearsal: bool,
     concurrency: usize,
     datasets: Box<dyn Datasets + Send + Sync>,
     /// In a real run of a body that writes and has a `share_dataset`.
@@ -62,6 +64,7 @@ pub fn check(body: &Json, given: &Map<String, Json>, properties: Properties, che
         transforms: transforms.into_iter().collect::<Option<_>>()?,
         key: properties.primary_key.clone().and_then(Key::new),
         dataset_name,
+        is_rehearsal: is_rehearsal(checker),
         concurrency: properties.concurrency(),
         id_field: properties.id_field,
         datasets: Box::new(NoDatasets),
@@ -179,14 +182,15 @@ impl Operator for Inline {
                 rest.start(place, run)?;
             }
         }
-        if let Some(is_sandbox) = self.writer().map(|writer| writer.connection.is_sandbox()) {
+        let is_sandbox = self.writer().map_or(self.is_rehearsal, |writer| writer.connection.is_sandbox());
+        if self.writer().is_some() {
             let journal = run.service::<Journal>()?;
             let name = self.dataset_name.as_ref().filter(|_| run.write_access().is_some());
             self.dataset =
                 name.map(|name| ShareDataset::open(&journal, name, is_sandbox, run.write_access())).transpose()?;
             self.journal = Some(journal);
         }
-        self.datasets = super::datasets(run)?;
+        self.datasets = super::datasets(run, is_sandbox)?;
         Ok(())
     }
 

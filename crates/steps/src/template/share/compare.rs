@@ -7,6 +7,8 @@ use pipewright_record::{Arena, Record, Value};
 use crate::template::values::*;
 
 pub struct Comparison<'a> {
+    input: Record<'a>,
+    found: Record<'a>,
     read: Value<'a>,
     now: Value<'a>,
     wanted: Value<'a>,
@@ -44,6 +46,8 @@ impl<'a> Comparison<'a> {
         };
         let read = based_on.map_or(Value::Null, |read| read.into_value(arena));
         Comparison {
+            input,
+            found,
             read,
             now: now.into_value(arena),
             wanted: wanted.into_value(arena),
@@ -62,8 +66,12 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// Whether the API has all that the record says, also in the fields that are not compared.
     pub fn is_already_there(&self) -> bool {
-        self.agree(self.now, self.wanted) && as_record(self.now).is_some_and(|now| !now.values.is_empty())
+        let is_there = |(key, own)| !is_data(key) || self.agree(own, self.found.get(key).unwrap_or(Value::Null));
+        given(self.input, "$payload").is_none()
+            && self.agree(self.now, self.wanted)
+            && self.input.entries().all(is_there)
     }
 
     /// The top-level fields that have changed in the API. `None` without a `$based_on`.

@@ -163,17 +163,23 @@ impl<'a> Errand<'_, 'a> {
             Finding::ModifiedInSystem if !is_true(input, "$unsafe_skip_optimistic_locking") => {
                 conflict(&comparison, working)
             }
-            _ => self.send_update(working).await?,
+            _ => self.send_update(working, reply.is_masked).await?,
         };
         Ok(End { looked_up: Some(looked_up), ..end })
     }
 
-    async fn send_update(&self, working: Record<'a>) -> Result<End<'a>, Fault> {
+    async fn send_update(&self, working: Record<'a>, is_masked: bool) -> Result<End<'a>, Fault> {
         let Errand { share, arena, .. } = *self;
         let call = needed(&share.update, "update")?;
         let mut payload = self.payload(call, share.hooks.payload("rewrite_update_payload", working, arena)?);
         if share.patches {
             payload = self.patched(call, payload, working)?;
+        }
+        if is_masked && has_mask(payload) {
+            let fault = Fault::new(format!(
+                "a secret in the API's record reads as {MASK}, and the update would write that back"
+            ));
+            return Err(fault.resolution("Leave that field out of the payload, as with `lookup_rewrite_update`."));
         }
         let (working, request) = self.with_payload(call, working, payload)?;
         let Written { reply, note } = self.write(call, working, request).await?;
@@ -216,12 +222,6 @@ impl<'a> Errand<'_, 'a> {
         working: Record<'a>,
         payload: Value<'a>,
     ) -> Result<(Record<'a>, Outgoing), Fault> {
-        if has_mask(payload) && working.get(BODY).is_some_and(has_mask) {
-            let fault = Fault::new(format!(
-                "a secret in the API's record reads as {MASK}, and the update would write that back"
-            ));
-            return Err(fault.resolution("Leave that field out of the payload, as with `lookup_rewrite_update`."));
-        }
         let name = &*self.share.payload_property;
         let working = with(working, [(name, payload)], self.arena);
         let body = (name == USUAL_PAYLOAD_PROPERTY || !call.operation.has_payload()).then_some(payload);
@@ -266,19 +266,19 @@ impl<'a> Errand<'_, 'a> {
         let origin = earlier_id.and_then(|_| given(previous.carried, ORIGIN)).or_else(|| input.get(ORIGIN));
         let error = end.has_error.then(|| Value::Text(arena.text(&format!("error-{}", end.operation))));
         let rest = [
-            (SOURCE, Some(input.into_value(arena))),
-            (ORIGIN, origin),
-            ("$replaced", input.get("$replaced")),
             (LAST_OPERATION, Some(Value::Text(end.operation))),
-            ("$trace_lookup", end.looked_up.map(|working| trace(working, "lookup"))),
-            (arena.text(&format!("$trace_{}", end.operation)), Some(trace(end.working, end.operation))),
             ("$error", error),
             (GENERATED_ID, end.generated_id.or(earlier_id)),
+            (ORIGIN, origin),
+            ("$replaced", input.get("$replaced")),
             ("$truncation", previous.carried.get("$truncation")),
             ("$previous_success", previous.carried.get("$success")),
             ("$success", Some(Value::Bool(!end.has_error))),
             (IS_DELETED, Some(Value::Bool(false))),
             ("$deleted", is_deleted(input).then_some(Value::Bool(true))),
+            (SOURCE, Some(input.into_value(arena))),
+            ("$trace_lookup", end.looked_up.map(|working| trace(working, "lookup"))),
+            (arena.text(&format!("$trace_{}", end.operation)), Some(trace(end.working, end.operation))),
         ];
         let id = given(input, ID).or(self.identity.id.map(Value::Text)).map(|id| (ID, id));
         let key = input.entries().filter(|(key, _)| share.key.is_in(key));

@@ -33,8 +33,8 @@ impl Hooks {
         }
     }
 
-    pub fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
-        self.datasets = crate::template::datasets(run)?;
+    pub fn start(&mut self, run: &RunContext, is_sandbox: bool) -> Result<(), Fault> {
+        self.datasets = crate::template::datasets(run, is_sandbox)?;
         Ok(())
     }
 

@@ -164,7 +164,7 @@ impl Operator for Share {
         line.keep_account(&self.destination(), false, run)?;
         let dataset =
             ShareDataset::open(&journal, &self.dataset_name, self.connection.is_sandbox(), run.write_access())?;
-        self.hooks.start(run)?;
+        self.hooks.start(run, self.connection.is_sandbox())?;
         let totals = Totals::new(journal.clone(), run.place().step_id());
         self.running = Some(Running { line, dataset, journal, totals, rehearsed: Mutex::default() });
         Ok(())
