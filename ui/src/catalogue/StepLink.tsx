@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { findStep, typeOf } from "../document/pipeline";
+import { findStep } from "../document/pipeline";
 import { select, useDocument } from "../document/store";
 import { StepIcon } from "./StepIcon";
-import { labelOf, stepInfo } from "./store";
+import { infoOf, labelOf } from "./store";
 
 /** A step's icon and name; a click selects it. */
 export function StepLink({ id }: { id: string }): ReactNode {
@@ -10,7 +10,7 @@ export function StepLink({ id }: { id: string }): ReactNode {
   if (!step) return <span className="step-link">{id}</span>;
   return (
     <button className="step-link" title={id} onClick={() => select([id])}>
-      <StepIcon info={stepInfo(typeOf(step))} />
+      <StepIcon info={infoOf(step)} />
       <span className="clip">{labelOf(step)}</span>
     </button>
   );

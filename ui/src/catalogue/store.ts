@@ -3,6 +3,7 @@ import type { Catalogue, StepInfo } from "../bridge/contract";
 import { asText } from "../document/json";
 import { type Step, typeOf } from "../document/pipeline";
 import type { Schema } from "../forms/schema";
+import { presetsOf } from "./presets";
 
 let loaded: Catalogue | undefined;
 
@@ -17,6 +18,17 @@ export function catalogue(): Catalogue {
 }
 
 export const stepInfo = (type: string): StepInfo | undefined => catalogue().steps.find((info) => info.type === type);
+
+/** The steps as they are offered to add. */
+export const offeredSteps = (): StepInfo[] =>
+  catalogue().steps.flatMap((info) => (presetsOf(info).length > 0 ? presetsOf(info) : info));
+
+/** As `stepInfo`, with the title and icon of the step's preset if it has one. */
+export function infoOf(step: Step): StepInfo | undefined {
+  const info = stepInfo(typeOf(step));
+  return (info && presetsOf(info).find(({ template }) => template === step.get("template"))) ?? info;
+}
+
 export const isSource = (type: string): boolean => stepInfo(type)?.family === "source";
 
 /** The settings of a type of step, by key. */
@@ -30,5 +42,4 @@ export const sideOf = (type: string): string | undefined =>
 export const isWriter = (info: StepInfo | undefined): boolean => info?.family === "writer";
 
 /** What a step is called on screen: its name, or else the title of its type. */
-export const labelOf = (step: Step): string =>
-  asText(step.get("name")) || (stepInfo(typeOf(step))?.title ?? typeOf(step));
+export const labelOf = (step: Step): string => asText(step.get("name")) || (infoOf(step)?.title ?? typeOf(step));

@@ -1,7 +1,7 @@
 import { Plug, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { catalogue } from "../catalogue/store";
-import { asObject, asText, type Path } from "../document/json";
+import { asObject, asText, type JsonObject, type Path, withEntry } from "../document/json";
 import { edit, useDocument } from "../document/store";
 import { SchemaForm } from "../forms/SchemaForm";
 import { StepScope, useSetting } from "../forms/scope";
@@ -31,6 +31,8 @@ function Card({ name, environment, showsOperations }: ConnectionCardProps): Reac
   const isFile = partsOf(asText(present.get("url")))?.scheme === SQLITE;
   const kinds = catalogue().connections;
   const schema = connectionSchema(type) ?? {};
+  const ofType = (wanted: string): JsonObject =>
+    withEntry(blankConnection(wanted), "operations", wanted === DATABASE ? undefined : present.get("operations"));
   return (
     <div className="card stack" data-setting={path.join("/")}>
       <div className="row">
@@ -51,7 +53,7 @@ function Card({ name, environment, showsOperations }: ConnectionCardProps): Reac
           label="Type of connection"
           value={type}
           options={kinds.map((kind) => [kind.type, kind.title] as const)}
-          onChange={(wanted) => setting.set(blankConnection(wanted))}
+          onChange={(wanted) => setting.set(ofType(wanted))}
         />
         <IconButton icon={X} label={`Remove connection ${name}`} onClick={() => setting.set(undefined)} />
       </div>
