@@ -50,6 +50,7 @@ fn suite(state: Option<&str>) {
     runs_that_would_share_records_keep_apart(state);
     known_keys_outlast_a_change_in_the_number_of_shards(state);
     a_rotated_token_is_shared(state);
+    crate::sharing::shards_and_other_pipelines_see_one_share_dataset(state);
 }
 
 fn bench(state: Option<&str>, name: &str, steps: Json, top: Json) -> Bench {
