@@ -1,6 +1,7 @@
 import { Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
 import { labelled, node } from "./support/designer";
+import { startEndpoint } from "./support/endpoint";
 import { launch } from "./support/launch";
 
 const ORDERS = {
@@ -147,4 +148,50 @@ test("copied steps reach another window with what they need, and text keeps its 
     ["keep_2", []],
     ["send", "keep_2"],
   ]);
+});
+
+test("a drag among 200 steps redraws only what moves, and is one edit", async () => {
+  const ids = Array.from({ length: 200 }, (_, index) => `s${index}`);
+  const steps = ids.map((id, at) =>
+    at % 20 ? { id, type: "compute", set: { n: "n + 1" } } : { id, type: "inline", records: [{ n: 1 }] },
+  );
+  const layout = Object.fromEntries(ids.map((id, at) => [id, [(at % 20) * 168, Math.floor(at / 20) * 144]]));
+  const designer = await launch({ pipeline: { steps, layout } });
+  await designer.sees(node("s199"), "Ready");
+  await designer.select("s45");
+  await designer.chord(Key.SHIFT, Key.ARROW_RIGHT);
+  await designer.sees(".inspector", "2 steps selected");
+  await designer.driver.executeScript(`
+    window.redrawn = new Set();
+    const partOf = ({ target }) => (target.closest ? target : target.parentElement).closest(".react-flow__node, [aria-busy]");
+    new MutationObserver((changes) => changes.map(partOf).forEach((part) => part && redrawn.add(part.dataset.id ?? "preview")))
+      .observe(document.body, { subtree: true, attributes: true, childList: true, characterData: true });`);
+  const grip = await designer.pointIn(`${node("s45")} strong`);
+  await designer.drag(grip, { x: grip.x + 10, y: grip.y + 60 });
+  const saved = await designer.saved();
+  expect((await designer.driver.executeScript("return [...redrawn]")).toSorted()).toEqual(["s45", "s46"]);
+  expect(ids.filter((id) => String(saved.layout[id]) !== String(layout[id]))).toEqual(["s45", "s46"]);
+  await designer.shortcut("z");
+  expect(await designer.saved()).toEqual({ version: 1, steps, layout });
+});
+
+test("a wire shows its count and its rate while a run goes on", async () => {
+  const api = await startEndpoint((_, count) => (count < 3 ? 200 : undefined));
+  const designer = await launch({
+    pipeline: {
+      connections: { api: { type: "http", base_url: api.url } },
+      steps: [
+        { id: "in", type: "inline", records: [{ n: 1 }, { n: 2 }, { n: 3 }] },
+        { id: "send", type: "write_http", connection: "api", upsert: { method: "PUT", url: "/{{n}}" } },
+      ],
+    },
+  });
+  await designer.sees(node("send"), "Ready");
+  await designer.shortcut("r");
+  await designer.click("dialog .primary");
+  await designer.sees('.wire-count[data-from="run"]', "3");
+  await designer.sees(".wire-rate", "/s");
+  await designer.shortcut(".");
+  await designer.sees(node("send"), "Stopped");
+  expect(await designer.count(".wire-rate")).toBe(0);
 });

@@ -29,6 +29,7 @@ test("a GraphChain pipeline is imported, shows what its script and rules do, and
   await designer.look("imported");
   await designer.press("Close", "//dialog");
   await designer.sees(".document-title", "Unsaved");
+  await designer.press("Parameters");
   await designer.type("input", "in.jsonl");
 
   await designer.select("number");

@@ -1,16 +1,14 @@
-//! Pipeline files on disk: open, save, save under another name, and export for the runner.
+//! Pipeline files on disk: open, save, and save under another name.
 
 mod format;
 mod relocate;
 mod translate;
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, path};
 
-use pipewright_engine::{Draft, Environment};
-use pipewright_record::Severity;
+use pipewright_engine::Draft;
 use serde::Serialize;
 use serde_json::Value as Json;
 use ts_rs::TS;
@@ -18,7 +16,7 @@ use ts_rs::TS;
 use crate::Workbench;
 pub(crate) use format::pretty;
 pub use relocate::path_setting;
-pub(crate) use relocate::relocate;
+pub(crate) use relocate::{Spelling, certificate_options, file_settings, inside, relocate, sqlite_parts};
 pub use translate::{ExportTarget, Translated, Untranslatable};
 
 const LARGEST_FILE: u64 = 16 << 20;
@@ -31,15 +29,6 @@ pub struct PipelineFile {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct Export {
-    pub path: PathBuf,
-    /// What to type in a shell to run it.
-    pub command: String,
-    /// The environment variables from which the runner reads its secrets.
-    pub secrets: Vec<String>,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     #[error("`{}` cannot be read: {cause}.", path.display())]
@@ -50,8 +39,8 @@ pub enum FileError {
     Exists(PathBuf),
     #[error("The pipeline is not valid JSON: {0}.")]
     NotJson(#[from] serde_json::Error),
-    #[error("The runner would refuse it: {0}. Fix the problems first.")]
-    Refused(String),
+    #[error("`{}` is in the way: no export wrote it as it is now. Nothing was written. Choose another folder.", .0.display())]
+    InTheWay(PathBuf),
     #[error("`{}` is damaged, and was left as it is: {flaw}.", path.display())]
     Damaged { path: PathBuf, flaw: String },
     #[error("This pipeline has no file. Use Save as.")]
@@ -98,22 +87,6 @@ impl Workbench {
         relocate::relocate(&mut pipeline, &self.catalogue(), old_folder, folder_of(path));
         PipelineFile::write(path, &pipeline)
     }
-
-    /// As [`Workbench::save_as`], for a draft that passes the check.
-    pub fn export(&self, draft: &Draft, path: &Path) -> Result<Export, FileError> {
-        if let Some(problem) = self.check(draft).problems.into_iter().find(|it| it.severity == Severity::Error) {
-            let place = problem.step.map(|step| format!("in `{step}`, ")).unwrap_or_default();
-            return Err(FileError::Refused(format!("{place}{}", problem.message)));
-        }
-        let PipelineFile { path, text, .. } = self.save_as(draft, path)?;
-        let mut command = format!("pipewright run {}", quoted(&path.to_string_lossy()));
-        if draft.environment != Environment::default() {
-            command += &format!(" --env {}", draft.environment.name());
-        }
-        let names = text.split("${secret:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let secrets: BTreeSet<String> = names.map(|name| format!("PIPEWRIGHT_SECRET_{name}")).collect();
-        Ok(Export { path, command, secrets: secrets.into_iter().collect() })
-    }
 }
 
 fn read_text(path: &Path) -> io::Result<String> {
@@ -144,14 +117,6 @@ fn staged(target: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     }
     fresh.as_file().sync_all()?;
     Ok(fresh)
-}
-
-fn quoted(word: &str) -> String {
-    match word.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter)) {
-        true => word.into(),
-        false if cfg!(windows) => format!("\"{word}\""),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }
 
 #[cfg(test)]

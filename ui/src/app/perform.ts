@@ -19,7 +19,8 @@ const underWay = new Set<string>();
 export async function perform(id: string): Promise<void> {
   const command = allCommands().find(([own]) => own === id)?.[1];
   if (!command) throw new Error(`There is no command named ${id}.`);
-  if (useDialog.getState().shown || underWay.has(id) || !isEnabled(command)) return;
+  const isBehindDialog = useDialog.getState().shown || (id !== "quit" && document.querySelector("dialog[open]"));
+  if (isBehindDialog || underWay.has(id) || !isEnabled(command)) return;
   // A name that is still being typed is applied when its box loses focus, and must be in what is saved or run.
   const typing = document.activeElement;
   if (typing instanceof HTMLElement && typing.closest(".name-input")) typing.blur();
@@ -40,5 +41,5 @@ export function performShortcut(event: KeyboardEvent): void {
   if (!id || !command || (command.onCanvas && !isEnabled(command))) return;
   // Also for a command that is off, or the webview would reload the page on the keys of Run.
   event.preventDefault();
-  if (!document.querySelector("dialog[open]")) void perform(id);
+  void perform(id);
 }

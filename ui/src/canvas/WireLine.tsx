@@ -7,14 +7,15 @@ import { type Wire, wireId } from "../document/wiring";
 import { useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
 import { IconButton } from "../widgets/controls";
-import { shortCount } from "../widgets/words";
 import { Count } from "./Count";
 import { rateAt } from "./rates";
 import { useCanvas, type WireEdge } from "./store";
 
+const ROUGHLY = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 });
+
 function Rate({ wire }: { wire: Wire }): ReactNode {
   const rate = useRun((state) => rateAt(state, wire));
-  return rate !== undefined && <span className="wire-rate">{shortCount(rate)}/s</span>;
+  return rate !== undefined && <span className="wire-rate">{ROUGHLY.format(rate)}/s</span>;
 }
 
 export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>): ReactNode {

@@ -1,6 +1,6 @@
 import type { Connection, Edge, OnConnectEnd } from "@xyflow/react";
 import { StepIcon } from "../catalogue/StepIcon";
-import { isSource, labelOf, sideOf, stepInfo } from "../catalogue/store";
+import { infoOf, isSource, labelOf, sideOf } from "../catalogue/store";
 import { connect, graph, moveIntoWire, remove } from "../document/actions";
 import { findStep, idOf, MAIN, type Step, stepsOf, typeOf } from "../document/pipeline";
 import { selectedStep, useDocument } from "../document/store";
@@ -51,7 +51,7 @@ export const onConnectEnd: OnConnectEnd = (event, { isValid, fromHandle }) => {
 export const choiceOfStep = (step: Step): Choice<string> => ({
   value: idOf(step),
   label: labelOf(step),
-  icon: <StepIcon info={stepInfo(typeOf(step))} />,
+  icon: <StepIcon info={infoOf(step)} />,
   detail: idOf(step),
 });
 

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use ts_rs::TS;
 
-use super::reach::{Reach, reaches_anywhere, texts};
+use super::reach::{Reach, grants_in, reaches_anywhere, texts};
 use super::scrub::Scrubber;
-use super::trust::Allowed;
 use super::{Desk, damage, fingerprint, ticket_of};
 use crate::files::{pretty, relocate};
 use crate::{Catalogue, FileError};
@@ -71,11 +70,8 @@ impl Desk {
             relocate(&mut pasted, &Catalogue::of(&self.registry), from, to);
         }
         if origin.is_some_and(|origin| origin.is_allowed) {
-            let grants: Vec<_> = self.reaches_of(&pasted, draft).iter().flat_map(Reach::grants).collect();
-            self.amend(ticket_of(draft), |paper| match &mut paper.allowed {
-                Allowed::Only(allowed) => allowed.extend(grants),
-                Allowed::Everything => {}
-            });
+            let grants = grants_in(&self.reaches_of(&pasted, draft));
+            self.amend(ticket_of(draft), |paper| paper.allowed.add(&grants));
         } else {
             self.distrust(draft, &pasted);
         }
@@ -95,13 +91,10 @@ impl Desk {
         let (touched, others): (Vec<_>, Vec<_>) =
             reaches_anywhere(&self.registry, draft).into_iter().partition(is_named);
         let has_secret = pasted.to_string().contains("${secret:");
-        if touched.is_empty() && !has_secret && self.reaches_of(pasted, draft).is_empty() {
-            return;
+        let foreign = grants_in(&self.reaches_of(pasted, draft));
+        if !touched.is_empty() || has_secret || !foreign.is_empty() {
+            self.amend(ticket_of(draft), |paper| paper.allowed.narrow(grants_in(&others), &foreign));
         }
-        self.amend(ticket_of(draft), |paper| {
-            let kept = others.iter().filter(|reach| paper.allowed.covers(reach)).flat_map(Reach::grants);
-            paper.allowed = Allowed::Only(kept.collect());
-        });
     }
 
     fn reaches_of(&self, pipeline: &Json, beside: &Draft) -> Vec<Reach> {

@@ -79,7 +79,7 @@ impl Desk {
 
     /// The ticket of an empty pipeline, in which all is the user's own.
     pub fn begin(&self) -> String {
-        self.issue(Paper { file: None, allowed: Allowed::Everything })
+        self.issue(Paper { file: None, allowed: Allowed::EVERYTHING })
     }
 
     pub fn open(&self, path: &Path) -> Result<Opened, FileError> {
@@ -107,11 +107,8 @@ impl Desk {
     pub fn reload(&self, ticket: &str) -> Result<Opened, FileError> {
         let old = self.paper(ticket);
         let opened = self.open(&old.file.ok_or(FileError::NoFile)?.0)?;
-        if old.allowed != Allowed::Everything {
-            // An undo can bring back what was never agreed to.
-            let agreed = self.agreed_for(&opened.file.path);
-            self.amend(&opened.ticket, |paper| paper.allowed = Allowed::Only(agreed));
-        }
+        let agreed = self.agreed_for(&opened.file.path);
+        self.amend(&opened.ticket, |paper| paper.allowed.follow(old.allowed, agreed));
         Ok(opened)
     }
 
@@ -123,6 +120,11 @@ impl Desk {
             Err(FileError::Read { cause, .. }) if cause.kind() == ErrorKind::NotFound => OnDisk::Gone,
             Err(error) => OnDisk::Damaged { message: error.to_string() },
         }
+    }
+
+    /// For work that uses a draft's file under the draft's ticket, which knows nothing of another's change to it.
+    pub fn require_unchanged(&self, draft: &Draft) -> Result<(), FileError> {
+        if self.on_disk(ticket_of(draft)) == OnDisk::Same { Ok(()) } else { Err(FileError::Changed) }
     }
 
     /// Writes a draft to its file, or says what is in the way. Another's change gives way to `overwrite`; damage never.

@@ -53,6 +53,10 @@ impl Reach {
     }
 }
 
+pub(super) fn grants_in(reaches: &[Reach]) -> BTreeSet<Grant> {
+    reaches.iter().flat_map(Reach::grants).collect()
+}
+
 /// In the draft's own environment. A sandbox that gets no secret is left out.
 pub(super) fn reaches(registry: &Registry, draft: &Draft) -> Vec<Reach> {
     let survey = survey(registry, draft);
@@ -126,7 +130,7 @@ fn hosts_of(SurveyedConnection { settings, checked, .. }: &SurveyedConnection, p
             "base_url" => HostRole::Api,
             "token_url" => HostRole::SignIn,
             "proxy" => HostRole::Proxy,
-            _ if key.ends_with("url") || (checked.is_none() && text.contains("://")) => HostRole::Unclear,
+            _ if (key.ends_with("url") || checked.is_none()) && params.fill(text).contains("://") => HostRole::Unclear,
             _ => continue,
         };
         let is_filled = checked.is_some() && role != HostRole::Proxy;

@@ -7,29 +7,53 @@ use std::path::Path;
 use pipewright_engine::{Draft, Gate, Registry};
 use serde::{Deserialize, Serialize};
 
-use super::reach::{Grant, Reach, reaches, reaches_anywhere};
+use super::reach::{Grant, Reach, grants_in, reaches, reaches_anywhere};
 use super::{Desk, fingerprint, ticket_of};
 use crate::{FileError, PipelineFile};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) enum Allowed {
-    /// Nothing in the pipeline awaits a yes, so whatever is new in it was typed here.
-    Everything,
-    /// Something does, and an edit cannot be told from it: a changed parameter may fill in another's host.
-    Only(BTreeSet<Grant>),
+pub(super) struct Allowed {
+    /// All that may be used while something awaits a yes. An edit cannot be told from that something, as a changed
+    /// parameter may fill in another's host. With `None`, whatever is new in the pipeline was typed here.
+    only: Option<BTreeSet<Grant>>,
+    /// What came from elsewhere and never got a yes. It may have been deleted, but an undo can bring it back.
+    unseen: BTreeSet<Grant>,
 }
 
 impl Default for Allowed {
     fn default() -> Self {
-        Allowed::Only(BTreeSet::new())
+        Allowed { only: Some(BTreeSet::new()), unseen: BTreeSet::new() }
     }
 }
 
 impl Allowed {
+    pub const EVERYTHING: Allowed = Allowed { only: None, unseen: BTreeSet::new() };
+
     pub fn covers(&self, reach: &Reach) -> bool {
-        match self {
-            Allowed::Everything => true,
-            Allowed::Only(grants) => reach.grants().iter().all(|grant| grants.contains(grant)),
+        reach.grants().iter().all(|grant| self.has(grant))
+    }
+
+    fn has(&self, grant: &Grant) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(grant)) && !self.unseen.contains(grant)
+    }
+
+    pub fn add(&mut self, grants: &BTreeSet<Grant>) {
+        self.only.iter_mut().for_each(|only| only.extend(grants.iter().cloned()));
+        self.unseen = &self.unseen - grants;
+    }
+
+    /// Allows no more than before, and of that only `kept`, now that `foreign` has come in.
+    pub fn narrow(&mut self, mut kept: BTreeSet<Grant>, foreign: &BTreeSet<Grant>) {
+        kept.retain(|grant| self.has(grant));
+        self.unseen.extend(foreign - &kept);
+        self.only = Some(kept);
+    }
+
+    /// For a version that replaces another as an edit, which an undo can take back.
+    pub fn follow(&mut self, earlier: Allowed, agreed: BTreeSet<Grant>) {
+        self.unseen.extend(&earlier.unseen - &agreed);
+        if earlier.only.is_some() {
+            self.only = Some(agreed);
         }
     }
 }
@@ -37,7 +61,7 @@ impl Allowed {
 impl Gate for Desk {
     fn barred(&self, registry: &Registry, draft: &Draft) -> Vec<String> {
         let allowed = self.paper(ticket_of(draft)).allowed;
-        if allowed == Allowed::Everything {
+        if allowed == Allowed::EVERYTHING {
             return Vec::new();
         }
         let barred = reaches(registry, draft).into_iter().filter(|reach| !allowed.covers(reach));
@@ -67,15 +91,20 @@ impl Desk {
         if draft.ticket.is_none() {
             return Err(FileError::NoFile);
         }
-        self.amend(ticket_of(draft), |paper| paper.allowed = Allowed::Everything);
+        let grants = self.grants_of(draft);
+        self.amend(ticket_of(draft), |paper| {
+            paper.allowed.only = None;
+            paper.allowed.add(&grants);
+        });
         let Some((path, _)) = self.paper(ticket_of(draft)).file else { return Ok(()) };
         let failed = |cause| FileError::Write { path: self.drawer.path(&record_of(&path)), cause };
-        self.remember(&path, self.grants_of(draft)).map_err(failed)
+        self.remember(&path, grants).map_err(failed)
     }
 
     pub(super) fn allowed_in(&self, file: &PipelineFile) -> Allowed {
         let agreed = self.agreed_for(&file.path);
-        if self.grants_of(&draft_of(file)).is_subset(&agreed) { Allowed::Everything } else { Allowed::Only(agreed) }
+        let unseen = &self.grants_of(&draft_of(file)) - &agreed;
+        Allowed { only: (!unseen.is_empty()).then_some(agreed), unseen }
     }
 
     pub(super) fn agreed_for(&self, path: &Path) -> BTreeSet<Grant> {
@@ -84,15 +113,13 @@ impl Desk {
 
     pub(super) fn remember_saved(&self, file: &PipelineFile, allowed: Allowed) {
         let mut grants = self.grants_of(&draft_of(file));
-        if let Allowed::Only(allowed) = allowed {
-            grants.retain(|grant| allowed.contains(grant));
-        }
+        grants.retain(|grant| allowed.has(grant));
         // The file is saved. At worst, the user is asked again.
         let _ = self.remember(&file.path, grants);
     }
 
     pub(super) fn grants_of(&self, draft: &Draft) -> BTreeSet<Grant> {
-        reaches_anywhere(&self.registry, draft).iter().flat_map(Reach::grants).collect()
+        grants_in(&reaches_anywhere(&self.registry, draft))
     }
 
     fn remember(&self, path: &Path, grants: BTreeSet<Grant>) -> io::Result<()> {

@@ -65,3 +65,28 @@ fn pasted_paths_lead_to_the_same_files() {
     let pasted = window.desk.paste(&target, &window.desk.copy(&source).unwrap().text).unwrap();
     assert_eq!(parsed(&pasted)["steps"][0]["path"], "../in.csv");
 }
+
+#[test]
+fn written_credentials_give_way_to_names_and_nothing_else_changes() {
+    let home = tempfile::tempdir().unwrap();
+    let window = Window::new(home.path());
+    for (key, written, wanted) in [
+        ("url", "postgres://ann:p@ss@db/crm", "postgres://ann:${secret:A_PASSWORD}@db/crm"),
+        ("url", "mysql://db/crm?user=ann&password=x1", "mysql://db/crm?user=ann&password=${secret:A_PASSWORD}"),
+        ("url", "/p?api_key=x1&page_token={{next}}", "/p?api_key=${secret:A_API_KEY}&page_token={{next}}"),
+        ("proxy", "ann:x1@proxy:3128", "ann:${secret:A_PASSWORD}@proxy:3128"),
+        ("proxy", "http://${secret:WHO}@proxy", "http://${secret:WHO}@proxy"),
+        ("url", "https://ann@host:8443/a", "https://ann@host:8443/a"),
+        ("body", r#"{"token": "x\"1", "n": "1"}"#, r#"{"token": "${secret:A_TOKEN}", "n": "1"}"#),
+        ("body", "<Password>x1</Password>", "<Password>${secret:A_PASSWORD}</Password>"),
+        ("Authorization", "Bearer x1", "Bearer ${secret:A_AUTHORIZATION}"),
+        ("token", "${from_param}", "${secret:A_TOKEN}"),
+        ("token_url", "https://id.example.com/token", "https://id.example.com/token"),
+        ("primary_key", "id", "id"),
+        ("Idempotency-Key", "{{id}}", "{{id}}"),
+    ] {
+        let pipeline = json!({"connections": {"a": {key: written}}, "steps": [{"connection": "a"}]});
+        let copied = window.desk.copy(&window.type_in(&pipeline)).unwrap();
+        assert_eq!(parsed(&copied.text)["connections"]["a"][key], wanted);
+    }
+}

@@ -105,3 +105,18 @@ fn what_the_user_types_is_theirs_but_saving_agrees_to_nothing() {
     practice["connections"]["api"] = json!({"type": "sandbox"});
     assert!(!window.is_barred(&window.receive(&practice)));
 }
+
+#[test]
+fn a_host_that_was_removed_before_the_yes_stays_barred_when_an_undo_brings_it_back() {
+    let home = tempfile::tempdir().unwrap();
+    let window = Window::new(home.path());
+    let theirs = window.receive(&reading("https://theirs.test"));
+    let corrected = edited(&theirs, &reading("https://mine.test"));
+    window.desk.agree(&corrected).unwrap();
+    assert!(window.is_barred(&theirs) && !window.is_barred(&corrected));
+
+    fs::write(window.path(), &corrected.text).unwrap();
+    assert!(window.desk.require_unchanged(&corrected).is_err());
+    let ticket = Some(window.desk.reload(theirs.ticket.as_deref().unwrap()).unwrap().ticket);
+    assert!(window.is_barred(&Draft { ticket, ..theirs }));
+}
