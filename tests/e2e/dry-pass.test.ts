@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { node } from "./support/designer";
 import { startEndpoint } from "./support/endpoint";
 import { launch } from "./support/launch";
 
@@ -57,6 +58,9 @@ test("the first run to a host, and each in Production, first shows what it would
   await designer.click('[data-step="live"] [data-outcome="filtered"] button');
   await expect.poll(() => designer.texts(".trouble-list strong")).toEqual(["299", "300"]);
   await designer.look("count-records");
+  await designer.click(`${node("live")} .port-count`);
+  await designer.sees(".chips", "Into slim 297");
+  await expect.poll(() => designer.count(".trouble-list strong")).toBe(50);
   await designer.press("Requests 5");
   await designer.sees('.trouble [aria-label="Response"]', "200");
   await designer.sees('.trouble [aria-label="Request"]', `${endpoint.url}/bins`);

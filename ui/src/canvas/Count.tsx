@@ -3,6 +3,7 @@ import { openPort } from "../data/openPort";
 import { MAIN } from "../document/pipeline";
 import { usePreview } from "../preview/store";
 import { deliveredBy } from "../run/counts";
+import { openRunCount } from "../run/openCount";
 import { countsOnCanvas, useRun } from "../run/store";
 import { counted, shortCount } from "../widgets/words";
 
@@ -35,7 +36,7 @@ export function Count({ id, port, className, isTabStop }: CountProps): ReactNode
       title={words}
       aria-label={`Show the records${port === null || port === MAIN ? "" : ` at ${port}`}: ${words}`}
       tabIndex={isTabStop ? 0 : -1}
-      onClick={() => openPort(id, port ?? MAIN)}
+      onClick={() => openRunCount(id, port) || openPort(id, port ?? MAIN)}
     >
       {shortCount(count)}
     </button>

@@ -10,6 +10,6 @@ source: string, id: number,
  */
 in_full: boolean, 
 /**
- * Read the sources themselves, as a run does, and not what previews have pinned or remembered.
+ * The record is one of a run, which knows no pinned sample.
  */
-afresh: boolean, };
+is_of_run: boolean, };

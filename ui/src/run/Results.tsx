@@ -11,6 +11,7 @@ import { problemOf } from "../problems/problems";
 import { follow, sourcesOf } from "../stepper/store";
 import { Notice, Prose } from "../widgets/surfaces";
 import { formatCount, humanised } from "../widgets/words";
+import type { OpenedCount } from "./counts";
 import { CountsTable } from "./CountsTable";
 import { Exchanges } from "./Exchanges";
 import { KeptRecords } from "./KeptRecords";
@@ -54,20 +55,24 @@ interface ResultsProps {
   summary: RunSummary | undefined;
   dryPass?: DryPass | null;
   sandbox?: SandboxLog | null;
+  startWith?: OpenedCount | null;
   /** Only the latest real run can be gone on from. */
   mayGoOn: boolean;
   /** Shown above the counts. */
   children?: ReactNode;
 }
 
+const titleOf = ({ count: { step, outcome } }: OpenedCount): string =>
+  outcome === null ? `Into ${step}` : `${humanised(outcome)} at ${step}`;
+
 const isOf = ({ step, outcome }: Count, record: Trouble): boolean =>
   record.step === step && (outcome === null || record.outcome === outcome);
 
 /** What came of one run, whether it has just ended or is from the history. */
 export function Results(props: ResultsProps): ReactNode {
-  const { headline, report, progress, summary, dryPass, sandbox, mayGoOn, children } = props;
-  const [wanted, setWanted] = useState<string>();
-  const [opened, setOpened] = useState<{ count: Count; total: number; title: string }>();
+  const { headline, report, progress, summary, dryPass, sandbox, startWith, mayGoOn, children } = props;
+  const [wanted, setWanted] = useState(startWith && titleOf(startWith));
+  const [opened, setOpened] = useState(startWith);
   const { answer: traffic } = useAnswer(summary?.report ? String(summary.id) : null, () =>
     bridge.traffic(currentDraft(), summary?.id ?? 0),
   );
@@ -77,14 +82,13 @@ export function Results(props: ResultsProps): ReactNode {
     "To look at": summary?.troubles,
     Requests: traffic?.total === sandbox?.total ? undefined : traffic?.total,
     "Sandbox received": sandbox?.total,
-    ...(opened && { [opened.title]: opened.total }),
+    ...(opened && { [titleOf(opened)]: opened.total }),
   });
   const present = views.filter(([, count]) => count !== 0 && count !== undefined);
   const view = (present.find(([title]) => title === wanted) ?? present[0])?.[0];
   const open = (count: Count, total: number): void => {
-    const title = `${humanised(count.outcome ?? "in")} at ${count.step}`;
-    setOpened({ count, total, title });
-    setWanted(title);
+    setOpened({ count, total });
+    setWanted(titleOf({ count, total }));
   };
   const recordsOf = (count: Count) => async (skip: number, most: number) =>
     summary
@@ -118,8 +122,8 @@ export function Results(props: ResultsProps): ReactNode {
           run={summary}
         />
       )}
-      {opened && view === opened.title && (
-        <KeptRecords key={view} total={opened.total} load={recordsOf(opened.count)} run={summary} />
+      {opened && view === titleOf(opened) && (
+        <KeptRecords key={`${view} ${summary?.id}`} total={opened.total} load={recordsOf(opened.count)} run={summary} />
       )}
       {view === "Requests" && traffic && <Exchanges traffic={traffic} />}
       {view === "Sandbox received" && sandbox && <Requests requests={sandbox.requests} />}

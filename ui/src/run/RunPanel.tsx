@@ -36,7 +36,8 @@ export function RunPanel(): ReactNode {
   const summary = isOfThisState ? runs?.find(({ id }) => id === report?.run_id) : undefined;
   return (
     <Results
-      key={String(isActive(run))}
+      key={JSON.stringify([isActive(run), run.opened])}
+      startWith={run.opened}
       headline={<Headline run={run} />}
       report={report}
       progress={progress?.steps}

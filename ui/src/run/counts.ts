@@ -1,6 +1,12 @@
-import type { RunSummary, StepCounts } from "../bridge/contract";
+import type { Count, RunSummary, StepCounts } from "../bridge/contract";
 
-const DELIVERED = ["handled", "sent", "would_send"];
+export const DELIVERED = ["handled", "sent", "would_send"];
+
+/** A count whose records are on show. */
+export interface OpenedCount {
+  count: Count;
+  total: number;
+}
 
 /** How many records a writer has written or sent, or would have. */
 export const deliveredBy = ({ outcomes }: StepCounts): number =>

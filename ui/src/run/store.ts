@@ -15,6 +15,7 @@ import { failuresIn, type Status } from "../canvas/status";
 import { currentDraft, onDraftChange, stateKey, useDocument } from "../document/store";
 import { ask, useDialog } from "../files/dialogs";
 import { refreshPreview } from "../preview/store";
+import type { OpenedCount } from "./counts";
 
 export interface RunState {
   phase: "idle" | "running" | "cancelling" | "over";
@@ -24,6 +25,8 @@ export interface RunState {
   dryPass: DryPass | null;
   sandbox: SandboxLog | null;
   error: string | null;
+  /** The count last clicked on the canvas. */
+  opened: OpenedCount | null;
   /** The pipeline has been edited since this run began. */
   outdated: boolean;
   /** Whose history the run is in. */
@@ -38,6 +41,7 @@ export const useRun = create<RunState>(() => ({
   dryPass: null,
   sandbox: null,
   error: null,
+  opened: null,
   outdated: false,
   stateKey: "",
 }));

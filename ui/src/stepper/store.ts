@@ -60,7 +60,7 @@ export function refreshJourney(inFull = false): void {
   useStepper.setState({ record, inFull, reading: true });
   ask(async (signal) => {
     const draft = { ...currentDraft(), ...(run && { params: run.call.params }) };
-    const trail = await bridge.follow(draft, { ...record, in_full: inFull, afresh: inFull || run !== null }, signal);
+    const trail = await bridge.follow(draft, { ...record, in_full: inFull, is_of_run: run !== null }, signal);
     return { journey: journeyOf(trail, graph.wires(pipeline)), failure: trail.failure };
   });
 }

@@ -17,7 +17,7 @@ fn after_reading(count: u64, mut steps: Json) -> Bench {
 }
 
 fn follow_from(bench: &Bench, source: &str, id: u64, in_full: bool) -> Vec<Visit> {
-    let options = FollowOptions { source: source.into(), id, in_full, afresh: false };
+    let options = FollowOptions { source: source.into(), id, in_full, is_of_run: false };
     let trail = bench.workbench.follow(&bench.draft, &options, &Cancel::default());
     assert_eq!(trail.failure, None);
     trail.visits

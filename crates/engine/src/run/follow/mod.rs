@@ -26,8 +26,8 @@ pub struct FollowOptions {
     pub id: u64,
     /// Read every record that bears on this one, however many there are.
     pub in_full: bool,
-    /// Read the sources themselves, as a run does, and not what previews have pinned or remembered.
-    pub afresh: bool,
+    /// The record is one of a run, which knows no pinned sample.
+    pub is_of_run: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
