@@ -29,6 +29,8 @@ const COLLECT: &str = "transform-collect-rest";
 const DEFAULTS: &str = "transform-defaults-rest";
 const SHARE: &str = "transform-share-rest";
 
+type Check = fn(Properties, &mut Checker) -> Option<Action>;
+
 /// Keeps records in step with an API in both directions, without overwriting others' changes or inserting twice.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-presets" = presets()))]
@@ -87,7 +89,7 @@ impl Step for Template {
             checker.report_key("trace", ignored("trace", []));
         }
         let properties = Properties::read(&self.properties, checker)?;
-        let (short_name, check): (&str, fn(Properties, &mut Checker) -> Option<Action>) = match self.template.as_str() {
+        let (short_name, check): (&str, Check) = match self.template.as_str() {
             Some(COLLECT) => ("collect", collect::check),
             Some(DEFAULTS) => ("defaults", defaults::check),
             Some(SHARE) => ("share", share::check),
