@@ -26,6 +26,7 @@ test("a new writer lists its fields, so a column that comes later is not sent", 
 
   writeFileSync(join(designer.home, "parts.csv"), "sku,Qty,cost\nK7,10,3\nK8,4,5\n");
   await designer.type("URL", "/parts");
+  await designer.sees(".attached-result", "Record 1 →/parts");
   await designer.sees(".unsent", "Not sent: cost");
   await expect
     .poll(async () => JSON.parse((await designer.texts(".rendered-request pre"))[0]))
