@@ -23,6 +23,9 @@ pub struct Entry {
 
 pub type Key = fn(&Entry) -> u128;
 
+/// Gets an old entry and a new one, of which one may be missing.
+type OnPair<'v> = &'v mut dyn FnMut(Option<&Entry>, Option<&Entry>) -> io::Result<()>;
+
 impl Entry {
     /// Which input record it came from.
     pub fn origin(&self) -> u128 {
@@ -117,7 +120,7 @@ impl Pile {
     }
 
     /// Shows the old and the new entries of each origin side by side.
-    pub fn each_pair(self, visit: &mut dyn FnMut(Option<&Entry>, Option<&Entry>) -> io::Result<()>) -> io::Result<()> {
+    pub fn each_pair(self, visit: OnPair) -> io::Result<()> {
         self.split(Entry::origin, 0, &mut |mut part| {
             let mut entries = Vec::new();
             part.each(|entry| {

@@ -50,12 +50,15 @@ impl Changes {
     }
 }
 
+/// By source, record id and the order in which they were found.
+type Examples = BTreeMap<(u32, u64, u64), Difference>;
+
 #[derive(Default)]
 pub struct Tally {
     /// For the old and the new version, how many entries it has and a digest of them in order.
     sides: [(u64, u64); 2],
-    /// By kind, how many differences there are, and the first by source, id and number.
-    kinds: [(u64, BTreeMap<(u32, u64, u64), Difference>); 3],
+    /// By kind, how many differences there are, and the first few.
+    kinds: [(u64, Examples); 3],
     fields: IndexMap<String, u64>,
 }
 

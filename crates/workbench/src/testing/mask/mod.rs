@@ -74,16 +74,8 @@ pub fn masked(case: &Case, names: &[String], reach: Reach) -> Result<Case, Fault
     let mut case = Case { masked: names.into(), ..case.clone() };
     for part in case.input.values_mut().flatten() {
         part.file.iter_mut().chain(&mut part.sheet).for_each(|name| *name = masker.within(name));
-        for record in &mut part.records {
-            let shown: Vec<_> = record.flaw.iter().flat_map(|_| record.fields.clone()).collect();
-            masker.fields(&mut record.fields, false);
-            if let Some(flaw) = &mut record.flaw {
-                // A message quotes a value however short it is, and may cut it off.
-                let is_personal = shown.iter().zip(&record.fields).any(|(real, masked)| real != masked);
-                flaw.reason = if is_personal { masker.wherever(&flaw.reason) } else { masker.within(&flaw.reason) };
-                flaw.resolution.iter_mut().for_each(|text| *text = masker.within(text));
-            }
-        }
+        let sound = part.records.iter_mut().filter(|record| record.flaw.is_none());
+        sound.for_each(|record| masker.fields(&mut record.fields, false));
     }
     case.params.values_mut().for_each(|value| *value = masker.within(value));
     let mut ranked: Vec<(usize, Exchange)> = Vec::new();
@@ -91,6 +83,14 @@ pub fn masked(case: &Case, names: &[String], reach: Reach) -> Result<Case, Fault
         masker.answer(&mut answer);
         let exchange = |question| Exchange { connection: connection.clone(), question, answer: answer.clone() };
         ranked.extend(masker.questions(&question).into_iter().map(exchange).enumerate());
+    }
+    // Anything may stand anywhere in a record that could not be read, and its message quotes from it.
+    for record in case.input.values_mut().flatten().flat_map(|part| &mut part.records) {
+        if let Some(flaw) = &mut record.flaw {
+            masker.fields(&mut record.fields, true);
+            flaw.reason = masker.wherever(&flaw.reason);
+            flaw.resolution.iter_mut().for_each(|text| *text = masker.within(text));
+        }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     case.answers = ranked.into_iter().map(|(_, exchange)| exchange).collect();

@@ -76,3 +76,15 @@ fn a_test_that_masking_would_break_is_not_saved() {
     assert_eq!(save_test(&bench, &["nmae"]).unwrap_err().resolution.as_deref(), Some("Did you mean `name`?"));
     assert!(!bench.folder.path().join("p.tests").exists());
 }
+
+#[test]
+fn a_record_that_could_not_be_read_is_masked_whole() {
+    let steps = json!([
+        {"type": "read_file", "path": "in.jsonl", "on_error": "route"},
+        {"type": "select_fields", "from": "s1.errors", "fields": ["reason", "original"]},
+    ]);
+    let bench = reusing(Bench::new(steps, json!({})));
+    bench.write("in.jsonl", "{\"name\": \"Wren\"}\n{\"name\": \"Quentin Thorn\"\n");
+    let text = save_test(&bench, &["name"]).unwrap();
+    assert!(text.contains("unreadable") && !text.contains("Quentin") && !text.contains("Thorn"), "{text}");
+}
