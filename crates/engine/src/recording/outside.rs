@@ -89,30 +89,13 @@ impl Outside {
         }
     }
 
-    /// Asks a server only if it has to.
-    pub fn answer(
-        &self,
-        question: &Cell,
-        cancel: &Cancel,
-        ask: impl FnOnce() -> Result<Cell, Fault>,
-    ) -> Result<Arc<Cell>, Fault> {
-        if let Some(answer) = self.recall(question)? {
-            return Ok(answer);
-        }
-        let answer = Arc::new(self.attempt(question, cancel, ask)?);
-        self.keep(question, answer.clone(), false).map(|()| answer)
-    }
-
-    /// Asks a server, unless this is a replay or the same has just failed. The caller keeps the result.
+    /// Asks a server, unless the same has just failed. The caller keeps the result.
     pub fn attempt<T>(
         &self,
         question: &Cell,
         cancel: &Cancel,
         ask: impl FnOnce() -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        if self.policy() == Policy::Replay {
-            return Err(self.miss(question));
-        }
         self.failure::<Fault>(question).map_or(Ok(()), Err)?;
         ask().inspect_err(|fault| {
             if !cancel.is_cancelled() {

@@ -63,9 +63,26 @@ impl Recorded {
         self.live.get_or_init(open).as_ref().map_err(Fault::clone)
     }
 
+    /// A failure is remembered by the lookup's table and columns, as it follows from those and not from the question.
+    fn ask<T>(&self, question: &Cell, ask: impl FnOnce(&Lookup) -> Result<T, Fault>) -> Result<T, Fault> {
+        if self.outside.policy() == Policy::Replay {
+            return Err(self.outside.miss(question));
+        }
+        let lookup = self.question(&vec![Value::Null; self.options.key_columns.len()]);
+        self.outside.attempt(&lookup, &self.cancel, || ask(self.live()?))
+    }
+
     fn all_columns(&self) -> Result<Vec<String>, Fault> {
-        let ask = || Ok(record([("columns", texts(self.live()?.output_names()))]));
-        let answer = self.outside.answer(&record([self.table()]), &self.cancel, ask)?;
+        let question = record([self.table()]);
+        let answer = match self.outside.recall(&question)? {
+            Some(answer) => answer,
+            None => {
+                let answer =
+                    Arc::new(self.ask(&question, |live| Ok(record([("columns", texts(live.output_names()))])))?);
+                self.outside.keep(&question, answer.clone(), false)?;
+                answer
+            }
+        };
         let name = |cell: &Cell| if let Cell::Text(name) = cell { Some(name.clone()) } else { None };
         let names = list_at(&answer, "columns").and_then(|names| names.iter().map(name).collect::<Option<Vec<_>>>());
         names.filter(|names| !names.is_empty()).ok_or_else(|| self.unusable("has no list of `columns`"))
@@ -103,12 +120,7 @@ impl Recorded {
         let mut queries = 0;
         if let Some(first) = unknown.first() {
             let asked: Vec<Value> = unknown.iter().flat_map(|place| distinct[*place].iter().copied()).collect();
-            // A preview's failure is the table's, whichever key comes first.
-            let question = self.question(&vec![Value::Null; self.options.key_columns.len()]);
-            let fresh = match self.outside.policy() {
-                Policy::Replay => return Err(self.outside.miss(&self.question(&distinct[*first]))),
-                _ => self.outside.attempt(&question, &self.cancel, || self.live()?.answer(&asked, arena))?,
-            };
+            let fresh = self.ask(&self.question(&distinct[*first]), |live| live.answer(&asked, arena))?;
             queries = fresh.queries;
             for (place, answer) in unknown.iter().zip(&fresh.answers) {
                 let answer = known[*place].insert(Arc::new(self.kept(answer))).clone();
