@@ -70,7 +70,7 @@ pub fn masked(case: &Case, names: &[String], reach: Reach) -> Result<Case, Fault
         fault.resolution = nearest(unknown, seen).map(|near| format!("Did you mean `{near}`?"));
         return Err(fault);
     }
-    let mut masker = Masker { pseudonyms: Pseudonyms::new(&originals), names, reach };
+    let mut masker = Masker { pseudonyms: Pseudonyms::new(&originals, &case.text()), names, reach };
     let mut case = Case { masked: names.into(), ..case.clone() };
     for part in case.input.values_mut().flatten() {
         part.file.iter_mut().chain(&mut part.sheet).for_each(|name| *name = masker.within(name));
@@ -79,8 +79,9 @@ pub fn masked(case: &Case, names: &[String], reach: Reach) -> Result<Case, Fault
     }
     case.params.values_mut().for_each(|value| *value = masker.within(value));
     let mut ranked: Vec<(usize, Exchange)> = Vec::new();
-    for Exchange { connection, question, mut answer } in std::mem::take(&mut case.answers) {
+    for Exchange { connection, mut question, mut answer } in std::mem::take(&mut case.answers) {
         masker.answer(&mut answer);
+        masker.conditions(&mut question);
         let exchange = |question| Exchange { connection: connection.clone(), question, answer: answer.clone() };
         ranked.extend(masker.questions(&question).into_iter().map(exchange).enumerate());
     }
@@ -187,6 +188,15 @@ impl Masker<'_> {
                 "refused" | "url" => each_text(cell, &mut |text, _| self.wherever(text)),
                 _ => self.value(cell, false, false),
             }
+        }
+    }
+
+    /// A lookup by a masked column must ask for the masked value, which leaves no doubt to try.
+    fn conditions(&mut self, question: &mut Cell) {
+        let Cell::Record { record: parts } = question else { return };
+        let Some((_, Cell::Record { record })) = parts.iter_mut().find(|(part, _)| part == "where") else { return };
+        for (_, cell) in record.iter_mut().filter(|(column, _)| self.names.contains(column)) {
+            self.value(cell, false, true);
         }
     }
 

@@ -45,17 +45,11 @@ pub fn is_date(text: &str) -> bool {
 }
 
 impl Pseudonyms {
-    pub fn new(originals: &[String]) -> Self {
-        let taken = originals.iter().flat_map(|text| words(text)).map(|word| word.key());
+    /// No made word is one of `everything`, or a key that matched nothing could come to match.
+    pub fn new(originals: &[String], everything: &str) -> Self {
+        let taken = words(everything).iter().map(Word::key).chain(originals.iter().cloned()).collect();
         let (chance, made, values, lengths, names) = Default::default();
-        let mut own = Pseudonyms {
-            chance,
-            made,
-            taken: taken.chain(originals.iter().cloned()).collect(),
-            values,
-            lengths,
-            names,
-        };
+        let mut own = Pseudonyms { chance, made, taken, values, lengths, names };
         originals.iter().for_each(|text| own.learn(text));
         own
     }

@@ -13,15 +13,18 @@ pub fn typing_and_tests_need_no_database(db: &Db) {
         {"type": "read_sql", "query": "SELECT d FROM digits WHERE d BETWEEN 1 AND 3 ORDER BY d"},
         {"type": "compute", "set": {"note": "\"above\""}},
         {"id": "find", "type": "sql_lookup", "table": "clerks", "pass_through": true,
-            "conditions": [{"column": "id", "value": "d"}]},
+            "conditions": [{"column": "half_typed", "value": "d"}]},
         {"type": "select_fields", "fields": ["name"]},
         {"id": "copy", "type": "write_sql", "table": "copies"},
     ])));
+    assert!(shown(&bench, "copy").unwrap_err().contains("half_typed"));
+    edit(&mut bench, "half_typed", "id");
     let names = [r#"{"name":"Ottilie"}"#, r#"{"name":"Barnaby"}"#, r#"{"name":null}"#];
     assert_eq!(shown(&bench, "copy"), Ok(names.map(String::from).into()));
     let text = save_test(&bench, &["name", "id"]).unwrap();
     assert!(!text.contains("Ottilie") && text.contains(r#""since": {"$date": "2020-02-29"}"#), "{text}");
     assert_eq!(text.matches(r#"{"name": null}"#).count(), 1, "the masked keys still match: {text}");
+    assert!(!text.contains(r#"{"d": 1}"#) && !text.contains(r#""id": 1}"#), "a key is masked on both sides: {text}");
 
     let Some(server) = &db.server else {
         db.sql("UPDATE clerks SET name = 'Wilhelmina' WHERE id = 1");
