@@ -3,9 +3,10 @@
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use miette::{LabeledSpan, MietteDiagnostic, MietteHandlerOpts, NamedSource, Report};
-use pipewright_workbench::{Draft, Failure, Outline, Problem, Setting, Severity};
+use pipewright_workbench::{Draft, Failure, Outline, Problem, Setting, Severity, WRITTEN_SECRET};
 use serde_json::json;
 use tracing::Level;
 
@@ -19,6 +20,8 @@ const LONGEST_SHOWN_LINE: usize = 400;
 pub struct PipelineFile {
     name: String,
     pub draft: Draft,
+    /// The text to quote from, since messages end up in logs.
+    masked: OnceLock<String>,
 }
 
 impl PipelineFile {
@@ -42,7 +45,7 @@ impl PipelineFile {
     pub fn of(path: &Path, draft: Draft) -> Self {
         // A wrapped message could not be found in a log by its words.
         let _ = miette::set_hook(Box::new(|_| Box::new(MietteHandlerOpts::new().wrap_lines(false).build())));
-        PipelineFile { name: path.display().to_string(), draft }
+        PipelineFile { name: path.display().to_string(), draft, masked: OnceLock::new() }
     }
 
     /// The line and column of each problem, from 1.
@@ -50,7 +53,16 @@ impl PipelineFile {
         self.spans(problems).map(|span| self.position(span.start)).collect()
     }
 
+    fn without_credentials(&self, problems: &[Problem]) -> String {
+        let mut text = self.draft.text.clone();
+        for (_, span) in problems.iter().zip(self.spans(problems)).filter(|(it, _)| it.code == WRITTEN_SECRET) {
+            text.replace_range(span.clone(), &"*".repeat(span.len()));
+        }
+        text
+    }
+
     pub fn show_problems(&self, problems: &[Problem]) {
+        self.masked.get_or_init(|| self.without_credentials(problems));
         for (problem, span) in problems.iter().zip(self.spans(problems)) {
             let place = place(problem.step.as_deref(), None, &problem.setting);
             let (severity, word, level) = match problem.severity {
@@ -107,7 +119,7 @@ impl PipelineFile {
                 diagnostic.message += &format!(" ({}:{line}:{column})", self.name);
             }
         }
-        let source = NamedSource::new(&self.name, self.draft.text.clone());
+        let source = NamedSource::new(&self.name, self.masked.get().unwrap_or(&self.draft.text).clone());
         say(format_args!("{:?}", Report::new(diagnostic).with_source_code(source)));
     }
 }

@@ -76,16 +76,6 @@ impl Connection for Sql {
                 Some(Address::parse(&text, folder).map_err(refused).ok()?)
             }
         };
-        let is_in_url = matches!(&masked, Some(Address::Server(server)) if server.password.is_some());
-        for (setting, is_written) in [
-            ("url", is_in_url && !self.url.contains("${")),
-            ("password", matches!(password.as_deref(), Some([Piece::Text(_)]))),
-        ] {
-            if is_written {
-                let warning = Diagnostic::warning("written-secret", "this password is written in the pipeline file");
-                checker.report(setting, warning.help("Write `${secret:NAME}` for it, so that the file can be shared."));
-            }
-        }
         let ca_file = self.ca_file.filter(|path| !path.is_empty()).map(|path| checker.folder_of("ca_file").join(path));
         let (tls, folder) = (self.tls, folder.into());
         if let Some(Address::File(path)) = &masked {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use pipewright_engine::{Checker, Piece, RunContext};
-use pipewright_record::{Diagnostic, Fault, Setting};
+use pipewright_record::{Fault, Setting};
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
@@ -104,10 +104,6 @@ pub(super) fn pieces(checker: &mut Checker, setting: Setting, text: &str) -> Vec
 }
 
 pub(super) fn secret(checker: &mut Checker, name: &str, text: &str) -> Vec<Piece> {
-    if !text.is_empty() && !text.contains("${") {
-        let warning = Diagnostic::warning("written-secret", "this credential is written in the pipeline file");
-        checker.report(at(name), warning.help("Write `${secret:NAME}` here, so that the file can be shared."));
-    }
     pieces(checker, at(name), text)
 }
 

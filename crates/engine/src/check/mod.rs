@@ -1,6 +1,7 @@
 //! Turns a draft into a plan, and finds every problem on the way, in half-built graphs too.
 
 mod connections;
+mod credentials;
 mod file;
 mod gate;
 mod graph;
@@ -16,13 +17,14 @@ use pipewright_record::{Kind, Severity};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use credentials::WRITTEN_SECRET;
 pub use file::file_schema;
 pub(crate) use gate::not_allowed;
 pub use gate::{Gate, Settings, Survey, SurveyedConnection, survey};
 pub use plan::Plan;
 pub(crate) use plan::{Input, Node};
 pub use secrets::secrets_of;
-pub(crate) use shards::{Share, Split};
+pub(crate) use shards::{Share, Split, divided_ports};
 
 use crate::step::Scope;
 use crate::{Environment, Problem, Registry};
@@ -131,12 +133,14 @@ pub fn check_with(registry: &Registry, draft: &Draft, live: Option<crate::LiveSe
     let mut scope = scope_of(draft, file.params(draft, problems), live);
     scope.connections = connections::check(registry, &file, &scope, problems);
     gate::apply(registry, draft, &file, &mut scope, problems);
+    credentials::check(&file, problems);
     let graph = graph::read(registry, &file, &scope.params, problems);
     steps::check(graph, &scope, &mut checked);
     if let Some(shard) = draft.shard.filter(|shard| shard.count > 1) {
         checked.sound.shard = shard;
         shards::check(shard, &scope.guesses.borrow(), &mut checked);
     }
+    checked.sound.placeholders = scope.params.placeholders;
     checked.sound.name = file.document.name;
     checked.sound.connections = scope.connections;
     checked.sound.recording = scope.recording;

@@ -127,6 +127,12 @@ impl<'c> Conformer<'c> {
 
     fn fill(&mut self, text: &str, schema: &Json, at: &Setting) -> Option<Json> {
         let editor = schema["x-editor"].as_str().unwrap_or_default();
+        if matches!(editor, "input-file" | "output-file" | "sql-url")
+            && let Some(problem) = self.params.and_then(|params| params.first_unset(text))
+        {
+            self.findings.push(Finding::of_value(at.clone(), problem));
+            return None;
+        }
         let is_left_alone =
             matches!(editor, "formula" | "script" | "template" | "secret" | "sql" | "sql-url" | "jinja")
                 || !text.contains("${");

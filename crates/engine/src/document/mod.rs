@@ -17,7 +17,7 @@ pub use outline::Outline;
 pub(crate) use params::pieces;
 pub use params::{Params, Piece};
 pub use problem::Problem;
-pub(crate) use problem::{Finding, Written};
+pub(crate) use problem::{Finding, Written, text_at};
 pub(crate) use schema::accepting_params;
 pub use schema::schema_of;
 

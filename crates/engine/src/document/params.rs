@@ -11,6 +11,8 @@ pub struct Params {
     pub(crate) values: Map<String, Json>,
     /// Those given on the command line, where a relative path means the current folder.
     pub(crate) typed: HashSet<String>,
+    /// Those that are still `<name>`. The check takes each for its bare name, and nothing runs.
+    pub(crate) placeholders: Vec<String>,
 }
 
 impl Params {
@@ -26,6 +28,8 @@ impl Params {
     /// Sets a declared parameter from the command line. It keeps the type of its declared value.
     pub(crate) fn set_typed(&mut self, name: &str, text: &str) -> Result<(), Box<Diagnostic>> {
         let value = match self.get(name)? {
+            // A scheduler tends to pass a value that it lacks as an empty one.
+            Json::Null if text.is_empty() => Json::Null,
             Json::String(_) | Json::Null => Json::from(text),
             declared => serde_json::from_str(text)
                 .ok()
@@ -38,6 +42,24 @@ impl Params {
         self.values.insert(name.into(), value);
         self.typed.insert(name.into());
         Ok(())
+    }
+
+    pub(crate) fn find_placeholders(&mut self) {
+        for (name, value) in self.values.iter_mut().filter(|(name, value)| **value == format!("<{name}>")) {
+            *value = name.as_str().into();
+            self.placeholders.push(name.clone());
+        }
+    }
+
+    /// In a path, a parameter that is null must be given. Left out, it would lead somewhere else.
+    pub(crate) fn first_unset(&self, text: &str) -> Option<Diagnostic> {
+        pieces(text, self, &mut |_| {}).into_iter().find_map(|(range, piece)| match piece {
+            Piece::Param { name, value: Json::Null } => {
+                let problem = Diagnostic::error("missing-param", format!("the parameter `{name}` has no value"));
+                Some(problem.help(format!("Give it one, as with `--param {name}=PATH`.")).range(range))
+            }
+            _ => None,
+        })
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<&Json, Box<Diagnostic>> {

@@ -72,7 +72,7 @@ impl Written {
     }
 }
 
-fn text_at<'j>(settings: &'j Json, setting: &Setting) -> Option<&'j str> {
+pub(crate) fn text_at<'j>(settings: &'j Json, setting: &Setting) -> Option<&'j str> {
     let inside = |json: &'j Json, part: &String| json.get(part).or_else(|| json.get(part.parse::<usize>().ok()?));
     setting.0.iter().try_fold(settings, inside)?.as_str()
 }

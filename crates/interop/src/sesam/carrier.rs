@@ -4,12 +4,16 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use indexmap::{IndexMap, IndexSet};
+use pipewright_credentials as credentials;
 use pipewright_record::excerpt;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value as Json};
 
-use super::{Config, credentials};
+use super::Config;
 use crate::names::unused;
+
+/// A shorter number under a name such as `token` is a count or an id.
+const FEWEST_DIGITS: usize = 4;
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -22,8 +26,8 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) struct Carrier {
     /// Put before the names of secrets, since each Sesam system has its own.
     pub secret_prefix: String,
-    /// By Sesam's name: ours, and the value that it starts with.
-    variables: IndexMap<String, (String, String)>,
+    /// Ours, by Sesam's name.
+    variables: IndexMap<String, String>,
     /// Ours, by Sesam's name or by the place of a credential that was written out.
     secrets: IndexMap<String, String>,
     files: Map<String, Json>,
@@ -73,8 +77,7 @@ impl Carrier {
         let ours = |found: &Captures| match ["placeholder", "variable", "secret"]
             .map(|it| found.name(it).map(|it| it.as_str()))
         {
-            [Some(name), ..] if !is_secret => self.variable(name, name),
-            [_, Some(name), _] if !is_secret => self.variable(name, ""),
+            [Some(name), ..] | [_, Some(name), _] if !is_secret => self.variable(name),
             [Some(name), ..] | [_, Some(name), _] | [.., Some(name)] => self.secret(name, name),
             _ => "$${".into(),
         };
@@ -87,9 +90,9 @@ impl Carrier {
         carried
     }
 
-    fn variable(&mut self, name: &str, value: &str) -> String {
-        let new = || (unused(identifier(name), "_", &mut self.taken), value.into());
-        format!("${{{}}}", self.variables.entry(name.into()).or_insert_with(new).0)
+    fn variable(&mut self, name: &str) -> String {
+        let new = || unused(identifier(name), "_", &mut self.taken);
+        format!("${{{}}}", self.variables.entry(name.into()).or_insert_with(new))
     }
 
     fn secret(&mut self, known_as: &str, name: &str) -> String {
@@ -118,9 +121,7 @@ impl Carrier {
             Json::String(text) if credentials::is_name(key) || credentials::has_scheme(&text) => {
                 self.credential(key, &text).into()
             }
-            Json::Number(digits)
-                if credentials::is_name(key) && digits.as_str().len() >= credentials::FEWEST_DIGITS =>
-            {
+            Json::Number(digits) if credentials::is_name(key) && digits.as_str().len() >= FEWEST_DIGITS => {
                 self.credential(key, digits.as_str()).into()
             }
             Json::String(text) => self.with_credentials_inside(&text).into(),
@@ -144,7 +145,7 @@ impl Carrier {
             Json::Object(entries) => {
                 let is_sent = matches!(key, "headers" | "params");
                 let carry = |(key, value): (String, Json)| match value.as_str() {
-                    Some(text) if is_sent && credentials::looks_random(text) => {
+                    Some(text) if is_sent && credentials::is_one_long_word(text) => {
                         (self.text(&key), self.credential(&key, text).into())
                     }
                     _ => (self.text(&key), self.value(&key, value)),
@@ -158,7 +159,8 @@ impl Carrier {
     /// A URL, a form or a JSON text, which may have credentials among its pairs.
     pub fn with_credentials_inside(&mut self, text: &str) -> String {
         let (mut carried, mut done) = (String::new(), 0);
-        for (key, range) in credentials::inside(text) {
+        let tells = |key, value| credentials::is_name(key) || credentials::is_one_long_word(value);
+        for (key, range) in credentials::pairs(text).filter(|(key, range)| tells(key, &text[range.clone()])) {
             carried.push_str(&self.text(&text[done..range.start]));
             done = range.end;
             carried.push_str(&self.credential(key, &text[range]));
@@ -170,13 +172,13 @@ impl Carrier {
     pub fn finish(self) -> (Map<String, Json>, Vec<String>) {
         let mut notes = Vec::new();
         if !self.variables.is_empty() {
-            let names = quoted(self.variables.values().map(|variable| &variable.0));
+            let names = quoted(self.variables.values());
             notes.push(format!("Give these parameters their real values before a run: {names}."));
         }
         if !self.secrets.is_empty() {
             notes.push(format!("Give these secrets their values: {}.", quoted(self.secrets.values())));
         }
-        let variables = self.variables.into_values().map(|(name, value)| (name, value.into()));
+        let variables = self.variables.into_values().map(|name| (name.clone(), format!("<{name}>").into()));
         (self.files.into_iter().chain(variables).collect(), notes.into_iter().chain(self.notes).collect())
     }
 }

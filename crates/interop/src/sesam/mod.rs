@@ -1,7 +1,6 @@
 //! From Sesam's systems, pipes and transforms to one pipeline.
 
 mod carrier;
-mod credentials;
 mod pipes;
 mod system;
 

@@ -3,27 +3,14 @@
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
+use pipewright_credentials::{has_random_run, mentions_credential};
 use pipewright_engine::{Environment, SecretStore};
 use regex::{Captures, Regex};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::editing::matches::split_words;
 
-/// A name that holds one of these is that of a credential.
-const TELLING_PARTS: [&str; 12] = [
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "passphrase",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "credential",
-    "cookie",
-    "signature",
-    "authorization",
-];
+/// A pasted request is searched more eagerly than a pipeline, as its values go to the keychain and are not lost.
 const TELLING_WORDS: [&str; 7] = ["auth", "pwd", "pass", "jwt", "csrf", "xsrf", "sig"];
 /// In a body, these are as likely to be data.
 const TELLING_OUTSIDE_BODY: [&str; 4] = ["key", "session", "sessionid", "appid"];
@@ -37,22 +24,10 @@ pub enum Place {
 pub fn is_credential(name: &str, value: &str, place: Place) -> bool {
     let words = split_words(name);
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    let is_telling = TELLING_PARTS.iter().any(|part| words.concat().contains(part))
+    let is_telling = mentions_credential(&words.concat())
         || has(&TELLING_WORDS)
         || place == Place::Head && has(&TELLING_OUTSIDE_BODY);
-    !value.is_empty() && (is_telling || looks_random(value))
-}
-
-/// A long run of small letters, capitals and digits, as in a web token or the address of a webhook.
-fn looks_random(value: &str) -> bool {
-    let is_mixed = |run: &str| {
-        [char::is_ascii_lowercase, char::is_ascii_uppercase, char::is_ascii_digit]
-            .iter()
-            .all(|is| run.chars().any(|it| is(&it)))
-    };
-    value
-        .split(|it: char| !it.is_ascii_alphanumeric() && !"_-".contains(it))
-        .any(|run| run.len() >= 24 && is_mixed(run))
+    !value.is_empty() && (is_telling || has_random_run(value))
 }
 
 /// Text that stays text in a setting.
@@ -108,7 +83,7 @@ impl Secrets<'_> {
     }
 
     pub fn in_path(&mut self, path: &str) -> String {
-        let guard = |part: &str| if looks_random(part) { self.marker("path", &decoded(part)) } else { literal(part) };
+        let guard = |part: &str| if has_random_run(part) { self.marker("path", &decoded(part)) } else { literal(part) };
         path.split('/').map(guard).collect::<Vec<_>>().join("/")
     }
 
