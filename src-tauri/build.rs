@@ -27,6 +27,7 @@ const COMMANDS: &[&str] = &[
     "remove_secret",
     "secrets",
     "send_one",
+    "show_export",
     "show_request",
     "spell_fields",
     "suggest_matches",

@@ -29,6 +29,10 @@ pub fn place_for(window: &Window, title: &str, draft: &Draft, name: &str) -> Opt
     Some(if chosen.extension().is_none() && !completed.exists() { completed } else { chosen })
 }
 
+pub fn folder(window: &Window, title: &str, start: &Path) -> Option<PathBuf> {
+    dialog(window, title, start).blocking_pick_folder()?.into_path().ok()
+}
+
 pub fn data_file(window: &Window, folder: &Path, existing: bool) -> Option<PathBuf> {
     let chosen = match existing {
         true => dialog(window, "Choose a file to read", folder).blocking_pick_file(),

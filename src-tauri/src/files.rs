@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pipewright_workbench::{BuiltInExample, Draft, Export, OnDisk, Opened, PipelineFile, SuggestedSource, path_setting};
+use pipewright_workbench::{BuiltInExample, Draft, OnDisk, Opened, PipelineFile, SuggestedSource, path_setting};
 use tauri::{Manager, Window};
 
 use crate::dialogs;
@@ -53,15 +53,6 @@ pub async fn save_as(window: Window, draft: Draft, name: String) -> Answer<Optio
     blocking(window, move |shell, window| {
         let Some(path) = dialogs::place_for(window, "Save the pipeline", &draft, &name) else { return Ok(None) };
         Ok(Some(shell.desk.save_as(&shell.workbench, &draft, &path)?))
-    })
-    .await
-}
-
-#[tauri::command]
-pub async fn export(window: Window, draft: Draft, name: String) -> Answer<Option<Export>> {
-    blocking(window, move |shell, window| {
-        let Some(path) = dialogs::place_for(window, "Export for the runner", &draft, &name) else { return Ok(None) };
-        Ok(Some(shell.workbench.export(&draft, &path)?))
     })
     .await
 }

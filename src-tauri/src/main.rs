@@ -6,6 +6,7 @@ mod databases;
 mod desk;
 mod dialogs;
 mod editing;
+mod export;
 mod files;
 mod keychain;
 mod loose_ui;
@@ -58,7 +59,8 @@ fn main() -> tauri::Result<()> {
             files::open,
             files::save,
             files::save_as,
-            files::export,
+            export::export,
+            export::show_export,
             files::choose_path,
             pipeline::runs,
             pipeline::troubles,

@@ -1,8 +1,7 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { labelled, node } from "./support/designer";
-import { launch, runner } from "./support/launch";
+import { launch } from "./support/launch";
 
 const COPY = {
   files: { "bins.csv": "bin\n007\n", "damaged.json": '{"steps": [\n{"id": }' },
@@ -13,21 +12,6 @@ const COPY = {
     ],
   },
 };
-
-test("an export holds what is on screen, and runs from another folder", async () => {
-  const designer = await launch(COPY);
-  await designer.select("write");
-  await designer.type("Path", "bins.jsonl");
-  mkdirSync(join(designer.home, "jobs"));
-  const path = join(designer.home, "jobs/copy.pipeline.json");
-  await designer.press("Export");
-  await designer.answerDialog("Export for the runner", path);
-  await designer.sees("dialog pre", `pipewright run ${path}`);
-
-  await runner(["run", path]);
-  expect(designer.read("bins.jsonl")).toBe('{"bin":"007"}\n');
-  expect(designer.read("test.pipeline.json")).toContain("old.jsonl");
-});
 
 test("unsaved work is guarded, and a damaged file is named and left alone", async () => {
   const designer = await launch(COPY);

@@ -79,8 +79,8 @@ pub enum Command {
     Runs(crate::runs::RunsCommand),
     /// Make a pipeline of GraphChain's objects or Sesam's configs.
     Import(crate::translate::ImportArgs),
-    /// Write a pipeline in the form of another tool.
-    Export(crate::translate::ExportArgs),
+    /// Write a pipeline with all that it needs to run elsewhere, or in GraphChain's form.
+    Export(crate::export::ExportArgs),
     /// Print the JSON Schema of a pipeline file.
     Schema,
     /// Print a script that makes a shell complete the commands and options.

@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod diff;
 mod differences;
+mod export;
 mod file;
 mod junit;
 mod log;
@@ -38,7 +39,7 @@ fn main() -> ExitCode {
         Command::Test(args) => test::test(&workbench, &args),
         Command::Diff(args) => diff::diff(&workbench, &args),
         Command::Import(args) => translate::import(&workbench, &args),
-        Command::Export(args) => translate::export(&workbench, &args),
+        Command::Export(args) => export::export(&workbench, &args),
         Command::Completions { shell } => terminal::print(Args::completions(shell)),
         Command::Schema => terminal::print_json(&workbench.schema()),
     };

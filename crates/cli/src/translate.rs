@@ -1,11 +1,9 @@
-//! `pipewright import` and `pipewright export`.
+//! `pipewright import`, and writing what is translated either way.
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-use pipewright_workbench::{Draft, ExportTarget, FileError, NamedText, Translated, Untranslatable, Workbench};
+use pipewright_workbench::{Draft, FileError, NamedText, Translated, Untranslatable, Workbench};
 
-use crate::args::PipelineArgs;
 use crate::file::PipelineFile;
 use crate::terminal::{Exit, harmless, print, refuse, say};
 
@@ -19,29 +17,13 @@ pub struct ImportArgs {
 }
 
 #[derive(clap::Args)]
-pub struct ExportArgs {
-    #[command(flatten)]
-    pipeline: PipelineArgs,
-    /// The tool to export to.
-    #[arg(long, value_name = "TARGET")]
-    to: Target,
-    #[command(flatten)]
-    output: Output,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Target {
-    Graphchain,
-}
-
-#[derive(clap::Args)]
-struct Output {
+pub struct Output {
     /// The file to write, or `-` for standard output.
     #[arg(long, value_name = "FILE")]
-    out: PathBuf,
+    pub out: PathBuf,
     /// Replace that file if it exists.
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 }
 
 pub fn import(workbench: &Workbench, args: &ImportArgs) -> Result<(), Exit> {
@@ -62,17 +44,16 @@ pub fn import(workbench: &Workbench, args: &ImportArgs) -> Result<(), Exit> {
     Ok(())
 }
 
-pub fn export(workbench: &Workbench, args: &ExportArgs) -> Result<(), Exit> {
-    let target = match args.to {
-        Target::Graphchain => ExportTarget::Graphchain,
-    };
-    let file = PipelineFile::open(&args.pipeline, false)?;
-    args.output.write(workbench.export_to(&file.draft, target)).map(drop)
+pub fn refuse_to_write(error: FileError) -> Exit {
+    match error {
+        FileError::Exists(_) => refuse(format_args!("{error} Add `--force` to replace it.")),
+        _ => refuse(error),
+    }
 }
 
 impl Output {
     /// Gives the text that was written.
-    fn write(&self, outcome: Result<Translated, Untranslatable>) -> Result<String, Exit> {
+    pub fn write(&self, outcome: Result<Translated, Untranslatable>) -> Result<String, Exit> {
         let translated = outcome.map_err(|Untranslatable { reasons }| {
             reasons.iter().for_each(|reason| _ = refuse(harmless(reason)));
             say("Nothing was written.");
@@ -81,10 +62,7 @@ impl Output {
         if self.out == Path::new("-") {
             print(translated.text.trim_end())?;
         } else {
-            translated.save(&self.out, self.force).map_err(|error| match error {
-                FileError::Exists(_) => refuse(format_args!("{error} Add `--force` to replace it.")),
-                _ => refuse(error),
-            })?;
+            translated.save(&self.out, self.force).map_err(refuse_to_write)?;
             say(format_args!("Wrote {}.", self.out.display()));
         }
         translated.notes.iter().for_each(|note| say(harmless(note)));

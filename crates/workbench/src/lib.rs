@@ -10,6 +10,7 @@ mod deadline;
 mod desk;
 pub mod editing;
 mod examples;
+mod export;
 mod files;
 mod follow;
 mod recorded;
@@ -36,9 +37,10 @@ pub use desk::{Copied, Desk, Host, HostRole, KeptWork, OnDisk, Opened, Reach, Re
 pub use details::Count;
 pub use dry_pass::DryPass;
 pub use examples::BuiltInExample;
-pub use files::{Export, ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
+pub use export::{Export, ExportOptions, ExportedFile, NeededParam, NotExported, Platform};
+pub use files::{ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
 pub use pipewright_connect::http::{SandboxLog, Traffic};
-pub use pipewright_engine::PortRef;
+pub use pipewright_engine::{PortRef, WRITTEN_SECRET};
 pub use pipewright_engine::{Allowance, Shard, Unattended};
 pub use pipewright_engine::{
     Cancel, CheckReport, Draft, Environment, Failure, Family, InDoubt, Limits, Note, NoteAt, Outline, Preview,

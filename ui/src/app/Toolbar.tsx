@@ -44,7 +44,7 @@ function RunButtons(): ReactNode {
   const active = phase === "running" || phase === "cancelling";
   return (
     <>
-      <button className="button" disabled={isEmpty} title="Write a file for the headless runner" onClick={on("export")}>
+      <button className="button" disabled={isEmpty} title="Hand it over to run unattended" onClick={on("export")}>
         <SquareTerminal /> Export
       </button>
       <button

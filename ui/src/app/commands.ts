@@ -43,7 +43,7 @@ export const COMMANDS: Menus = {
     {
       save: { label: "Save", keys: ["Mod+S"], run: save },
       "save-as": { label: "Save as…", keys: ["Mod+Shift+S"], run: saveAs },
-      export: { label: "Export for the runner…", keys: ["Mod+Shift+E"], enabled: hasSteps, run: exportForRunner },
+      export: { label: "Export…", keys: ["Mod+Shift+E"], enabled: hasSteps, run: exportForRunner },
     },
     {
       "import-graphchain": { label: "Import from GraphChain or Sesam…", keys: ["Mod+I"], run: importFromGraphChain },

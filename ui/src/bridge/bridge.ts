@@ -108,7 +108,10 @@ export const bridge = {
   open: (folder: string): Promise<api.Opened | null> => invoke("open", { folder }),
   save: (draft: api.Draft, overwrite: boolean): Promise<api.OnDisk> => invoke("save", { draft, overwrite }),
   saveAs: (draft: api.Draft, name: string): Promise<api.PipelineFile | null> => invoke("save_as", { draft, name }),
-  export: (draft: api.Draft, name: string): Promise<api.Export | null> => invoke("export", { draft, name }),
+  showExport: (draft: api.Draft, options: api.ExportOptions): Promise<api.Export> =>
+    invoke("show_export", { draft, options }),
+  export: (draft: api.Draft, options: api.ExportOptions): Promise<string | null> =>
+    invoke("export", { draft, options }),
   importGraphChain: (folder: string): Promise<[api.Translated, folder: string] | null> =>
     invoke("import_graphchain", { folder }),
   exportGraphChain: (draft: api.Draft, name: string): Promise<[api.Translated, path: string] | null> =>

@@ -28,6 +28,8 @@ export type { Draft } from "../generated/Draft";
 export type { Environment } from "../generated/Environment";
 export type { BuiltInExample } from "../generated/BuiltInExample";
 export type { Export } from "../generated/Export";
+export type { ExportOptions } from "../generated/ExportOptions";
+export type { Platform } from "../generated/Platform";
 export type { Failure } from "../generated/Failure";
 export type { FieldInfo } from "../generated/FieldInfo";
 export type { FunctionInfo } from "../generated/FunctionInfo";

@@ -1,35 +1,12 @@
-import { Check, Copy } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import type { Export } from "../bridge/contract";
+import type { ReactNode } from "react";
+import { ExportDialog } from "../export/ExportDialog";
 import { ComparisonDialog } from "../recorded/ComparisonDialog";
 import { SaveTestDialog } from "../recorded/SaveTestDialog";
 import { DryPassDialog } from "../run/DryPassDialog";
-import { IconButton } from "../widgets/controls";
 import { Modal, Prose } from "../widgets/surfaces";
 import { sentence } from "../widgets/words";
 import { type Answer, type Dialog, useDialog } from "./dialogs";
 import { Hosts } from "./Hosts";
-
-function Exported({ result: { path, command, secrets } }: { result: Export }): ReactNode {
-  const [copied, setCopied] = useState(false);
-  const copy = (): void => void navigator.clipboard.writeText(command).then(() => setCopied(true));
-  return (
-    <>
-      <p>
-        Checked, and written to <code>{path}</code>. Its paths still lead to the same files. Run it with:
-      </p>
-      <div className="row command">
-        <pre className="grow">{command}</pre>
-        <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : "Copy the command"} onClick={copy} />
-      </div>
-      {secrets.length > 0 && (
-        <p>
-          The file holds no secrets. Set <code>{secrets.join(", ")}</code> where it runs.
-        </p>
-      )}
-    </>
-  );
-}
 
 interface Content {
   title: string;
@@ -45,7 +22,7 @@ const paragraphs = (message: string): ReactNode =>
     </p>
   ));
 
-function contentOf(dialog: Exclude<Dialog, { kind: "save-test" | "comparison" | "dry-pass" }>): Content {
+function contentOf(dialog: Exclude<Dialog, { kind: "save-test" | "comparison" | "dry-pass" | "export" }>): Content {
   switch (dialog.kind) {
     case "unsaved":
       return {
@@ -100,12 +77,6 @@ function contentOf(dialog: Exclude<Dialog, { kind: "save-test" | "comparison" | 
           ["confirm", dialog.action],
         ],
       };
-    case "exported":
-      return {
-        title: "Ready for the runner",
-        body: <Exported result={dialog.result} />,
-        buttons: [["cancel", "Done"]],
-      };
   }
 }
 
@@ -115,6 +86,7 @@ export function DialogHost(): ReactNode {
   if (shown.kind === "dry-pass") return <DryPassDialog answer={shown.answer} />;
   if (shown.kind === "save-test") return <SaveTestDialog close={() => shown.answer("cancel")} />;
   if (shown.kind === "comparison") return <ComparisonDialog close={() => shown.answer("cancel")} />;
+  if (shown.kind === "export") return <ExportDialog name={shown.name} close={() => shown.answer("cancel")} />;
   const { title, body, buttons } = contentOf(shown);
   return (
     <Modal key={title} title={title} onClose={() => shown.answer("cancel")}>

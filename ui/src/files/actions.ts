@@ -72,12 +72,7 @@ export function save(): Promise<boolean> {
 export const loadFileVersion = (): Promise<boolean> =>
   attempt("The file was not loaded", () => reload().then(() => true));
 
-export const exportForRunner = (): Promise<boolean> =>
-  attempt("The pipeline was not exported", async () => {
-    const result = await bridge.export(currentDraft(), suggestedName());
-    if (result) await ask({ kind: "exported", result });
-    return result !== null;
-  });
+export const exportForRunner = (): Promise<unknown> => ask({ kind: "export", name: suggestedName() });
 
 /** Resolves with whether the document may be closed, having asked about a run under way and about unsaved work. */
 export async function mayLeave(): Promise<boolean> {

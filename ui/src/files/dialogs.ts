@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { messageOf } from "../bridge/bridge";
-import type { Export, Reach } from "../bridge/contract";
+import type { Reach } from "../bridge/contract";
 
 export type Answer = "save" | "discard" | "stop" | "confirm" | "cancel";
 
@@ -14,7 +14,7 @@ export type Dialog =
   | { kind: "hosts"; reaches: Reach[] }
   | { kind: "conflict"; name: string }
   | { kind: "confirm"; title: string; message: string; action: string }
-  | { kind: "exported"; result: Export };
+  | { kind: "export"; name: string };
 
 export const useDialog = create<{ shown: (Dialog & { answer: (answer: Answer) => void }) | null }>(() => ({
   shown: null,

@@ -1,6 +1,7 @@
 //! Keeps the paths in a pipeline leading to the same files when the pipeline moves to another folder.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use serde_json::Value as Json;
@@ -15,7 +16,7 @@ pub fn path_setting(file: &Path, folder: &Path) -> String {
 
 /// How a setting names a file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Spelling {
+pub(crate) enum Spelling {
     Path,
     /// A SQLite file, or a server with certificates among its options.
     DatabaseUrl,
@@ -59,7 +60,7 @@ pub(crate) fn relocate(pipeline: &mut Json, catalogue: &Catalogue, from: &Path, 
 }
 
 /// The settings of steps and connections that their schemas mark as files.
-fn file_settings(pipeline: &Json, catalogue: &Catalogue) -> Vec<Place> {
+pub(crate) fn file_settings(pipeline: &Json, catalogue: &Catalogue) -> Vec<Place> {
     let mut places = Vec::new();
     for (place, step) in pipeline["steps"].as_array().into_iter().flatten().enumerate() {
         if let Some(info) = catalogue.steps.iter().find(|info| step["type"] == info.type_name) {
@@ -79,7 +80,7 @@ fn file_settings(pipeline: &Json, catalogue: &Catalogue) -> Vec<Place> {
     places
 }
 
-fn inside(pointer: &str, key: &str) -> String {
+pub(crate) fn inside(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
@@ -104,8 +105,21 @@ fn collect(value: &Json, schema: &Json, pointer: String, places: &mut Vec<Place>
 }
 
 /// The scheme and the path.
-fn sqlite_parts(url: &str) -> Option<(&'static str, &str)> {
+pub(crate) fn sqlite_parts(url: &str) -> Option<(&'static str, &str)> {
     ["sqlite://", "sqlite:"].into_iter().find_map(|scheme| Some((scheme, url.strip_prefix(scheme)?)))
+}
+
+/// The options of a server's URL that name files, each with the place of its path.
+pub(crate) fn certificate_options(url: &str) -> Vec<(String, Range<usize>)> {
+    let Some(mut start) = url.find('?') else { return Vec::new() };
+    let located = |option: &str| {
+        let end = start + 1 + option.len();
+        start = end;
+        let (key, path) = option.split_once('=')?;
+        let key = key.replace(['-', '_'], "");
+        CERTIFICATE_OPTIONS.contains(&key.as_str()).then(|| (key, end - path.len()..end))
+    };
+    url.split_once('?').unwrap_or_default().1.split('&').filter_map(located).collect()
 }
 
 struct Move {
@@ -137,16 +151,11 @@ impl Move {
         if let Some((scheme, path)) = sqlite_parts(url) {
             return format!("{scheme}{}", self.path(path));
         }
-        let Some((server, options)) = url.split_once('?') else { return url.into() };
-        let moved = |option: &str| match option.split_once('=') {
-            Some((key, path))
-                if CERTIFICATE_OPTIONS.contains(&key.replace(['-', '_'], "").as_str()) && !path.starts_with("${") =>
-            {
-                format!("{key}={}", self.path(path))
-            }
-            _ => option.into(),
-        };
-        format!("{server}?{}", options.split('&').map(moved).collect::<Vec<_>>().join("&"))
+        let mut moved = url.to_string();
+        for (_, range) in certificate_options(url).into_iter().rev().filter(|it| !url[it.1.clone()].starts_with("${")) {
+            moved.replace_range(range.clone(), &self.path(&url[range]));
+        }
+        moved
     }
 
     /// The path from the new folder to what `relative` names from the old.

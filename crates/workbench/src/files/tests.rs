@@ -124,31 +124,6 @@ fn a_parameter_with_other_uses_keeps_its_value() {
 }
 
 #[test]
-fn export_names_the_command_and_the_secrets() {
-    let folder = tempdir().unwrap();
-    let auth = json!({"type": "bearer", "token": "${secret:SHOP}"});
-    let connections = json!({"shop": {"type": "http", "base_url": "https://shop.example.com", "auth": auth}});
-    let steps = json!([{"id": "in", "type": "inline", "records": [{"n": 1}]}]);
-    let mut draft = draft(json!({"version": 1, "connections": connections, "steps": steps}), folder.path());
-    draft.environment = Environment::Production;
-    let path = folder.path().join("my job.pipeline.json");
-    let export = workbench().export(&draft, &path).unwrap();
-    assert_eq!(export.command, format!("pipewright run '{}' --env Production", path.display()));
-    assert_eq!(export.secrets, ["PIPEWRIGHT_SECRET_SHOP"]);
-}
-
-#[test]
-fn a_pipeline_with_errors_is_not_exported() {
-    let folder = tempdir().unwrap();
-    let path = folder.path().join("a.pipeline.json");
-    let broken =
-        draft(json!({"version": 1, "steps": [{"id": "keep", "type": "filter", "where": "true"}]}), folder.path());
-    let error = workbench().export(&broken, &path).unwrap_err();
-    assert!(error.to_string().contains("`keep`"), "{error}");
-    assert!(!path.exists());
-}
-
-#[test]
 fn a_sqlite_file_follows_a_move() {
     let connections = json!({"a": {"url": "sqlite:a.db"}, "b": {"url": "mysql://db/b", "ca_file": "ca.pem"}});
     let declared = json!({"a": {"type": "sql"}, "b": {"type": "sql"}});

@@ -45,6 +45,7 @@ fn export_types(folder: &Path) {
         ShareQuery::export_all,
         Draft::export_all,
         Export::export_all,
+        ExportOptions::export_all,
         ExportTarget::export_all,
         KeptWork::export_all,
         OnDisk::export_all,

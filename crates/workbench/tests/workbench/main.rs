@@ -8,6 +8,7 @@ mod editing;
 mod desk;
 mod endpoint;
 mod examples;
+mod export;
 mod following;
 mod formats;
 mod generated;
