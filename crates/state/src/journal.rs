@@ -1,6 +1,8 @@
 //! The state as one run or preview has it. Steps get it from `RunContext::service`.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -11,7 +13,7 @@ use pipewright_record::Fault;
 use crate::database::{Database, encoded, params};
 use crate::lease::Lease;
 use crate::ledger::Registration;
-use crate::{Call, History, Store};
+use crate::{Append, Call, History, Store};
 
 const KEPT_RUNS: u32 = 200;
 const USUAL_GRACE: Duration = Duration::from_secs(2);
@@ -29,6 +31,11 @@ pub struct Journal {
     /// For a resend, the ids of the records to send, by source.
     resent: Option<HashMap<String, HashSet<u64>>>,
     notices: Mutex<Vec<String>>,
+    /// Those that are loaded, and not yet entered.
+    pub(crate) appends: Mutex<Vec<Append>>,
+    pub(crate) fingerprints: Mutex<HashMap<Vec<PathBuf>, String>>,
+    /// What the shards of its job must agree on.
+    pub(crate) division: Option<String>,
     /// A real run has one, unless the state cannot be written.
     pub(crate) open: Mutex<Result<Open, Fault>>,
 }
@@ -51,6 +58,9 @@ impl Journal {
             started: Timestamp::from_second(pipewright_record::clock::now().as_second()).unwrap_or_default(),
             grace: USUAL_GRACE,
             notices: Mutex::default(),
+            appends: Mutex::default(),
+            fingerprints: Mutex::default(),
+            division: None,
             open: Mutex::new(Err(Fault::new("only a real run can change the run state"))),
         })
     }
@@ -82,6 +92,15 @@ impl Journal {
             Some(_) => self.with_open(|_| Database::another(&self.store, false)),
             None => Database::read_only(&self.store),
         }
+    }
+
+    /// For what is entered before it is done. On a server this is the connection that holds the lock, so a run without
+    /// the lock can do none of it.
+    pub(crate) fn database_under_lock(&self, durable: bool) -> Result<Arc<Mutex<Database>>, Fault> {
+        self.with_open(|open| match self.store.is_on_server() {
+            true => Ok(open.lease.database.clone()),
+            false => Ok(Arc::new(Mutex::new(Database::another(&self.store, durable)?))),
+        })
     }
 
     pub fn pipeline(&self) -> &str {
@@ -124,10 +143,16 @@ impl Journal {
         open.run = Some(open.lease.database.lock().change(|db| {
             // Shards that begin together would delete the same old rows, each in an order of its own.
             db.take_turn(&self.pipeline)?;
+            self.guard_agreement(call, db)?;
+            let (job, division) = (call.job.as_ref(), self.division.as_ref());
             let (run,) = db.one(
-                "INSERT INTO runs (pipeline, shard, job, started, call) VALUES ($1, $2, $3, $4, $5) RETURNING id",
-                params![&self.pipeline, shard, call.job.as_ref(), &self.started.to_string(), &encoded(call)?],
+                "INSERT INTO runs (pipeline, shard, job, started, call, division) VALUES ($1, $2, $3, $4, $5, $6)
+                 RETURNING id",
+                params![&self.pipeline, shard, job, &self.started.to_string(), &encoded(call)?, division],
             )?;
+            if !self.is_resuming() {
+                self.forget_appends(db)?;
+            }
             registrations.iter().try_for_each(|registration| registration.store(self, run, db))?;
             db.execute(
                 "DELETE FROM runs WHERE pipeline = $1 AND id NOT IN (SELECT last_run FROM jobs WHERE NOT is_finished)
@@ -162,6 +187,9 @@ impl Journal {
         let stored = lease.database.lock().change(|db| {
             let update = "UPDATE runs SET report = $1, status = $2 WHERE id = $3";
             db.execute(update, params![&encoded(report)?, encoded(&report.status)?.trim_matches('"'), run])?;
+            if report.status == Status::Succeeded {
+                self.finish_appends(db)?;
+            }
             db.execute("UPDATE jobs SET is_finished = is_finished OR $1 WHERE last_run = $2", params![is_finished, run])
         });
         report.notices.extend(stored.err().map(|fault| format!("The end of this run is not in the history: {fault}.")));

@@ -1,7 +1,10 @@
 //! What runs leave behind: their history, a ledger of deliveries, the records last seen, and rotated tokens.
 
+mod appends;
+mod committer;
 mod database;
 mod details;
+mod fingerprint;
 mod history;
 mod journal;
 mod known;
@@ -12,6 +15,7 @@ mod shares;
 mod store;
 mod tokens;
 
+pub use appends::Append;
 pub use history::{Call, History, RunSummary};
 pub use journal::Journal;
 pub use known::{Change, Known, Sighting};

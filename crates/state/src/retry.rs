@@ -1,9 +1,11 @@
 //! What a scheduler's job id means for a run: a new start, a retry, or nothing left to do.
 
+use pipewright_engine::Division;
 use pipewright_record::Fault;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::database::{Database, params};
-use crate::{History, Journal};
+use crate::{Call, History, Journal};
 
 impl Journal {
     /// Sets `resume` or `fresh` as the history of the job calls for. If a run has finished the job for this shard, it
@@ -30,6 +32,29 @@ impl Journal {
         }
         (self.recovery.resume, self.recovery.fresh) = (!own.is_empty(), own.is_empty());
         Ok(None)
+    }
+
+    /// For a shard of a job. The run will be refused if an earlier one of the job divided the records in another way.
+    pub fn agree_on(&mut self, division: &Division) -> Result<(), Fault> {
+        let method = xxh3_64(division.method.as_bytes());
+        self.division = Some(format!("{method:016x} {}", self.fingerprint(&division.files)?));
+        Ok(())
+    }
+
+    /// Called in the change that enters the run, so that of two that differ only one gets in.
+    pub(crate) fn guard_agreement(&self, call: &Call, db: &mut Database) -> Result<(), Fault> {
+        let (Some(job), Some(own)) = (&call.job, &self.division) else { return Ok(()) };
+        let other: Option<(i64, String, String)> = db.row(
+            "SELECT id, shard, division FROM runs WHERE pipeline = $1 AND job = $2 AND division <> $3 ORDER BY id LIMIT 1",
+            params![&self.pipeline, job, own],
+        )?;
+        let Some((run, shard, theirs)) = other else { return Ok(()) };
+        let what = if own.split(' ').next() == theirs.split(' ').next() { "input" } else { "pipeline" };
+        Err(Fault::new(format!(
+            "the {what} has changed since run {run}, of shard {shard}, so the job `{job}` would miss or repeat records"
+        ))
+        .error("Shards differ")
+        .resolution(format!("Put the {what} back as it was, or run all shards with a new `--job`.")))
     }
 
     fn guard_division(&self, job: &str) -> Result<(), Fault> {

@@ -13,9 +13,9 @@ use pipewright_record::Fault;
 use pipewright_state::{Call, History, Journal, RunSummary};
 
 use crate::Workbench;
+use crate::deadline::Deadline;
 use crate::details::Details;
 use crate::dry_pass::live_writes;
-use crate::deadline::Deadline;
 
 /// What a shell wants to hear of while a run goes on.
 pub trait Listener: Sync {
@@ -104,6 +104,9 @@ impl Workbench {
         let Some(mut plan) = plan else { return Ok(RunReport::refused(problems, draft.environment, &options)) };
         let mut journal = journal.map_or_else(|| self.journal(&draft, &options), Ok)?;
         journal.grace = grace.unwrap_or(journal.grace);
+        if let Some(division) = plan.division().filter(|_| call.job.is_some() && !options.dry_run) {
+            journal.agree_on(&division)?;
+        }
         let journal = Arc::new(journal);
         listener.on_warnings(&problems);
         listener.on_plan(&mut plan);
@@ -167,7 +170,13 @@ impl Workbench {
             // Going on by hand finishes the job for the scheduler too.
             job = job.or(call.job.filter(|_| !has_succeeded && resend.is_none()));
         }
-        Ok(Call { params: draft.params.clone(), from_record_id: options.from_record_id, head: options.head, job, writes: Vec::new() })
+        Ok(Call {
+            params: draft.params.clone(),
+            from_record_id: options.from_record_id,
+            head: options.head,
+            job,
+            writes: Vec::new(),
+        })
     }
 
     /// What the sandboxes of the last run received.

@@ -118,6 +118,12 @@ impl File {
                 problems.push(self.problem(Finding::of_key(Setting::from("params").join(name), problem)));
             }
         }
+        params.find_placeholders();
+        for name in &params.placeholders {
+            let problem = Diagnostic::warning("unset-param", format!("the parameter `{name}` has no value yet"))
+                .help("Nothing can be run or previewed until it has one.");
+            problems.push(self.problem(Finding::of_value(Setting::from("params").join(name), problem)));
+        }
         params
     }
 }

@@ -13,6 +13,8 @@ pub struct Plan {
     pub(crate) name: Option<String>,
     pub(crate) environment: Environment,
     pub(crate) shard: Shard,
+    /// The parameters that are yet to be given a value.
+    pub(crate) placeholders: Vec<String>,
     /// Each after its inputs.
     pub(crate) nodes: Vec<Node>,
     /// One for each node.
@@ -63,6 +65,7 @@ impl Plan {
             name: None,
             environment,
             shard: Shard::WHOLE,
+            placeholders: Vec::new(),
             nodes: Vec::new(),
             actions: Vec::new(),
             connections: Connections::new(),

@@ -112,7 +112,7 @@ impl<'r> Desk<'r> {
         let origin = Origin { source: &node.id, environment, file: chunk.file(), sheet: chunk.sheet() };
         let miscounted = || Fault::new("Pipewright has a bug: a chunk of the input was counted wrongly");
         let mut records = chunk.records()?;
-        let mut sieve = shared.splits[source].as_ref().and_then(|split| Sieve::of(split, shared.shard));
+        let sieve = shared.splits[source].as_ref().and_then(|split| Sieve::of(split, shared.shard));
         let mut passed_over = 0;
         let after_chunk = first_id + chunk.count();
         let (mut next_id, end) = (first_id, after_chunk.min(shared.windows[source].end));
@@ -130,7 +130,7 @@ impl<'r> Desk<'r> {
                 let is_fatal = fault.as_ref().is_some_and(|fault| fault.fatal);
                 if id >= shared.windows[source].start || is_fatal {
                     let row = Row { record, id, origin: &origin };
-                    if let Some(sieve) = sieve.as_mut().filter(|_| !is_fatal)
+                    if let Some(sieve) = sieve.as_ref().filter(|_| !is_fatal)
                         && !shared.is_own(journey, source, sieve, &row, fault.is_some(), &self.arena)
                     {
                         passed_over += 1;

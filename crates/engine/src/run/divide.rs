@@ -1,17 +1,45 @@
 //! Tells a shard's own chunks and records from those of the others.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
-use pipewright_record::{Accessor, Arena, Chunk, Fault, Path, Row, Value, json};
-use xxhash_rust::xxh3::xxh3_64;
+use pipewright_record::{Accessor, Arena, Chunk, Fault, Path, Row, Value};
 
+use super::relatives::Relatives;
 use super::shared::Shared;
-use crate::check::{Input, Node, Split};
+use crate::check::{Input, Node, Split, divided_ports};
 use crate::step::Host;
-use crate::{Reading, Shard};
+use crate::{Plan, Reading, Shard};
 
 /// With less input than this for each shard, there are too few chunks to deal evenly, and parsing all costs little.
 const FEWEST_DEALT_BYTES: u64 = 2 << 20;
+
+/// What must be the same for all shards, or they would miss or repeat records.
+pub struct Division<'p> {
+    /// By what each source is divided.
+    pub method: String,
+    /// Those in which a record's place decides its shard. Where its key does, they may be corrected meanwhile.
+    pub files: Vec<&'p std::path::Path>,
+}
+
+impl Plan {
+    /// `None` for a whole run.
+    pub fn division(&self) -> Option<Division<'_>> {
+        if self.shard.count == 1 {
+            return None;
+        }
+        let (nodes, mut method, mut dealt) = (&self.nodes[..], String::new(), BTreeSet::new());
+        for Input { node, port } in divided_ports(nodes) {
+            let split = &nodes[node].share.splits[port];
+            method += &format!("{}\n", split.described());
+            if !matches!(split, Split::Key(_)) {
+                dealt.extend(Relatives { nodes, step: node }.above().into_iter().chain([node]));
+            }
+        }
+        let files = dealt.into_iter().flat_map(|step| &nodes[step].files).map(|file| &**file).collect();
+        Some(Division { method, files })
+    }
+}
 
 /// For each source that is divided as it is read, how.
 pub(super) fn source_splits(nodes: &[Node], readings: &[Option<Reading>], shard: Shard) -> Vec<Option<Split>> {
@@ -53,7 +81,6 @@ pub(super) struct Sieve {
 enum By {
     Id,
     Key(Vec<Accessor>),
-    Content(Vec<u8>),
 }
 
 impl Sieve {
@@ -63,7 +90,6 @@ impl Sieve {
             Split::Chunks | Split::Files => None,
             Split::Ids => Some(Sieve { shard, by: By::Id }),
             Split::Key(paths) => Some(Self::by_key(paths, shard)),
-            Split::Content => Some(Sieve { shard, by: By::Content(Vec::new()) }),
         }
     }
 
@@ -71,15 +97,10 @@ impl Sieve {
         Sieve { shard, by: By::Key(paths.iter().cloned().map(Accessor::new).collect()) }
     }
 
-    fn is_own<'a>(&mut self, row: &Row<'a>, arena: &'a Arena) -> bool {
-        self.shard.has(match &mut self.by {
+    fn is_own<'a>(&self, row: &Row<'a>, arena: &'a Arena) -> bool {
+        self.shard.has(match &self.by {
             By::Id => row.id.wrapping_sub(1),
             By::Key(key) => Shard::bucket(key.iter().map(|field| plain(field, row, arena))),
-            By::Content(text) => {
-                text.clear();
-                json::write_record(row.record, text);
-                xxh3_64(text)
-            }
         })
     }
 
@@ -101,8 +122,8 @@ impl Shared<'_> {
     ) -> Cow<'r, [Row<'a>]> {
         let (above, below) = (&self.nodes[from.node].share, &self.nodes[step].share);
         let split = above.splits.get(from.port).filter(|_| above.is_whole && !below.is_whole);
-        let Some(mut sieve) = split.and_then(|split| Sieve::of(split, self.shard)) else { return rows.into() };
-        rows.iter().filter(|row| self.is_own(host, from.node, &mut sieve, row, false, arena)).copied().collect()
+        let Some(sieve) = split.and_then(|split| Sieve::of(split, self.shard)) else { return rows.into() };
+        rows.iter().filter(|row| self.is_own(host, from.node, &sieve, row, false, arena)).copied().collect()
     }
 
     /// Steps that delete what they do not see must hear of another shard's record too, if its key is in doubt.
@@ -110,7 +131,7 @@ impl Shared<'_> {
         &self,
         host: &dyn Host,
         step: usize,
-        sieve: &mut Sieve,
+        sieve: &Sieve,
         row: &Row<'a>,
         is_bad: bool,
         arena: &'a Arena,
@@ -133,7 +154,7 @@ fn plain<'a>(field: &Accessor, row: &Row<'a>, arena: &'a Arena) -> &'a str {
 
 /// The check traces a key from what it knows of the fields. Should a step have changed it after all, the run must end.
 pub(super) fn stray<'a>(node: &Node, rows: &[Row<'a>], shard: Shard, arena: &'a Arena) -> Option<(u64, Fault)> {
-    let mut sieve = (!node.share.key.is_empty()).then(|| Sieve::by_key(&node.share.key, shard))?;
+    let sieve = (!node.share.key.is_empty()).then(|| Sieve::by_key(&node.share.key, shard))?;
     let row = rows.iter().find(|row| !sieve.is_own(row, arena))?;
     let fault = Fault::new("the record's key has changed since the source, and now belongs to another shard");
     Some((row.id, fault.error("Wrong shard").resolution("Run the pipeline without `--shard`.")))

@@ -32,6 +32,7 @@ use ts_rs::TS;
 
 pub use allowance::Allowance;
 pub use collector::{PortRef, PortSample, Sample, Sampling, StepSample};
+pub use divide::Division;
 pub use follow::{Arrival, Change, Departure, Dependence, FieldChange, FollowOptions, Refusal, Trail, Visit};
 pub use kept::KeptRows;
 pub use preview::{PortPreview, Preview, PreviewOptions, PreviewRow, StepPreview};
@@ -146,7 +147,7 @@ impl Plan {
     }
 
     fn execute(self, mode: Mode, options: &RunOptions, around: Surroundings, tap: Option<&dyn Tap>) -> RunReport {
-        let Plan { name, environment, shard, nodes, actions, recording, .. } = self;
+        let Plan { name, environment, shard, placeholders, nodes, actions, recording, .. } = self;
         let place = &Relatives { nodes: &nodes, step: 0 };
         let context = RunContext {
             place,
@@ -163,7 +164,9 @@ impl Plan {
         for (node, is_cut_short) in nodes.iter().zip(&mut shared.is_cut_short) {
             *is_cut_short.get_mut() |= recording.as_ref().is_some_and(|recording| recording.is_pinned(&node.id));
         }
-        let ending = match start(actions, &nodes, &shared.windows, recording.as_deref(), &context, around) {
+        let started = refuse_placeholders(&placeholders)
+            .and_then(|()| start(actions, &nodes, &shared.windows, recording.as_deref(), &context, around));
+        let ending = match started {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
                 shared.meet(&started.operators);
@@ -192,6 +195,16 @@ impl Plan {
             samples: shared.samples.take(),
         }
     }
+}
+
+/// Even a preview would send its requests, and the credentials with them, to an address that nobody chose.
+fn refuse_placeholders(names: &[String]) -> Result<(), Box<Failure>> {
+    let Some(first) = names.first() else { return Ok(()) };
+    let (noun, verb) = if names.len() == 1 { ("parameter", "has") } else { ("parameters", "have") };
+    let fault = Fault::new(format!("the {noun} `{}` {verb} no value yet", names.join("`, `")))
+        .error("Parameter not set")
+        .resolution(format!("Put the real value in place of `<{first}>` among the pipeline's parameters."));
+    Err(Failure::of_fault(&fault))
 }
 
 /// For each step, one of the two.

@@ -146,7 +146,9 @@ impl Failure {
 
     /// For a fault that belongs to no step.
     pub fn of_fault(fault: &Fault) -> Box<Self> {
-        Box::new(Failure { resolution: fault.resolution.clone(), ..*Failure::of_run(&fault.reason) })
+        let plain = *Failure::of_run(&fault.reason);
+        let error = fault.error.clone().unwrap_or(plain.error);
+        Box::new(Failure { error, resolution: fault.resolution.clone(), ..plain })
     }
 
     pub(super) fn of_run(reason: &str) -> Box<Self> {

@@ -26,8 +26,12 @@ use crate::store::Home;
 /// Other pipelines share the database, and one may be storing a great many records.
 const PATIENCE: Duration = Duration::from_secs(600);
 /// In SQLite's dialect. Never edit one that was released: add the next.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../../migrations/1_runs.sql"), include_str!("../../migrations/2_shares.sql"), include_str!("../../migrations/3_details.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/1_runs.sql"),
+    include_str!("../../migrations/2_shares.sql"),
+    include_str!("../../migrations/3_details.sql"),
+    include_str!("../../migrations/4_retries.sql"),
+];
 
 /// A tuple of `i64`, `bool`, `String`, `Vec<u8>` and options of those.
 pub(crate) trait Columns: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> {}

@@ -1,14 +1,11 @@
 //! Decides whether a writer starts a job or goes on with its last one.
 
-use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use pipewright_record::{Fault, clock};
-use xxhash_rust::xxh3::Xxh3;
 
 use super::Past;
 use crate::Journal;
@@ -53,7 +50,8 @@ type Stored = (i64, String, String, String, Option<String>, i64, bool, i64);
 impl Journal {
     /// With `is_real`, the job is stored when the run begins, and a run that would repeat a POST unasked is refused.
     pub fn job(&self, writer: &Writer, is_real: bool) -> Result<Job, Fault> {
-        let hashed = writer.input.as_ref().filter(|_| is_real || self.is_resuming()).map(|files| hash_files(files));
+        let hashed =
+            writer.input.as_ref().filter(|_| is_real || self.is_resuming()).map(|files| self.fingerprint(files));
         let input = hashed.transpose()?;
         let (job, resumed) = match is_real {
             true => self
@@ -200,21 +198,4 @@ impl Registration {
         self.id.get_or_init(|| id);
         Ok(())
     }
-}
-
-fn hash_files(files: &[&Path]) -> Result<String, Fault> {
-    let mut hasher = Xxh3::new();
-    for path in files {
-        let mut hash = || {
-            let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
-            while let read @ [_, ..] = file.fill_buf()? {
-                hasher.update(read);
-                let length = read.len();
-                file.consume(length);
-            }
-            Ok(())
-        };
-        hash().map_err(|error: io::Error| Fault::new(format!("{} cannot be read: {error}", path.display())))?;
-    }
-    Ok(format!("{:032x}", hasher.digest128()))
 }

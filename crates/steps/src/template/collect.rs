@@ -68,6 +68,7 @@ pub fn check(properties: Properties, checker: &mut Checker) -> Option<Action> {
 fn declare_fields(properties: &Properties, key: Option<&Key>, replaces_fields: bool, checker: &mut Checker) {
     let mut output = if replaces_fields { Fields::unknown() } else { checker.input().clone() };
     if !replaces_fields {
+        checker.keeps_other_fields();
         key.iter().flat_map(|key| key.paths()).for_each(|path| _ = checker.field(at("primary_key"), &path));
     }
     if !properties.original_property.is_empty() {

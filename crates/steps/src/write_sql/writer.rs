@@ -8,11 +8,13 @@ use pipewright_engine::{
 };
 use pipewright_record::{DELETED, Fault, Row, codec};
 use pipewright_sql::{Database, Load, LoadOptions, SqlConnection, Survey, Target, WriteMode};
+use pipewright_state::{Append, Journal};
 
 use super::loading::{Loader, Loading};
 
 /// About this much goes to the database at a time.
 const BLOCK_BYTES: usize = 256 << 10;
+const SKIPPED: Outcome = Outcome::Named("skipped");
 
 pub struct TableWriter {
     connection: Arc<SqlConnection>,
@@ -21,10 +23,18 @@ pub struct TableWriter {
     is_dry_run: bool,
     /// As the run found it, or `None` if it is to be made. Only a preview goes on with a fault.
     target: Result<Option<Arc<Target>>, Fault>,
-    /// Only a real run has one.
-    real: Option<(Database, WriteAccess)>,
+    /// Whether an earlier run has added the rows.
+    is_skipped: bool,
+    /// Only a run that is to write has one.
+    real: Option<Real>,
     held: Mutex<Held>,
     loading: Mutex<Option<Arc<Loading>>>,
+}
+
+struct Real {
+    database: Database,
+    access: WriteAccess,
+    journal: Arc<Journal>,
 }
 
 #[derive(Default)]
@@ -37,8 +47,14 @@ struct Held {
 impl TableWriter {
     pub fn new(connection: Arc<SqlConnection>, options: LoadOptions, allow_empty: bool, survey: Survey) -> Self {
         let held = Mutex::new(Held { survey, ..Held::default() });
-        let (is_dry_run, real, loading) = Default::default();
-        TableWriter { connection, options, allow_empty, is_dry_run, target: Ok(None), real, held, loading }
+        let (is_dry_run, is_skipped, real, loading) = Default::default();
+        TableWriter { connection, options, allow_empty, is_dry_run, is_skipped, target: Ok(None), real, held, loading }
+    }
+
+    /// The other modes give the same table when they are repeated.
+    fn append(&self) -> Option<Append> {
+        let append = || Append { database: self.connection.identity(), table: self.options.table.to_string() };
+        (self.options.mode == WriteMode::Append).then(append)
     }
 }
 
@@ -56,7 +72,11 @@ impl Operator for TableWriter {
             }
         };
         self.is_dry_run = run.mode() == Mode::DryRun;
-        self.real = database.ok().zip(run.write_access());
+        if let (Ok(database), Some(access)) = (database, run.write_access()) {
+            let journal = run.service::<Journal>()?;
+            self.is_skipped = !self.append().map_or(Ok(true), |append| journal.may_append(&append))?;
+            self.real = (!self.is_skipped).then_some(Real { database, access, journal });
+        }
         self.target.as_ref().err().filter(|_| run.mode() != Mode::Preview).cloned().map_or(Ok(()), Err)
     }
 
@@ -67,6 +87,7 @@ impl Operator for TableWriter {
                 let survey = self.options.create.then(Survey::default).filter(|_| target.is_none());
                 Box::new(Holder { held: &self.held, block: Vec::new(), survey })
             }
+            None if self.is_skipped => Box::new(Skipper),
             None => Box::new(Rehearser { target, options: &self.options }),
         })
     }
@@ -80,7 +101,7 @@ impl Operator for TableWriter {
     }
 
     fn release(&self, _ending: &Ending) -> Result<Option<Box<dyn Release>>, Fault> {
-        let Some((database, access)) = &self.real else { return Ok(None) };
+        let Some(Real { database, access, .. }) = &self.real else { return Ok(None) };
         let Held { mut spill, block, survey } = std::mem::take(&mut *self.held.lock());
         if !block.is_empty() {
             spill.push(&block)?;
@@ -104,17 +125,23 @@ impl Operator for TableWriter {
                 .resolution("See why. If the table may be emptied, set `allow_empty`.")
                 .setting("allow_empty"));
         }
-        loading.load.check_constraints()
+        loading.load.check_constraints()?;
+        if let (Some(real), Some(append), 1..) = (&self.real, self.append(), written) {
+            real.journal.expect_append(append);
+        }
+        Ok(())
     }
 
     fn publish(&mut self) -> Result<(), Fault> {
-        self.real.as_ref().map_or(Ok(()), |(database, _)| database.commit())
+        let Some(Real { database, journal, .. }) = &self.real else { return Ok(()) };
+        journal.before_commit(&self.connection.identity())?;
+        database.commit()
     }
 }
 
 impl Drop for TableWriter {
     fn drop(&mut self) {
-        self.real.iter().for_each(|(database, _)| database.roll_back());
+        self.real.iter().for_each(|real| real.database.roll_back());
     }
 }
 
@@ -142,6 +169,14 @@ impl Worker for Holder<'_> {
             block.clear();
         }
         Ok(())
+    }
+}
+
+struct Skipper;
+
+impl Worker for Skipper {
+    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
+        out.each(rows, |row, out| out.pass(row).map(|_| SKIPPED));
     }
 }
 

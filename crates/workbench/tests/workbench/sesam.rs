@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use pipewright_record::Severity;
-use pipewright_workbench::{Draft, EnvironmentSecrets, NamedText, Workbench};
+use pipewright_workbench::{Draft, EnvironmentSecrets, NamedText, PreviewOptions, RunOptions, Workbench};
 use serde_json::{Value as Json, json};
+
+use crate::endpoint::{Endpoint, Reply};
+use crate::harness::Bench;
 
 fn workbench() -> Workbench {
     Workbench::new(Arc::new(EnvironmentSecrets))
@@ -45,6 +48,26 @@ fn a_system_becomes_a_connection_that_its_transform_uses() {
         assert!(notes.contains(named), "{named} is not in: {notes}");
     }
     assert_eq!(errors(&pipeline), [""; 0]);
+}
+
+#[test]
+fn nothing_is_sent_until_each_placeholder_has_a_value() {
+    let endpoint = Endpoint::start(|_| Reply::With(200, String::new(), "{}".into()));
+    let (pipeline, _) = imported(&[
+        json!({"_id": "crm", "type": "system:rest", "url_pattern": format!("{}/%s", endpoint.url),
+            "operations": {"ask": {"method": "GET", "url": "$ENV(tenant)/{{@ kind @}}"}}}),
+        json!({"_id": "asking", "source": {"type": "embedded", "entities": [{"_id": "1"}]},
+            "transform": {"type": "rest", "system": "crm", "operation": "ask"}}),
+    ]);
+    let mut bench = Bench::new(json!([]), pipeline);
+    bench.draft.params.insert("output".into(), bench.folder.path().join("out.jsonl").display().to_string());
+    let refusal = |bench: &Bench| bench.run(&RunOptions::default()).failure.map(|failure| failure.reason);
+    assert_eq!(refusal(&bench).unwrap(), "the parameters `tenant`, `kind` have no value yet");
+    bench.draft.params.insert("tenant".into(), "north".into());
+    assert_eq!(refusal(&bench).unwrap(), "the parameter `kind` has no value yet");
+    assert!(bench.preview(PreviewOptions::default()).steps[0].failure.is_some());
+    bench.draft.params.insert("kind".into(), "deals".into());
+    assert_eq!((refusal(&bench), endpoint.lines()), (None, vec!["GET /north/deals".to_string()]));
 }
 
 #[test]

@@ -160,12 +160,25 @@ fn the_check_says_how_a_source_is_divided_or_names_the_step_in_the_way() {
     let query = json!({"type": "read_sql", "connection": "db", "query": "SELECT 1"});
     let mark = json!({"type": "compute", "set": {"mark": "1"}});
     let maybe = json!({"type": "rules", "rules": [{"name": "r", "when": "b == \"1\"", "then": [{"set": {"c": "a"}}]}]});
+    let list = |method: &str| json!({"type": "read_http", "connection": "sandbox", "method": method, "url": "/n"});
+    let ask = json!({"type": "http_request", "connection": "sandbox", "method": "POST", "url": "/n", "into": "it"});
+    let [collect, share] = ["collect", "share"].map(|name| {
+        json!({"type": "template", "template": format!("transform-{name}-rest"),
+            "properties": {"rest_system": "sandbox", "primary_key": "id", "share_dataset": "n"}})
+    });
     for (steps, wanted) in [
+        (json!([list("GET"), collect, mark, share]), "divided by a hash of `id`"),
+        (json!([list("POST"), by(json!(["a"]))]), "s1: each shard would repeat its request"),
+        (
+            json!([file, ask, {"type": "load_records", "from": "s1", "with": "s2", "into": "all"}]),
+            "s2: it leads to a side",
+        ),
         (json!([file, pure, send(post.clone(), json!([]))]), "divided by position"),
         (json!([file, rename, send(put("/n/{{id}}"), json!([]))]), "divided by a hash of `a`"),
         (json!([file, by(json!(["a", "b"])), send(post.clone(), json!(["b"]))]), "divided by a hash of `b`"),
         (json!([file, by(json!(["$fileName", "a"]))]), "divided by file"),
-        (json!([query, table("append")]), "divided by a hash of each record"),
+        (json!([query, table("append")]), "s1: each shard may get its records in another order"),
+        (json!([query, send(post.clone(), json!(["a"]))]), "divided by a hash of `a`"),
         (json!([query, mark, rename, mark, by(json!(["id"]))]), "divided by a hash of `a`"),
         (json!([query, pure, by(json!(["a"]))]), "s3: its key `a` is not in the source, but comes from `s2`"),
         (json!([file, maybe, by(json!(["c"]))]), "s3: its key `c` is not in the source"),

@@ -35,8 +35,29 @@ pub(crate) enum Split {
     Files,
     Ids,
     Key(Vec<Path>),
-    /// By a hash of the whole record, where order cannot be relied on.
-    Content,
+}
+
+impl Split {
+    pub fn described(&self) -> String {
+        match self {
+            Split::Chunks | Split::Ids => "divided by position".into(),
+            Split::Files => "divided by file".into(),
+            Split::Key(paths) => {
+                let names: Vec<String> = paths.iter().map(|path| format!("`{path}`")).collect();
+                format!("divided by a hash of {}", names.join(" and "))
+            }
+        }
+    }
+}
+
+/// Where records leave a source, or a step that every shard runs, for steps that get only their shard's.
+pub(crate) fn divided_ports(nodes: &[Node]) -> Vec<Input> {
+    let is_divided = |port: &Input| {
+        let takes_its_share = |below: &Node| !below.share.is_whole && below.main_inputs().contains(port);
+        !nodes[port.node].share.is_whole || nodes.iter().any(takes_its_share)
+    };
+    let ports_of = |node: usize| (0..nodes[node].share.splits.len()).map(move |port| Input { node, port });
+    (0..nodes.len()).flat_map(ports_of).filter(is_divided).collect()
 }
 
 impl Share {
@@ -78,14 +99,17 @@ pub(super) fn check(shard: Shard, guesses: &[Guess], checked: &mut Checked) {
         }
     }
     refusals.extend(agree(nodes, &mut keyed).err());
+    let mut help = "Run the pipeline without `--shard`, or move this step to a pipeline of its own.";
+    if refusals.is_empty() {
+        refusals = assign(nodes, &keyed);
+        help = "Give the writer a `key`, add a `dedupe` by the records' id, or write them to a file first.";
+    }
     for Refusal { step, why } in &refusals {
         let message = format!("this step cannot run in {} shards: {why}", shard.count);
-        let help = "Run the pipeline without `--shard`, or move this step to a pipeline of its own.";
         let finding = Finding::of_value("type".into(), Diagnostic::error("unshardable", message).help(help));
         checked.report.problems.push(nodes[*step].written.problem(Some(&nodes[*step].id), finding));
     }
     if refusals.is_empty() {
-        assign(nodes, &keyed);
         let sources = nodes.iter().filter(|node| node.inputs.is_empty());
         checked.report.division = sources.map(|node| (node.id.clone(), described(&node.share))).collect();
     }
@@ -104,8 +128,12 @@ fn mark_whole(nodes: &mut [Node]) {
 fn key_of(nodes: &[Node], guesses: &[Guess], step: usize) -> Result<Option<Keyed>, String> {
     let Share { need, is_whole, is_writer, .. } = &nodes[step].share;
     let needs_all = matches!(need, Some(Sharding::ByStoredKey(_)));
+    let writes = *is_writer || !nodes[step].writes.is_empty();
     let paths = match need {
-        _ if *is_whole && (*is_writer || needs_all) => {
+        _ if writes && nodes[step].inputs.is_empty() => {
+            return Err("each shard would repeat its request, which is not marked `read_only`".into());
+        }
+        _ if *is_whole && (writes || needs_all) => {
             return Err("it leads to a side input, so each shard would do all of its work".into());
         }
         _ if *is_whole => return Ok(None),
@@ -168,7 +196,8 @@ fn agree(nodes: &[Node], keyed: &mut [Keyed]) -> Result<(), Refusal> {
     }
 }
 
-fn assign(nodes: &mut [Node], keyed: &[Keyed]) {
+/// Refuses records that have neither a key nor a place to be relied on. Any other field may differ between readings.
+fn assign(nodes: &mut [Node], keyed: &[Keyed]) -> Vec<Refusal> {
     for key in keyed {
         nodes[key.step].share.key = key.fields.iter().map(|(path, _)| path.clone()).collect();
     }
@@ -189,9 +218,8 @@ fn assign(nodes: &mut [Node], keyed: &[Keyed]) {
             match (paths.is_empty(), is_repeatable[step]) {
                 (false, true) if has_file && can_skip && users.iter().all(is_only_root) => Split::Files,
                 (false, _) => Split::Key(paths),
-                (true, true) if can_skip => Split::Chunks,
-                (true, true) => Split::Ids,
-                (true, false) => Split::Content,
+                (true, _) if can_skip => Split::Chunks,
+                (true, _) => Split::Ids,
             }
         };
         let ports = if node.share.is_whole { node.ports.len() } else { usize::from(is_source) };
@@ -203,17 +231,12 @@ fn assign(nodes: &mut [Node], keyed: &[Keyed]) {
             nodes[key.step].share.key.clear();
         }
     }
+    let why = "each shard may get its records in another order, and no step below has a key to divide them by";
+    let is_keyed = |port: &Input| matches!(nodes[port.node].share.splits[port.port], Split::Key(_));
+    let loose = divided_ports(nodes).into_iter().filter(|port| !is_repeatable[port.node] && !is_keyed(port));
+    loose.map(|port| Refusal { step: port.node, why: why.into() }).collect()
 }
 
 fn described(source: &Share) -> String {
-    match &source.splits[Port::MAIN.0] {
-        _ if source.is_whole => "read whole by each shard".into(),
-        Split::Chunks | Split::Ids => "divided by position".into(),
-        Split::Files => "divided by file".into(),
-        Split::Content => "divided by a hash of each record".into(),
-        Split::Key(paths) => {
-            let names: Vec<String> = paths.iter().map(|path| format!("`{path}`")).collect();
-            format!("divided by a hash of {}", names.join(" and "))
-        }
-    }
+    if source.is_whole { "read whole by each shard".into() } else { source.splits[Port::MAIN.0].described() }
 }

@@ -121,8 +121,8 @@ fn declare_fields(key: Option<&Key>, id_field: &str, checker: &mut Checker) {
 
     let entity = match checker.input().lookup(&Path::key(ID)) {
         _ if !id_field.is_empty() => vec![Path::parse(id_field)],
-        Lookup::Missing(_) => key.map(Key::paths).unwrap_or_default(),
-        _ => vec![Path::key(ID)],
+        Lookup::Found(_) => vec![Path::key(ID)],
+        _ => key.map(Key::paths).unwrap_or_default(),
     };
     if !id_field.is_empty() {
         checker.field(at("id_field"), &entity[0]);

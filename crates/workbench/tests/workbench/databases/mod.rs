@@ -4,6 +4,7 @@ mod connections;
 mod lookups;
 mod reading;
 mod reuse;
+mod retries;
 mod server;
 mod state;
 mod values;

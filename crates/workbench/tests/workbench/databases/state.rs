@@ -50,10 +50,12 @@ fn suite(state: Option<&str>) {
     runs_that_would_share_records_keep_apart(state);
     known_keys_outlast_a_change_in_the_number_of_shards(state);
     a_rotated_token_is_shared(state);
+    super::retries::an_append_that_was_committed_is_not_repeated_unasked(state);
+    super::retries::the_shards_of_a_job_must_divide_the_same_input_in_the_same_way(state);
     crate::sharing::shards_and_other_pipelines_see_one_share_dataset(state);
 }
 
-fn bench(state: Option<&str>, name: &str, steps: Json, top: Json) -> Bench {
+pub fn bench(state: Option<&str>, name: &str, steps: Json, top: Json) -> Bench {
     let mut bench = Bench::new(steps, top);
     (bench.draft.state, bench.draft.name) = (state.map(Into::into), Some(name.into()));
     bench
@@ -68,7 +70,7 @@ fn posting(state: Option<&str>, name: &str, endpoint: &Endpoint) -> Bench {
     bench(state, name, steps, endpoint.as_connection(json!({})))
 }
 
-fn job(id: &str) -> RunOptions {
+pub fn job(id: &str) -> RunOptions {
     RunOptions { unattended: Unattended { job: Some(id.into()), ..Unattended::default() }, ..RunOptions::default() }
 }
 
