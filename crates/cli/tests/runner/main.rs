@@ -4,6 +4,8 @@
 mod endpoint;
 mod excess;
 mod confidence;
+mod earlier;
+mod exports;
 mod faults;
 mod history;
 mod mishaps;
