@@ -97,18 +97,24 @@ pub struct PipelineArgs {
     /// Development, Test, Acceptance or Production.
     #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
     pub environment: Environment,
-    /// A folder or a PostgreSQL URL for the run state, if not `.pipewright` beside the file. The password can come from
-    /// PIPEWRIGHT_STATE_PASSWORD.
-    #[arg(long, value_name = "PATH_OR_URL", env = "PIPEWRIGHT_STATE", hide_env_values = true)]
-    pub state: Option<PathBuf>,
+    #[command(flatten)]
+    pub state: StateArg,
     /// Take only part K of N of the records, counting from 0.
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
 }
 
+#[derive(clap::Args, Clone, Default)]
+pub struct StateArg {
+    /// A folder or a PostgreSQL URL for the run state, if not `.pipewright` beside the file. The password can come from
+    /// PIPEWRIGHT_STATE_PASSWORD.
+    #[arg(long = "state", value_name = "PATH_OR_URL", env = "PIPEWRIGHT_STATE", hide_env_values = true)]
+    pub location: Option<PathBuf>,
+}
+
 impl PipelineArgs {
     pub fn of(file: &std::path::Path, params: &[(String, String)], environment: Environment) -> Self {
-        PipelineArgs { file: file.into(), params: params.into(), environment, state: None, shard: None }
+        PipelineArgs { file: file.into(), params: params.into(), environment, state: StateArg::default(), shard: None }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pipewright_workbench::{Changes, Environment, Failing, Impact, VersionRun, Workbench};
 
-use crate::args::{PipelineArgs, parse_environment, parse_param};
+use crate::args::{PipelineArgs, StateArg, parse_environment, parse_param};
 use crate::differences::{Wording, lines};
 use crate::file::PipelineFile;
 use crate::signals;
@@ -25,6 +25,8 @@ pub struct DiffArgs {
     /// Development, Test, Acceptance or Production.
     #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
     environment: Environment,
+    #[command(flatten)]
+    state: StateArg,
     /// Print the comparison as JSON.
     #[arg(long)]
     json: bool,
@@ -34,7 +36,9 @@ pub struct DiffArgs {
 }
 
 pub fn diff(workbench: &Workbench, args: &DiffArgs) -> Result<(), Exit> {
-    let open = |file| PipelineFile::open(&PipelineArgs::of(file, &args.params, args.environment), false);
+    let of =
+        |file| PipelineArgs { state: args.state.clone(), ..PipelineArgs::of(file, &args.params, args.environment) };
+    let open = |file| PipelineFile::open(&of(file), false);
     let (old, new) = (open(&args.old)?, open(&args.new)?);
     let cancel =
         signals::cancel_on_signals().map_err(|error| refuse(format_args!("signals cannot be handled: {error}")))?;

@@ -35,7 +35,7 @@ impl PipelineFile {
             params: args.params.iter().cloned().collect(),
             may_read_stdin,
             name: args.file.file_name().map(|name| name.to_string_lossy().into()),
-            state: args.state.clone(),
+            state: args.state.location.clone(),
             shard: args.shard,
             ..Draft::default()
         };

@@ -7,7 +7,7 @@ use pipewright_workbench::{
     Cancel, Draft, Environment, NewTest, PreviewOptions, TestResult, TestStatus, Workbench, find_tests,
 };
 
-use crate::args::{PipelineArgs, parse_environment, parse_param};
+use crate::args::{PipelineArgs, StateArg, parse_environment, parse_param};
 use crate::differences::{Wording, lines};
 use crate::file::PipelineFile;
 use crate::junit;
@@ -57,6 +57,8 @@ struct SaveArgs {
     /// Development, Test, Acceptance or Production.
     #[arg(long = "env", value_name = "NAME", requires = "save", default_value = "Development", value_parser = parse_environment)]
     environment: Environment,
+    #[command(flatten)]
+    state: StateArg,
 }
 
 pub struct Ran {
@@ -129,8 +131,10 @@ pub fn explained(result: &TestResult) -> Vec<String> {
 }
 
 fn save(workbench: &Workbench, paths: &[PathBuf], name: &str, args: &SaveArgs) -> Result<(), Exit> {
+    let of =
+        |file| PipelineArgs { state: args.state.clone(), ..PipelineArgs::of(file, &args.params, args.environment) };
     let file = match paths {
-        [file] if !file.is_dir() => PipelineFile::open(&PipelineArgs::of(file, &args.params, args.environment), false)?,
+        [file] if !file.is_dir() => PipelineFile::open(&of(file), false)?,
         _ => return Err(refuse("`--save` takes one pipeline file")),
     };
     let (draft, cancel): (&Draft, _) = (&file.draft, Cancel::default());

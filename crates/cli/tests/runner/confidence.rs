@@ -49,6 +49,35 @@ fn a_test_is_saved_fails_by_field_and_is_updated() {
 }
 
 #[test]
+fn a_saved_test_has_no_path_of_this_machine() {
+    let folder = project(dividing("qty / 8", "out.jsonl"));
+    fs::write(folder.path().join("job/in.csv"), "qty\n4\nfour\n").unwrap();
+    let place = folder.path().file_name().unwrap().to_str().unwrap();
+    for name in ["in.csv", "*.csv"] {
+        let input = format!("input={}", folder.path().join("job").join(name).display());
+        let saved = pipewright(&folder, "test", &["--save", "a", "--replace", "--param", &input]);
+        let text = read(&folder, saved.out.trim());
+        assert!(text.contains("in.csv, line 3") && !text.contains(place), "{text}");
+        assert_eq!(pipewright(&folder, "test", &[]).code, Some(0));
+    }
+}
+
+#[test]
+fn a_diff_sees_the_state_that_it_is_given() {
+    let hop = json!({"datasets": ["deals d"], "where": ["eq", "_S.id", "d.$generated_id"], "return": "d._id"});
+    let folder = project(json!([
+        {"id": "in", "type": "inline", "records": [{"id": 1}]},
+        {"id": "find", "type": "dtl", "datasets": ["deals"], "rules": {"default": [["add", "old", ["hops", hop]]]}},
+    ]));
+    rewrite(&folder, "job/new.pipeline.json", "\"old\"", "\"new\"");
+    fs::create_dir_all(folder.path().join("kept/Development")).unwrap();
+    let state = include_bytes!("fixtures/version-1/state.sqlite");
+    fs::write(folder.path().join("kept/Development/state.sqlite"), state).unwrap();
+    let finds = |args: &[&str]| pipewright(&folder, "diff", args).out.contains("erp:1");
+    assert!(finds(&["job/new.pipeline.json", "--state", "kept"]) && !finds(&["job/new.pipeline.json"]));
+}
+
+#[test]
 fn a_diff_tells_what_changes_in_words_and_as_json() {
     let folder = project(dividing("qty / 8", "out.jsonl"));
     rewrite(&folder, "job/new.pipeline.json", "qty / 8", "qty / 2");

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
-use pipewright_engine::{Cancel, Draft, Exchange, Policy, Recording, Stash, Status, StepCounts};
+use pipewright_engine::{Cancel, Draft, ExcerptPart, Exchange, Policy, Recording, Stash, Status, StepCounts};
 use pipewright_record::{Arena, Cell, Fault, json};
 use serde_json::Value as Json;
 
@@ -45,7 +45,7 @@ impl Workbench {
         let usage = recording.take_usage();
         usage.gaps.first().map_or(Ok(()), |gap| Err(Fault::new(gap)))?;
 
-        let (mut input, mut notes) = (IndexMap::new(), Vec::new());
+        let (mut input, mut notes, mut params) = (IndexMap::new(), Vec::new(), draft.params.clone());
         for step in usage.sources.keys() {
             let Some(excerpt) = usage.excerpts.get(step).or(pins.get(step)) else { continue };
             let mut left = report.steps.get(step).map_or(0, |counts| counts.input as usize);
@@ -56,7 +56,7 @@ impl Workbench {
             for part in &mut parts {
                 part.records.truncate(left);
                 left -= part.records.len();
-                part.file = part.file.take().map(without_place);
+                hide_place(part, &mut params);
             }
             parts.retain(|part| !part.records.is_empty());
             input.insert(step.clone(), parts);
@@ -65,8 +65,7 @@ impl Workbench {
             return Err(Fault::new("the sources give no records, so there is nothing to test"));
         }
         let answers = usage.exchanges.into_values().map(readable).collect();
-        let (environment, params) = (draft.environment, draft.params.clone());
-        let case = Case { environment, params, now, input, answers, ..Case::default() };
+        let case = Case { environment: draft.environment, params, now, input, answers, ..Case::default() };
         // This proves the recording whole, and sheds the pages that sources were read from.
         let Replayed { used, gaps, .. } = self.replay(draft, &case, cancel)?;
         gaps.first().map_or(Ok(()), |gap| Err(Fault::new(format!("the sample cannot be run again: {gap}"))))?;
@@ -147,7 +146,23 @@ impl Workbench {
     }
 }
 
-/// A whole path or URL would tell of the author's machine.
+/// A whole path or URL would tell of the author's machine, also in a message or in the parameter that gave it.
+fn hide_place(part: &mut ExcerptPart, params: &mut IndexMap<String, String>) {
+    let Some(whole) = part.file.take() else { return };
+    let short = part.file.insert(without_place(whole.clone()));
+    for flaw in part.records.iter_mut().filter_map(|record| record.flaw.as_mut()) {
+        flaw.reason = flaw.reason.replace(&whole, short);
+    }
+    let file = Path::new(&whole);
+    let leads_there = |value: &&mut String| match value.split_once(['*', '?', '[']) {
+        Some((start, _)) => whole.starts_with(start),
+        None => file.starts_with(value),
+    };
+    for value in params.values_mut().filter(leads_there).filter(|value| Path::new(value).is_absolute()) {
+        *value = without_place(std::mem::take(value));
+    }
+}
+
 fn without_place(file: String) -> String {
     if let Some(url) = url::Url::parse(&file).ok().filter(url::Url::has_host) {
         return url[url::Position::BeforePath..].into();

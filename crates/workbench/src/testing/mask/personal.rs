@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::RegexSet;
 
 /// Whole words of a name.
-const WORDS: [&str; 33] = [
+const WORDS: [&str; 34] = [
     "name", "first", "last", "mail", "tel", "mobile", "fax", "cell", "street", "addr", "zip", "city", "dob", "born",
     "ssn", "nin", "tin", "iban", "bic", "card", "account", "ip", "user", "login", "contact", "gender", "sex", "wage",
-    "lat", "lon", "lng", "navn", "nom",
+    "lat", "lon", "lng", "navn", "nom", "mobil",
 ];
 /// Parts of a name, however it is written.
-const PARTS: [&str; 27] = [
+const PARTS: [&str; 30] = [
     "firstname",
     "lastname",
     "fullname",
@@ -20,6 +20,9 @@ const PARTS: [&str; 27] = [
     "nickname",
     "vorname",
     "nachname",
+    "fornavn",
+    "etternavn",
+    "prenom",
     "email",
     "epost",
     "phone",
@@ -82,7 +85,7 @@ mod tests {
 
     #[test]
     fn personal_fields_are_told_from_others() {
-        for name in ["Name", "homePhone", "E-mail", "date_of_birth", "IBAN", "Post code", "customer name"] {
+        for name in ["Name", "homePhone", "E-mail", "date_of_birth", "IBAN", "Post code", "customer name", "Fornavn"] {
             assert!(by_name(name).is_some(), "{name}");
         }
         for name in ["qty", "last_seen", "shipping", "description", "latency", "hotel"] {
