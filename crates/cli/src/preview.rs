@@ -65,7 +65,7 @@ pub fn described(NoteAt { id, note, .. }: &NoteAt) -> String {
         Note::Log { text } => format!("Record {id} printed: {text}"),
         Note::Rule { name, changes } if changes.is_empty() => format!("Record {id} fired `{name}`"),
         Note::Rule { name, changes } => format!("Record {id} fired `{name}`: {}", changes.join("; ")),
-        Note::Request { request } => format!("Record {id} would send:\n{request}\n"),
+        Note::Request { request, .. } => format!("Record {id} would send:\n{request}\n"),
         Note::Output { target, text } => format!("Record {id} would write to {target}: {}", text.trim_end()),
     })
 }

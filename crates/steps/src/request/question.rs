@@ -55,6 +55,7 @@ impl QuestionSettings {
         };
         let is_read_only = self.read_only || method.is_safe();
         if !is_read_only {
+            connection.iter().for_each(|connection| checker.writes(connection.written_with(&["POST"])));
             let warning =
                 Diagnostic::warning("may-write", "this POST is not sent in previews, and its run cannot be resumed");
             checker
