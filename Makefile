@@ -1,13 +1,37 @@
 # The benchmark's workloads: pipelines, the script that makes their data, and the peers' side.
 WORKLOADS ?= ../shared/bench
+# A folder of binaries that are built already, for the packages and the deployment tests. Without one, they are built.
+BINARIES ?=
+BUILT = $(abspath $(or $(BINARIES),target/release))
+DEPLOYMENT_TEST = cd tests/deployment && PIPEWRIGHT_BINARIES=$(BUILT) $(CURDIR)/target/cluster/venv/bin/python -m unittest
 
-.PHONY: run runner test e2e lint generate bench bench-designer setup ui
+.PHONY: run runner designer package test-package test-manifests test-cluster test e2e lint generate bench bench-designer setup ui
 
 run: ui
 	cargo run --release --locked -p pipewright-desktop
 
 runner:
 	cargo build --release --locked -p pipewright
+
+designer: ui
+	cargo build --release --locked -p pipewright-desktop
+
+package: $(if $(BINARIES),,runner designer)
+	scripts/setup.sh package
+	rm -rf target/package
+	packaging/package.sh $(BUILT) target/package
+
+test-package: package
+	scripts/setup.sh e2e
+	packaging/test.sh target/package
+
+test-manifests: $(if $(BINARIES),,runner)
+	scripts/setup.sh deployment
+	$(DEPLOYMENT_TEST) test_manifests
+
+test-cluster: test-manifests
+	scripts/setup.sh cluster
+	$(DEPLOYMENT_TEST) test_spark
 
 test: ui
 	scripts/setup.sh databases

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing on Debian, Ubuntu or macOS. With `databases`, `e2e` or `bench`, also what those need.
+# Installs what is missing on Debian, Ubuntu or macOS. An argument asks for what that kind of test or build needs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -59,6 +59,20 @@ case "${1:-build}" in
     ;;
   e2e)
     install_packages webkit2gtk-driver xvfb xauth xdotool
+    ;;
+  package)
+    [ "$(uname)" = Darwin ] || install_packages dpkg-dev binutils desktop-file-utils
+    ;;
+  deployment)
+    command -v systemd-analyze >/dev/null || install_packages systemd
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    [ -d target/cluster/venv ] || python3 -m venv target/cluster/venv
+    target/cluster/venv/bin/pip install --quiet kubernetes-validate
+    ;;
+  cluster)
+    install_postgres
+    command -v java >/dev/null || install_packages openjdk-17-jre-headless
+    target/cluster/venv/bin/pip install --quiet 'pyspark>=4,<5'
     ;;
   bench)
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv

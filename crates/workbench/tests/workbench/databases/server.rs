@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::net::TcpListener;
+#[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+#[cfg(unix)]
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -38,7 +40,11 @@ impl Server {
     /// Has a database `shop`, and a user `analyst` whose password is [`TOKEN`].
     pub fn create(engine: Engine) -> Server {
         let folder = TempDir::new_in("/tmp").unwrap();
+        #[cfg(not(unix))]
+        let is_root = false;
+        #[cfg(unix)]
         let is_root = folder.path().metadata().unwrap().uid() == 0;
+        #[cfg(unix)]
         if is_root {
             chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
         }
@@ -85,6 +91,7 @@ impl Server {
             "openssl",
             "x509 -req -sha256 -in request -CA ca.pem -CAkey ca.key -set_serial 1 -extfile names -out cert.pem",
         );
+        #[cfg(unix)]
         fs::set_permissions(self.path("key.pem"), fs::Permissions::from_mode(0o600)).unwrap();
     }
 
@@ -92,6 +99,7 @@ impl Server {
         let log = File::options().create(true).append(true).open(self.path("log")).unwrap();
         let mut command = Command::new(program(name));
         command.args(arguments.split_whitespace()).current_dir(self.folder.path());
+        #[cfg(unix)]
         if self.is_root {
             command.uid(NOBODY).gid(NOBODY);
         }
