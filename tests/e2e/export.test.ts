@@ -26,7 +26,7 @@ test("the dialog shows the files first, and the export holds what is on screen",
   await designer.type("Schedule", "at two");
   await designer.sees(".export-result", "five fields");
   await designer.type("Schedule", "15 3 * * 1-5");
-  await designer.type("Path for write_path", "/data/bins.jsonl");
+  await designer.type("Value of write_path", "/data/bins.jsonl");
   await designer.press("kubernetes.yaml");
   await designer.sees(".export-files pre", 'schedule: "15 3 * * 1,2,3,4,5"');
   await designer.look("export-kubernetes");

@@ -98,8 +98,8 @@ fn sum_up(export: &Export, args: &ExportArgs) {
     say(format_args!("Wrote {files} for {environment} to {}. README.md says how to run it.", args.out.display()));
     export.notes.iter().for_each(|note| say(harmless(note)));
     for param in export.params.iter().filter(|param| param.value.is_none()) {
-        let purpose = param.purpose.as_deref().unwrap_or_default();
-        say(harmless(&format!("It needs the parameter `{}`. {purpose}.", param.name)));
+        let purpose = param.purpose.as_ref().map(|purpose| format!(" {purpose}.")).unwrap_or_default();
+        say(harmless(&format!("It needs the parameter `{}`.{purpose}", param.name)));
     }
     export.secrets.iter().for_each(|secret| say(format_args!("It needs the secret {secret}.")));
 }

@@ -23,10 +23,10 @@ export function ExportDialog({ name, close }: { name: string; close: () => void 
   const [particulars, setParticulars] = useState<Particulars>({
     environment: useDocument.getState().environment,
     withTests: false,
-    paths: new Map(),
+    given: new Map(),
   });
   const options = optionsOf(useChoices(), particulars.withTests);
-  const params = Object.fromEntries([...particulars.paths].filter(([, path]) => path !== ""));
+  const params = Object.fromEntries([...particulars.given].filter(([, value]) => value !== ""));
   const draft = (): Draft => ({ ...currentDraft(), name, environment: particulars.environment, params });
   const question = JSON.stringify([options, particulars.environment, params]);
   const { answer, error } = useAnswer(question, () => bridge.showExport(draft(), options), TYPING_PAUSE_MS);

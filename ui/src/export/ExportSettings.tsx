@@ -9,8 +9,8 @@ import { digitsOf, PLATFORMS, useChoices, USUAL_SPARK_SHARDS } from "./choices";
 export interface Particulars {
   environment: Environment;
   withTests: boolean;
-  /** Paths on the machine where it runs, by parameter. */
-  paths: ReadonlyMap<string, string>;
+  /** Values for the machine where it runs, by parameter. */
+  given: ReadonlyMap<string, string>;
 }
 
 interface Props {
@@ -20,24 +20,24 @@ interface Props {
   made: Export | undefined;
 }
 
-function Needs({ particulars: { paths }, change, made }: Props): ReactNode {
+function Needs({ particulars: { given }, change, made }: Props): ReactNode {
   const open = made?.params.filter((param) => param.is_open) ?? [];
   return (
     <>
       {open.length > 0 && (
         <section className="stack snug">
-          <h3>Paths where it runs</h3>
+          <h3>Values where it runs</h3>
           {open.map(({ name, purpose }) => (
             <div key={name} className="field">
               <span className="help">
-                <Prose text={purpose ?? name} />
+                <Prose text={purpose ?? `The parameter \`${name}\``} />
               </span>
               <Input
-                label={`Path for ${name}`}
+                label={`Value of ${name}`}
                 className="mono"
                 placeholder="Left for whoever runs it"
-                value={paths.get(name) ?? ""}
-                onChange={(path) => change({ paths: new Map(paths).set(name, path) })}
+                value={given.get(name) ?? ""}
+                onChange={(value) => change({ given: new Map(given).set(name, value) })}
               />
             </div>
           ))}
@@ -79,7 +79,7 @@ export function ExportSettings(props: Props): ReactNode {
               label="Environment to export"
               value={particulars.environment}
               options={ENVIRONMENTS.map((name) => [name, name] as const)}
-              onChange={(name) => change({ environment: name as Environment, paths: new Map() })}
+              onChange={(name) => change({ environment: name as Environment, given: new Map() })}
             />
           </Labelled>
         </div>

@@ -14,6 +14,6 @@ is_open: boolean,
  */
 purpose: string | null, 
 /**
- * For a path, the environment variable that gives it.
+ * For a path or an open one, the environment variable that gives it.
  */
 variable: string | null, };

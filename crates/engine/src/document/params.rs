@@ -20,6 +20,10 @@ impl Params {
         &self.values
     }
 
+    pub fn is_placeholder(&self, name: &str) -> bool {
+        self.placeholders.iter().any(|own| own == name)
+    }
+
     /// The text with its parameters filled in. A secret, or a marker that the check refuses, is left out.
     pub fn fill(&self, text: &str) -> String {
         pieces(text, self, &mut |_| {}).iter().filter_map(|(_, piece)| piece.text()).collect()

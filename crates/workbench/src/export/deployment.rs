@@ -139,8 +139,7 @@ impl Deployment {
                 is_needed => value.is_none(), is_passed => value.is_some() && is_passed(name),
             }
         };
-        let has_own_files =
-            params.iter().any(|it| it.variable.is_some() && (it.value.is_none() || is_passed(&it.name)));
+        let has_own_files = params.iter().any(|it| it.purpose.is_some() && (it.value.is_none() || is_passed(&it.name)));
         context! {
             name => self.name.clone(),
             title => packed.pipeline["name"].as_str().unwrap_or(&self.name).to_string(),

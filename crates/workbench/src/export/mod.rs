@@ -78,7 +78,7 @@ pub struct NeededParam {
     pub is_open: bool,
     /// For a path, what it leads to.
     pub purpose: Option<String>,
-    /// For a path, the environment variable that gives it.
+    /// For a path or an open one, the environment variable that gives it.
     pub variable: Option<String>,
 }
 
@@ -131,7 +131,7 @@ impl Workbench {
         let bundled = Draft { text: text.clone(), environment: draft.environment, ..Draft::default() };
         let secrets: Vec<String> =
             pipewright_engine::secrets_of(&bundled).keys().map(|name| format!("PIPEWRIGHT_SECRET_{name}")).collect();
-        let params = packed.needs(pipewright_engine::params_of(&bundled).values())?;
+        let params = packed.needs(&pipewright_engine::params_of(&bundled))?;
         notes.extend(packed.notes());
 
         let mut files = deployment.files(&packed, &params, &secrets, &notes)?;

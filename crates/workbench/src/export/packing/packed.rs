@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::fs;
 
 use indexmap::IndexMap;
-use serde_json::{Map, Value as Json};
+use pipewright_engine::Params;
+use serde_json::Value as Json;
 
 use crate::export::NeededParam;
 use crate::export::shipment::{Shipment, last_part};
@@ -68,8 +69,9 @@ impl Packed {
         Some(changed.into())
     }
 
-    /// `values` are those that the bundled file gives in the export's environment.
-    pub fn needs(&self, values: &Map<String, Json>) -> Result<Vec<NeededParam>, String> {
+    /// `params` are those that the bundled file gives in the export's environment.
+    pub fn needs(&self, params: &Params) -> Result<Vec<NeededParam>, String> {
+        let values = params.values();
         if let Some(name) = self.given.keys().find(|name| !values.contains_key(*name)) {
             let known: Vec<String> = values.keys().map(|name| format!("`{name}`")).collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
@@ -88,13 +90,14 @@ impl Packed {
         };
         let need = |(name, value): (&String, &Json)| {
             let path = self.paths.get(name);
-            let is_open = path.is_some() && value.is_null();
+            let is_open = path.is_some() && value.is_null() || params.is_placeholder(name);
             let own = (!is_open).then(|| value.as_str().map_or_else(|| value.to_string(), String::from));
             let purpose = path.map(|PathParam { purpose, example, .. }| match example.as_ref().filter(|_| is_open) {
                 Some(example) => format!("{purpose}, such as `{example}`"),
                 None => purpose.clone(),
             });
-            let (value, variable) = (self.given.get(name).cloned().or(own), path.map(|_| variable_for(name)));
+            let (value, variable) =
+                (self.given.get(name).cloned().or(own), (is_open || path.is_some()).then(|| variable_for(name)));
             NeededParam { name: name.clone(), value, is_open, purpose, variable }
         };
         Ok(values.iter().filter(|(name, value)| !is_idle(name, value)).map(need).collect())

@@ -115,3 +115,10 @@ fn a_path_of_this_machine_in_other_text_is_refused() {
     bench.draft.text = bench.draft.text.replace("HERE", here.trim_matches('"'));
     assert!(bundle(&bench).unwrap_err().contains("`description` holds a path of this machine"));
 }
+
+#[test]
+fn a_placeholder_must_be_given_too() {
+    let export = bundle(&inline(json!({"params": {"tenant": "<tenant>", "least": 2}}))).unwrap();
+    assert_eq!(needed(&export), ["tenant"]);
+    assert!(text(&export, "README.md").contains("--param 'tenant=VALUE'"));
+}
