@@ -20,7 +20,7 @@ pub(super) fn check(file: &File, problems: &mut Vec<Problem>) {
     let params: Vec<(Setting, &String, &Json)> = usual.chain(overridden).collect();
     let declared = Params { values: document.params.clone(), ..Params::default() };
 
-    let mut findings: Vec<(Option<&Json>, Setting, Option<std::ops::Range<usize>>)> = Vec::new();
+    let mut findings = Vec::new();
     let mut look = |step, at: Setting, holder: Holder, settings: &Json| {
         for Written { path, range, .. } in written_in(holder, settings) {
             let text = document::text_at(settings, &Setting(path.clone())).and_then(|text| text.get(range.clone()));

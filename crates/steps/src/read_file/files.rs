@@ -65,7 +65,8 @@ pub(super) fn find(
     checker: &Checker,
 ) -> Result<Vec<Input>, (&'static str, Box<Diagnostic>)> {
     let input = |(name, kind): (String, Kind)| match format.or_else(|| Format::of(Path::new(&name))) {
-        Some(format) => Ok(Input { name, format, kind }),
+        // `$fileName` must not depend on whether the path says that it starts here.
+        Some(format) => Ok(Input { name: name.trim_start_matches("./").into(), format, kind }),
         None => {
             let problem =
                 Diagnostic::error("unknown-format", format!("the format of {name} cannot be told from its name"));

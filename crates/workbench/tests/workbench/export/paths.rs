@@ -109,6 +109,21 @@ fn a_parameter_that_is_only_a_word_keeps_its_value() {
 }
 
 #[test]
+fn a_carried_file_keeps_its_name_in_the_records() {
+    let naming = json!({"type": "compute", "set": {"file": "record[\"$fileName\"]"}});
+    let bench = Bench::new(
+        json!([{"type": "read_file", "path": "${depot}.csv"}, naming]),
+        json!({"params": {"depot": "north"}}),
+    );
+    bench.write("north.csv", "n\n1\n");
+    let (export, out) = (bundle(&bench).unwrap(), bench.folder.path().join("b"));
+    export.save(&out, false).unwrap();
+    let bundled = Draft { text: text(&export, PIPELINE).into(), folder: Some(out), ..Draft::default() };
+    bench.workbench.run(&bundled, &RunOptions::default(), &Cancel::default(), &|_| {});
+    assert_eq!(bench.read("b/out.jsonl").unwrap(), "{\"n\":\"1\",\"file\":\"north.csv\"}\n");
+}
+
+#[test]
 fn a_path_of_this_machine_in_other_text_is_refused() {
     let mut bench = inline(json!({"description": "Reads HERE"}));
     let here = json!(bench.folder.path().canonicalize().unwrap()).to_string();
