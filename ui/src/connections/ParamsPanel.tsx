@@ -3,8 +3,8 @@ import { asObject, asText, type Path } from "../document/json";
 import { useDocument } from "../document/store";
 import { KeyedRows } from "../forms/collections";
 import { readLiteral, writeLiteral } from "../forms/literal";
-import { LiteralEditor } from "../forms/scalars";
 import { useSetting } from "../forms/scope";
+import { ValueEditor } from "../forms/ValueEditor";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { NameInput } from "../widgets/controls";
 
@@ -14,7 +14,7 @@ export function ParamValue({ path, name, label }: { path: Path; name: string; la
   const isOfConnection = useDocument(({ pipeline }) =>
     ["connections", "environments"].some((key) => asText(pipeline.get(key)).includes(`\${${name}}`)),
   );
-  if (!isOfConnection) return <LiteralEditor path={path} label={label} />;
+  if (!isOfConnection) return <ValueEditor path={path} label={label} />;
   const commit = (text: string): void => setting.set(readLiteral(text));
   return <NameInput label={label} value={writeLiteral(setting.value)} mayBeEmpty onCommit={commit} />;
 }

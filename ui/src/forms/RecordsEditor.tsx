@@ -3,8 +3,9 @@ import type { ReactNode } from "react";
 import { asList, asObject, type JsonObject, withEntry, withKeyRenamed } from "../document/json";
 import { AddButton, IconButton, NameInput } from "../widgets/controls";
 import { focusSetting } from "./collections";
-import { LiteralEditor } from "./scalars";
+import { LITERAL_HELP } from "./literal";
 import { type EditorProps, useSetting } from "./scope";
+import { ValueEditor } from "./ValueEditor";
 
 /** Inline records as a small table. */
 export function RecordsEditor({ path }: EditorProps): ReactNode {
@@ -48,7 +49,7 @@ export function RecordsEditor({ path }: EditorProps): ReactNode {
               <tr key={row} data-setting={[...path, row].join("/")}>
                 {columns.map((column) => (
                   <td key={column}>
-                    <LiteralEditor path={[...path, row, column]} label={`${column} of record ${row + 1}`} />
+                    <ValueEditor path={[...path, row, column]} label={`${column} of record ${row + 1}`} />
                   </td>
                 ))}
                 <td className="tight">
@@ -71,7 +72,7 @@ export function RecordsEditor({ path }: EditorProps): ReactNode {
         refuse={refuse}
         onCommit={(name) => changeEach((record) => withEntry(record, name, null))}
       />
-      <p className="help">7 is a number. 007 and &quot;7&quot; are text. An empty cell is null.</p>
+      <p className="help">{LITERAL_HELP} The button in a cell makes it a record or a list.</p>
     </>
   );
 }

@@ -11,10 +11,10 @@ import { type Editor, simpleEditorFor } from "./editors";
 import { Field } from "./Field";
 import { FieldAdder } from "./FieldAdder";
 import { useIdleSettings } from "./idleSettings";
-import { LiteralEditor } from "./scalars";
 import { blankOf, defaultOf, type Schema, valuesOf, variantsOf } from "./schema";
 import { BelowSettings, type EditorProps, useSetting, useStepId } from "./scope";
-import { titleOf } from "./titles";
+import { repeats, titleOf } from "./titles";
+import { ValueEditor } from "./ValueEditor";
 
 function ListEditor({ path, schema, label }: EditorProps): ReactNode {
   const item = schema.items ?? {};
@@ -47,8 +47,7 @@ function ShortPairEditor({ path, schema, label }: EditorProps): ReactNode {
   const [first, rest, ...more] = asList(useSetting(path).value);
   const [key = ""] = schema.required ?? [];
   // The boxes would not show anything else, and would then overwrite it.
-  if (typeof first !== "string" || !isObject(rest) || more.length > 0)
-    return <LiteralEditor path={path} label={label} />;
+  if (typeof first !== "string" || !isObject(rest) || more.length > 0) return <ValueEditor path={path} label={label} />;
   const own = schema.properties?.[key] ?? {};
   return (
     <div className="card stack">
@@ -110,7 +109,7 @@ function editorFor(schema: Schema): Editor {
   if (schema.properties) return { Control: GroupEditor, hasRows: true };
   if (schema.type === "array") return { Control: ListEditor, hasRows: true };
   if (schema.type === "object") return { Control: MapEditor, hasRows: true };
-  return { Control: LiteralEditor };
+  return { Control: ValueEditor };
 }
 
 export function SchemaField({ path, schema, required }: Omit<EditorProps, "label">): ReactNode {
@@ -119,7 +118,6 @@ export function SchemaField({ path, schema, required }: Omit<EditorProps, "label
   // An IRI takes `{{field}}`, though the engine fills in its parameters as for plain text.
   const own = path.at(-1) === "iri" ? { ...schema, "x-editor": "template" } : schema;
   const { Control, hasRows, explainsItself } = editorFor(own);
-  const repeatsLabel = (schema.description ?? "").split(" ").length <= 3;
   const isGroup = Control === GroupEditor;
   const rows = isList(setting.value) ? [...asList(setting.value).keys()] : [...asObject(setting.value).keys()];
   const shownGroup = isGroup && (required || setting.value !== undefined);
@@ -128,7 +126,7 @@ export function SchemaField({ path, schema, required }: Omit<EditorProps, "label
     <Field
       path={path}
       label={label}
-      help={explainsItself || repeatsLabel ? undefined : schema.description}
+      help={explainsItself || repeats(label, schema.description) ? undefined : schema.description}
       helpFirst={hasRows || schema["x-choices"] !== undefined || schema["x-editor"] === "records"}
       except={hasRows ? [...rows, ...(shownGroup ? Object.keys(schema.properties ?? {}) : [])] : []}
       action={shownGroup && !required && remove}
@@ -148,7 +146,7 @@ function UnknownSetting({ path }: { path: Path }): ReactNode {
         <code>{key}</code>
         <IconButton icon={X} label={`Remove ${key}`} onClick={() => setting.set(undefined)} />
       </div>
-      <LiteralEditor path={path} label={key} />
+      <ValueEditor path={path} label={key} />
       <ProblemsAt path={path} />
     </div>
   );

@@ -1,5 +1,7 @@
 import { Digits, isNumeral, type Json, parse, stringify } from "../document/json";
 
+export const LITERAL_HELP = '7 is a number. 007 and "7" are text. An empty box is null.';
+
 /** Reads a typed cell the way a spreadsheet user means it: 7 is a number, 007 and "7" are text, nothing is null. */
 export function readLiteral(text: string): Json {
   if (text === "") return null;

@@ -41,3 +41,12 @@ const PLAIN_TITLES = new Map(
 );
 
 export const titleOf = (key: string, schema: Schema): string => schema.title ?? PLAIN_TITLES.get(key) ?? humanised(key);
+
+const stemsOf = (text: string): string[] =>
+  (text.toLowerCase().match(/\w+/g) ?? [])
+    .filter((word) => !["the", "that", "to", "how", "new", "records"].includes(word))
+    .map((word) => word.replace(/s$/, ""));
+
+/** Whether a setting's help says nothing that its label does not. */
+export const repeats = (label: string, help = ""): boolean =>
+  help.split(" ").length <= 3 || stemsOf(help).every((stem) => stemsOf(label).includes(stem));

@@ -6,10 +6,10 @@ import { asObject, asText, type Path } from "../document/json";
 import { edit } from "../document/store";
 import { KeyedRows } from "../forms/collections";
 import { Field } from "../forms/Field";
-import { LiteralEditor } from "../forms/scalars";
 import type { Schema } from "../forms/schema";
 import { SchemaForm } from "../forms/SchemaForm";
 import { useSetting, withSetting } from "../forms/scope";
+import { ValueEditor } from "../forms/ValueEditor";
 import { useProblems } from "../problems/problems";
 import { Select } from "../widgets/controls";
 import { Fold } from "../widgets/surfaces";
@@ -59,7 +59,7 @@ function ConnectionInUse(): ReactNode {
 }
 
 function OwnBody(): ReactNode {
-  const renderValue = (path: Path, key: string): ReactNode => <LiteralEditor path={path} label={key} />;
+  const renderValue = (path: Path, key: string): ReactNode => <ValueEditor path={path} label={key} />;
   const names = [...asObject(useSetting(PROPERTIES).value).keys()];
   return (
     <Field

@@ -5,6 +5,7 @@ import { KeyedRows } from "../forms/collections";
 import { RecordsEditor } from "../forms/RecordsEditor";
 import { TextEditor } from "../forms/scalars";
 import { type EditorProps, useSetting } from "../forms/scope";
+import { ValueEditor } from "../forms/ValueEditor";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { Input, Select } from "../widgets/controls";
 import { useConnection } from "./connection";
@@ -117,7 +118,9 @@ function PayloadEditor({ path, label }: Pick<EditorProps, "path" | "label">): Re
   const parts = isList(value) ? [...value.keys()] : [...asObject(value).keys()];
   return (
     <>
-      <TextOrJsonEditor {...{ path, label }} />
+      <ValueEditor {...{ path, label }}>
+        <TextOrJsonEditor {...{ path, label }} />
+      </ValueEditor>
       {parts.map((part) => (
         <ProblemsAt key={part} path={[...path, part]} />
       ))}
