@@ -47,6 +47,6 @@ test("a lookup is built from the names that its database suggests", async () => 
   await designer.press("Verify against the database");
   await designer.sees('[aria-label="Check of names"]', "found no problem");
   await designer.sees(".inspector .excerpt", "JOIN `depots`");
-  await designer.sees(".inspector .tallies", "queries 1");
+  await designer.sees(".inspector .tallies", "queries: 1");
   await designer.look("lookup");
 });

@@ -127,7 +127,7 @@ test("rules show their hits, and are reordered by dragging and by keyboard", asy
   await designer.pick("Value for Colour", "blue");
   await designer.look("rules-wide");
   const saved = (await designer.saved()).steps[1].rules;
-  expect(saved.map(({ name }) => name)).toEqual(["Oslo", "all", "red", "rule"]);
+  expect(saved.map(({ name }) => name)).toEqual(["Oslo", "all", "red", "Rule 4"]);
   expect(saved[3].when).toBe('Colour == "blue"');
 });
 

@@ -38,7 +38,7 @@ test("a GraphChain pipeline is imported, shows what its script and rules do, and
   await designer.sees(".record-note", "Record 2Log saw 2");
   await designer.look("script");
   await designer.select("vet");
-  await designer.sees(".inspector .tallies", "heavy 1");
+  await designer.sees(".inspector .tallies", "heavy: 1");
   await designer.press("Rules fired");
   await designer.sees(".record-note", "pallet");
   await designer.look("rules");

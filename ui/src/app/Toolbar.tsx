@@ -31,8 +31,8 @@ function Title(): ReactNode {
   const unsaved = useDocument(isUnsaved);
   return (
     <button className="document-title" title={path ?? "Settings of the pipeline"} onClick={() => select([])}>
-      <strong className="clip">{name || "Untitled pipeline"}</strong>
-      {path !== null && <span className="clip muted">{fileNameOf(path)}</span>}
+      <strong className="clip">{name || (path === null ? "Untitled pipeline" : fileNameOf(path))}</strong>
+      {name !== "" && path !== null && <span className="clip muted">{fileNameOf(path)}</span>}
       {unsaved && <span className="badge">Unsaved</span>}
     </button>
   );

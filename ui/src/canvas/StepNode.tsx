@@ -3,7 +3,7 @@ import { CircleAlert, CircleCheck, CircleDashed, CirclePlay, type LucideIcon, Tr
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { StepIcon } from "../catalogue/StepIcon";
-import { infoOf, isWriter, labelOf, sideOf, stepInfo } from "../catalogue/store";
+import { hasStockId, infoOf, isWriter, kindOfStep, labelOf, sideOf, stepInfo } from "../catalogue/store";
 import { asText } from "../document/json";
 import { ERRORS, findStep, MAIN, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
@@ -13,6 +13,7 @@ import { runStatus, useRun } from "../run/store";
 import { useStepper } from "../stepper/store";
 import { Count } from "./Count";
 import { explainState } from "./faults";
+import { gistOf } from "./gist";
 import { draftStatus, type Status, type Tone } from "./status";
 import { domIdOf, INPUT, useCanvas } from "./store";
 
@@ -68,6 +69,9 @@ const Card = memo(function Card({ id, step, selected }: { id: string; step: Step
   const { tone, words } = useRun(useShallow((state) => runStatus(state, id))) ?? ofDraft;
   const offPath = useStepper(({ journey }) => journey !== null && !journey.some((visit) => visit.step === id));
 
+  const kind = kindOfStep(step);
+  const title = asText(step.get("name")) || (hasStockId(step) ? gistOf(step) : id);
+
   const measureAgain = useUpdateNodeInternals();
   const portKey = ports.join("\n");
   const measuredFor = useRef(portKey);
@@ -88,11 +92,11 @@ const Card = memo(function Card({ id, step, selected }: { id: string; step: Step
     >
       <header>
         <StepIcon info={info} />
-        <span className="clip muted">{step.has("name") ? (info?.title ?? typeOf(step)) : id}</span>
+        <span className="step-kind muted">{kind}</span>
         <PinMark step={id} />
       </header>
-      <strong className="clip" title={labelOf(step)}>
-        {labelOf(step)}
+      <strong className={title ? "clip" : "clip faint"} title={title && title !== id ? `${title} (${id})` : id}>
+        {title || (tone === "error" ? "Not set up yet" : id)}
       </strong>
       <div className="port-row">
         {info?.family !== "source" && <Handle type="target" id={INPUT} position={Position.Left} />}

@@ -11,6 +11,7 @@ import { Count } from "./Count";
 import { rateAt } from "./rates";
 import { useCanvas, type WireEdge } from "./store";
 
+const LEVEL_PIXELS = 16;
 const ROUGHLY = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 });
 
 function Rate({ wire }: { wire: Wire }): ReactNode {
@@ -19,7 +20,8 @@ function Rate({ wire }: { wire: Wire }): ReactNode {
 }
 
 export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>): ReactNode {
-  const { id, selected, data } = props;
+  const { id, selected, data, sourceY, targetY } = props;
+  const slope = Math.abs(targetY - sourceY) < LEVEL_PIXELS ? "level" : targetY < sourceY ? "up" : "down";
   const [path, x, y] = getBezierPath(props);
   const isDropTarget = useCanvas((state) => state.dropWire === id);
   const onJourney = useStepper(({ journey }) => journey?.some(({ via }) => via.some((wire) => wireId(wire) === id)));
@@ -32,7 +34,12 @@ export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>): Reac
     <>
       <BaseEdge path={path} className={classes.join(" ")} interactionWidth={28} />
       <EdgeLabelRenderer>
-        <div className="wire-label" data-selected={selected} style={{ left: Math.round(x), top: Math.round(y) }}>
+        <div
+          className="wire-label"
+          data-selected={selected}
+          data-slope={slope}
+          style={{ left: Math.round(x), top: Math.round(y) }}
+        >
           {data && <Count id={data.wire.step} port={data.wire.port} className="wire-count" isTabStop={false} />}
           {data && <Rate wire={data.wire} />}
           {selected && (

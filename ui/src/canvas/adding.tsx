@@ -2,7 +2,7 @@ import type { StepInfo } from "../bridge/contract";
 import { StepIcon } from "../catalogue/StepIcon";
 import { isSource, isWriter, offeredSteps, stepInfo } from "../catalogue/store";
 import { addStepAt, appendStep, spliceStep } from "../document/actions";
-import { freePlace, type Point, withPositions } from "../document/layout";
+import { freePlace, NODE_SIZE, type Point, withPositions } from "../document/layout";
 import { unusedName } from "../document/json";
 import { keyOfNote, notesOf, withNote } from "../document/notes";
 import { findStep, MAIN, stepsOf, typeOf } from "../document/pipeline";
@@ -91,7 +91,10 @@ export async function addAtLooseEnd(at: Point, isFed: boolean, wireTo: (id: stri
   const fits = (info: StepInfo): boolean => (isFed ? !isSource(info.type) : !isWriter(info));
   const info = await chooseType(isFed ? "Add the next step" : "Add the step before", fits, at);
   if (!info) return;
-  bringIntoView(addStepAt(info, freePlace(useDocument.getState().pipeline, placeUnder(at)), wireTo));
+  // Its dot goes where the wire ends. Centred there, it would lie over the wire.
+  const { x, y } = placeUnder(at);
+  const place = { x: x + ((isFed ? 1 : -1) * NODE_SIZE.width) / 2, y };
+  bringIntoView(addStepAt(info, freePlace(useDocument.getState().pipeline, place), wireTo));
   focusCanvas();
 }
 

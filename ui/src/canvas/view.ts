@@ -72,6 +72,12 @@ export function bringIntoView(key: string | undefined, { ifHidden = false } = {}
   if (dx !== 0 || dy !== 0) void shown.setViewport({ x: Math.round(x + dx), y: Math.round(y + dy), zoom });
 }
 
+/** Gives what puts the view back where it is now. */
+export function rememberView(): () => void {
+  const [flow, viewport] = [shown, shown?.getViewport()];
+  return () => void (viewport && flow?.setViewport(viewport));
+}
+
 export function isInView(key: string): boolean {
   const [place, view] = [positionOf(useDocument.getState().pipeline, key), canvas()?.getBoundingClientRect()];
   if (!shown || !place || !view) return false;

@@ -1,7 +1,7 @@
 import { bridge } from "../bridge/bridge";
 import type { Catalogue, StepInfo } from "../bridge/contract";
 import { asText } from "../document/json";
-import { type Step, typeOf } from "../document/pipeline";
+import { idOf, type Step, typeOf } from "../document/pipeline";
 import type { Schema } from "../forms/schema";
 import { presetsOf } from "./presets";
 
@@ -41,5 +41,14 @@ export const sideOf = (type: string): string | undefined =>
 /** A writer passes its records on too, but steps are added after one only when the user says so. */
 export const isWriter = (info: StepInfo | undefined): boolean => info?.family === "writer";
 
-/** What a step is called on screen: its name, or else the title of its type. */
-export const labelOf = (step: Step): string => asText(step.get("name")) || (infoOf(step)?.title ?? typeOf(step));
+/** Whether the id is one that the designer made up from the type, and so tells a reader nothing. */
+export const hasStockId = (step: Step): boolean => idOf(step).replace(/_\d+$/, "") === typeOf(step);
+
+/** The title of a step's type, which for `compute_2` is "Compute 2". */
+export function kindOfStep(step: Step): string {
+  const number = hasStockId(step) ? idOf(step).slice(typeOf(step).length).replace("_", " ") : "";
+  return (infoOf(step)?.title ?? typeOf(step)) + number;
+}
+
+/** What a step is called in lists. */
+export const labelOf = (step: Step): string => asText(step.get("name")) || kindOfStep(step);

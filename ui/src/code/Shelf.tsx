@@ -13,6 +13,7 @@ import { type Box, boxInUse, insertCall, insertField } from "./insert";
 
 const MOST_LISTED = 200;
 const MOST_RECORDS = 50;
+const ALWAYS_IN_VIEW = 8;
 
 const useShelf = create<{ isOpen: boolean }>(() => ({ isOpen: true }));
 
@@ -96,7 +97,8 @@ export function Shelf({ step, hasFunctions }: { step: string; hasFunctions: bool
   const [tab, setTab] = useState("Fields");
   const [query, setQuery] = useState("");
   const [isAimless, setAimless] = useState(false);
-  const isLong = useKnownFields(step, "input").length > 12 || tab === "Functions";
+  const count = useKnownFields(step, "input").length;
+  const isLong = count > 12 || tab === "Functions";
   const list: ListProps = {
     step,
     matches: (text) => !isLong || text.toLowerCase().includes(query.toLowerCase()),
@@ -107,7 +109,12 @@ export function Shelf({ step, hasFunctions }: { step: string; hasFunctions: bool
     },
   };
   return (
-    <section className="shelf" aria-label="Fields and functions" data-tab={tab}>
+    <section
+      className="shelf"
+      aria-label="Fields and functions"
+      data-tab={tab}
+      data-long={isOpen && (isLong || count > ALWAYS_IN_VIEW)}
+    >
       <header className="row">
         <div className="row grow" role="tablist">
           {(hasFunctions ? ["Fields", "Functions"] : ["Fields"]).map((name) => (

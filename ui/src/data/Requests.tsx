@@ -23,11 +23,18 @@ export function RequestView({ request }: { request: Request }): ReactNode {
   );
 }
 
-const withoutOrigin = (url: string): string => url.replace(/^\w+:\/\/[^/]+(?=\/)/, "");
+export const withoutOrigin = (url: string): string => url.replace(/^\w+:\/\/[^/]+(?=\/)/, "");
 
-export function RequestLine({ request, ...button }: { request: Request } & ComponentProps<"button">): ReactNode {
+interface RequestLineProps extends ComponentProps<"button"> {
+  request: Request;
+  /** Its place in the list, from 0, which tells apart requests to one URL. */
+  place: number;
+}
+
+export function RequestLine({ request, place, ...button }: RequestLineProps): ReactNode {
   return (
     <button className="list-row" {...button}>
+      <span className="ordinal">{place + 1}</span>
       <span className="method">{request.method}</span>
       <span className="clip">{withoutOrigin(request.url)}</span>
     </button>
@@ -57,6 +64,7 @@ export function Requests({ requests }: { requests: Request[] }): ReactNode {
                   <RequestLine
                     key={index}
                     request={requests[index]}
+                    place={index}
                     aria-current={index === chosen}
                     style={{ position: "absolute", top: start }}
                     onClick={() => setWanted(index)}

@@ -69,6 +69,7 @@ function RequestList({ step, of, count }: NotesProps): ReactNode {
                 <RequestLine
                   key={index}
                   request={note.request}
+                  place={rows[0] + index}
                   aria-current={rows[0] + index === chosen}
                   onClick={() => setWanted(index)}
                 />

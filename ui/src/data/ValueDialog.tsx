@@ -77,7 +77,7 @@ export function ValueDialog({ onClose, ...cell }: CellAt & { onClose: () => void
         <button className="button" onClick={() => void copyValue(cell).then(setCopied)}>
           {copied ? "Copied" : "Copy"}
         </button>
-        <button className="button primary" onClick={({ currentTarget }) => currentTarget.closest("dialog")?.close()}>
+        <button className="button" onClick={({ currentTarget }) => currentTarget.closest("dialog")?.close()}>
           Close
         </button>
       </footer>

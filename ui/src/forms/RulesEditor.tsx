@@ -155,7 +155,9 @@ export function RulesEditor({ path }: EditorProps): ReactNode {
   const fired = useStepNotes(step, "rule", { record, most: rules.length });
   const changes = new Map(fired.flatMap((note) => (note.kind === "rule" ? [[note.name, note.changes] as const] : [])));
   const add = (): void => {
-    const name = unusedName("rule", (taken) => rules.some((rule) => asObject(rule).get("name") === taken));
+    const name = unusedName(`Rule ${rules.length + 1}`, (taken) =>
+      rules.some((rule) => asObject(rule).get("name") === taken),
+    );
     setting.set([...rules, objectOf({ name, when: "", then: [blankAction("reject")] })]);
     focusSetting([...path, rules.length, "when"]);
   };

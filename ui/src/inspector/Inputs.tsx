@@ -1,10 +1,11 @@
 import { ArrowUp, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { StepLink } from "../catalogue/StepLink";
+import { labelOf } from "../catalogue/store";
 import { connect, graph, remove } from "../document/actions";
-import { MAIN } from "../document/pipeline";
+import { findStep, MAIN } from "../document/pipeline";
 import { edit, useDocument } from "../document/store";
-import { referenceTo, wireId } from "../document/wiring";
+import { referenceTo, type Wire, wireId } from "../document/wiring";
 import { usePossibleInputs } from "../preview/outlets";
 import { IconButton, Select } from "../widgets/controls";
 
@@ -18,6 +19,10 @@ export function Inputs({ id }: { id: string }): ReactNode {
   const add = (reference: string): void => {
     const wire = candidates.find((candidate) => referenceTo(candidate) === reference);
     if (wire) connect(wire);
+  };
+  const optionOf = (wire: Wire): [string, string] => {
+    const step = findStep(pipeline, wire.step);
+    return [referenceTo(wire), step ? `${labelOf(step)} (${referenceTo(wire)})` : referenceTo(wire)];
   };
   return (
     <div className="field" role="group" aria-label="Reads from" data-setting="from">
@@ -46,7 +51,7 @@ export function Inputs({ id }: { id: string }): ReactNode {
         <Select
           label="Add an input"
           value=""
-          options={[["", "Add an input"], ...candidates.map(referenceTo).map((name) => [name, name] as const)]}
+          options={[["", "Add an input"], ...candidates.map(optionOf)]}
           onChange={add}
         />
       )}

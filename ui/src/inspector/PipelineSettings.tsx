@@ -4,7 +4,7 @@ import { ConnectionsPanel } from "../connections/ConnectionsPanel";
 import { EnvironmentsPanel } from "../connections/EnvironmentsPanel";
 import { ParamsPanel } from "../connections/ParamsPanel";
 import { SecretsPanel } from "../connections/SecretsPanel";
-import { useDocument } from "../document/store";
+import { fileNameOf, useDocument } from "../document/store";
 import { TextEditor } from "../forms/scalars";
 import { SchemaForm } from "../forms/SchemaForm";
 import { problemsAt, useProblems } from "../problems/problems";
@@ -24,6 +24,7 @@ const PANELS: Record<PipelineTab, ComponentType> = {
 
 export function PipelineSettings(): ReactNode {
   const pipeline = useDocument((state) => state.pipeline);
+  const path = useDocument((state) => state.path);
   const current = usePipelineTab();
   const problems = useProblems();
   const withControls = [...SECTIONS, ...pipeline.keys()].filter((key) => !OTHER_KEYS.includes(key));
@@ -36,7 +37,7 @@ export function PipelineSettings(): ReactNode {
         </span>
         <TextEditor
           path={["name"]}
-          schema={{ default: "Untitled pipeline" }}
+          schema={{ default: path === null ? "Untitled pipeline" : fileNameOf(path) }}
           label="Name of pipeline"
           required={false}
         />

@@ -12,13 +12,16 @@ export interface KnownField {
   sample?: Cell;
 }
 
-/** The fields that the check worked out, and those only the sample shows, as after a script. */
+/** The paths of the records and lists that a field lies in. */
+const holdersOf = (path: string): string[] => [...path.matchAll(/[.[]/g)].map(({ index }) => path.slice(0, index));
+
+/** The fields that the check worked out and those only the sample shows, as after a script, in the order of the grid. */
 function mergeFields(checked: FieldInfo[] = [], sampled: Reply | null | undefined): KnownField[] {
   const known = new Map<string, KnownField>(checked.map(({ path, kind }) => [path, { path, kind }]));
-  for (const [path, kind, sample] of sampled?.kind === "fields" ? sampled.fields : []) {
-    known.set(path, { path, kind, sample });
-  }
-  return [...known.values()];
+  const seen = sampled?.kind === "fields" ? sampled.fields : [];
+  for (const [path, kind, sample] of seen) known.set(path, { path, kind, sample });
+  const order = new Set([...seen.flatMap(([path]) => [...holdersOf(path), path]), ...known.keys()]);
+  return [...order].flatMap((path) => known.get(path) ?? []);
 }
 
 /** It has sample values for what reaches the selected step, and for what `useKnownFields` is watching. */
@@ -44,9 +47,7 @@ export const useSideFields = (id: string | null): KnownField[] => useKnownFields
 
 /** The fields that hold no other known field. */
 export function leavesOf(known: KnownField[]): KnownField[] {
-  const holders = new Set(
-    known.flatMap(({ path }) => [...path.matchAll(/[.[]/g)].map(({ index }) => path.slice(0, index))),
-  );
+  const holders = new Set(known.flatMap(({ path }) => holdersOf(path)));
   return known.filter(({ path, kind }) => !holders.has(path) || !["record", "any"].includes(kind));
 }
 

@@ -108,7 +108,7 @@ export function ComparisonDialog({ close }: { close: () => void }): ReactNode {
       </div>
       <footer>
         <span className="help grow">Nothing is written or sent.</span>
-        <button className="button primary" autoFocus onClick={close}>
+        <button className="button" autoFocus onClick={close}>
           {isBusy ? "Cancel" : "Close"}
         </button>
       </footer>

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { KeptExchange, Traffic } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
-import { RequestView } from "../data/Requests";
+import { RequestView, withoutOrigin } from "../data/Requests";
 import { counted, formatCount } from "../widgets/words";
 import { duration } from "./counts";
 import { PAGE_SIZE, PagedList } from "./PagedList";
@@ -46,10 +46,11 @@ export function Exchanges({ traffic: { total, first } }: { traffic: Traffic }): 
       hasMore={skip + PAGE_SIZE < first.length}
       extent={first.length < total ? `the first ${formatCount(first.length)}` : formatCount(total)}
       onTurn={setSkip}
-      row={(exchange) => (
+      row={(exchange, place) => (
         <>
+          <span className="ordinal">{place + 1}</span>
           <span className="method mono">{exchange.request.method}</span>
-          <span className="clip grow mono">{exchange.request.url.replace(/^\w+:\/\/[^/]+(?=\/)/, "")}</span>
+          <span className="clip grow mono">{withoutOrigin(exchange.request.url)}</span>
           <Status exchange={exchange} />
         </>
       )}

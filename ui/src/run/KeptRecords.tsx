@@ -3,7 +3,9 @@ import { type ReactNode, useState } from "react";
 import type { RunSummary, Trouble } from "../bridge/contract";
 import { useAnswer } from "../bridge/useAnswer";
 import { StepLink } from "../catalogue/StepLink";
+import { CellView } from "../data/CellView";
 import { SHOWN_TEXT } from "../data/Requests";
+import { flatten } from "../preview/cells";
 import { follow } from "../stepper/store";
 import { fieldsOfJson } from "../sync/compared";
 import { Comparison } from "../sync/Comparison";
@@ -12,11 +14,35 @@ import { capitalised, clipped, formatCount, humanised, sentence } from "../widge
 import { PAGE_SIZE, PagedList } from "./PagedList";
 import { withButtonNames } from "./recovery";
 
+const MOST_TABLED_FIELDS = 500;
+
 const toneOf = ({ outcome }: Trouble): "error" | "warning" => (outcome === "failed" ? "error" : "warning");
 
 /** The reason without the request that it starts with, which would fill the row. */
 const gistOf = ({ reason }: Trouble): string =>
   capitalised(reason.replace(/^[A-Z]+ https?:\S+ (was answered with )?/, "").replaceAll("`", ""));
+
+/** A record's fields, or its text if it was cut short or never was one. */
+function Kept({ text }: { text: string }): ReactNode {
+  const fields = flatten(fieldsOfJson(text));
+  if (fields.length === 0 || fields.length > MOST_TABLED_FIELDS) {
+    return <pre className="excerpt">{clipped(text, SHOWN_TEXT)}</pre>;
+  }
+  return (
+    <table className="changes">
+      <tbody>
+        {fields.map(([path, cell], index) => (
+          <tr key={index} data-change="same">
+            <th className="tight">{clipped(path, 32)}</th>
+            <td>
+              <CellView cell={cell} length={SHOWN_TEXT} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
 
 function Detail({ kept, run }: { kept: Trouble; run: RunSummary | undefined }): ReactNode {
   const { step, source, record_id: id, reason, resolution, record, request, response } = kept;
@@ -39,12 +65,12 @@ function Detail({ kept, run }: { kept: Trouble; run: RunSummary | undefined }): 
         </Notice>
       )}
       {kept.outcome === "conflict" && <Comparison row={fieldsOfJson(record)} />}
-      {Object.entries({ Record: record, Request: request, Response: response }).map(
+      {Object.entries({ Request: request, Response: response, Record: record }).map(
         ([title, text]) =>
           text && (
             <section key={title} aria-label={title}>
               <h3>{title}</h3>
-              <pre className="excerpt">{clipped(text, SHOWN_TEXT)}</pre>
+              {title === "Record" ? <Kept text={text} /> : <pre className="excerpt">{clipped(text, SHOWN_TEXT)}</pre>}
             </section>
           ),
       )}

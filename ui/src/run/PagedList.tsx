@@ -13,7 +13,7 @@ interface PagedListProps<T> {
   /** Ends the words "1–50 of". */
   extent: string;
   onTurn: (skip: number) => void;
-  row: (item: T) => ReactNode;
+  row: (item: T, place: number) => ReactNode;
   detail: (item: T) => ReactNode;
 }
 
@@ -44,7 +44,7 @@ export function PagedList<T>({ page, skip, hasMore, extent, onTurn, row, detail 
               onClick={() => setWanted(skip + index)}
               onKeyDown={moveFocus}
             >
-              {row(one)}
+              {row(one, skip + index)}
             </button>
           ))}
         </div>

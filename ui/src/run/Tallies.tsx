@@ -10,7 +10,7 @@ export function Tallies({ tallies }: Pick<StepCounts, "tallies">): ReactNode {
     <span className="row wrap tallies">
       {entries.map(([name, count]) => (
         <span key={name} className="badge">
-          {name.replaceAll("_", " ")} <strong>{formatCount(count)}</strong>
+          {name.replaceAll("_", " ")}: <strong>{formatCount(count)}</strong>
         </span>
       ))}
     </span>

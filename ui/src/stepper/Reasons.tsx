@@ -1,3 +1,4 @@
+import { Scale } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Reckoning } from "../bridge/contract";
 import { CellView } from "../data/CellView";
@@ -27,7 +28,7 @@ function Rule({ name, when, changes }: { name: string; when?: Reckoning; changes
   return (
     <div className="rule-firing">
       <p>
-        <span className="badge">Rule</span> <strong>{name}</strong>{" "}
+        <Scale aria-label="Rule" /> <strong>{name}</strong>{" "}
         <span className="muted">
           <Prose text={changes?.join("; ") ?? ""} />
         </span>
