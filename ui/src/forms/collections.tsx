@@ -8,7 +8,11 @@ import { useSetting } from "./scope";
 
 /** Puts the cursor in the control of a row that the coming render adds. */
 export function focusSetting(path: Path, control = ":is(input, select, .cm-content):not(.name-input *)"): void {
+  const before = document.activeElement;
   requestAnimationFrame(() => {
+    // On a busy computer the frame can come after the user has gone on to another box.
+    const now = document.activeElement;
+    if (before !== document.body && now !== before && now?.matches(".inspector :is(input, .cm-content)")) return;
     const row = document.querySelector(`[data-setting="${CSS.escape(path.join("/"))}"]`);
     row?.querySelector<HTMLElement>(control)?.focus();
   });
