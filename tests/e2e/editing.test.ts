@@ -91,6 +91,7 @@ test("values of different kinds look different, and markup is only text", async 
 
 test("typed records, a parameter and a merge are all made in forms", async () => {
   const designer = await launch({ pipeline: { steps: [{ id: "a", type: "inline", records: [{ n: 1 }] }] } });
+  await designer.press("Parameters");
   await designer.type("Add a parameter", "factor", Key.ENTER);
   await designer.type("factor", "10");
 

@@ -213,11 +213,11 @@ export function TemplateEditor(props: EditorProps): ReactNode {
   if (key !== "body" || (request !== "upsert" && request !== "delete")) return <ExpressionEditor {...props} />;
   return (
     <>
-      <ExpressionEditor {...props} />
-      <WhatIsSent path={[request]} />
       <button className="add-button" onClick={() => setOpen(true)}>
         <WandSparkles /> Write it from the fields
       </button>
+      <ExpressionEditor {...props} />
+      <WhatIsSent path={[request]} />
       {isOpen && <BodyDialog path={[request]} onClose={() => setOpen(false)} />}
     </>
   );
