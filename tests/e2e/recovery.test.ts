@@ -70,7 +70,8 @@ test("a killed run is resumed in the next window, and its record in doubt is res
   let answers = false;
   const endpoint = await startEndpoint(({ url }) => (answers || url !== "/3" ? 200 : undefined));
   const killed = await launch(posting(5, endpoint.url));
-  await killed.run("Run under way");
+  await killed.click(".toolbar .run.primary");
+  await killed.press("Run now");
   await killed.sees('[data-step="send"] [data-outcome="sent"]', "2");
   const sent = [];
   await expect.poll(() => sent.push(...urls(endpoint))).toBe(3);

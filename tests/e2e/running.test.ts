@@ -21,7 +21,8 @@ const sending = (count, url) => ({
 test("counts are live, and Cancel ends a run that is waiting for an answer", async () => {
   const endpoint = await startEndpoint((_, number) => (number <= 3 ? 200 : undefined));
   const designer = await launch(sending(500, endpoint.url));
-  await designer.run("Run under way");
+  await designer.click(".toolbar .run.primary");
+  await designer.press("Run now");
   await expect.poll(() => designer.texts(`${node("send")} .port-count`)).toEqual(["3"]);
   await designer.press("Cancel");
   await designer.sees(".run-result", "Run cancelled");
