@@ -12,10 +12,10 @@ mod keychain;
 mod loose_ui;
 mod menu;
 mod pipeline;
-mod samples;
-mod running;
-mod shares;
 mod recorded;
+mod running;
+mod samples;
+mod shares;
 mod shell;
 mod translate;
 

@@ -14,6 +14,7 @@ use crate::database::{Database, params};
 use crate::store::Home;
 use crate::{Journal, Store};
 
+#[derive(Clone)]
 pub struct RotatedToken {
     store: Store,
     name: String,
@@ -21,8 +22,8 @@ pub struct RotatedToken {
 }
 
 /// Keeps every other process from refreshing the token, until it is dropped.
-pub struct HeldToken<'t> {
-    token: &'t RotatedToken,
+pub struct HeldToken {
+    token: RotatedToken,
     /// On a server, this connection holds the lock.
     database: Database,
     _file: Option<File>,
@@ -49,7 +50,7 @@ impl Journal {
 
 impl RotatedToken {
     /// Waits until no other process is refreshing this token.
-    pub fn hold(&self) -> Result<HeldToken<'_>, Fault> {
+    pub fn hold(self) -> Result<HeldToken, Fault> {
         let mut database = Database::create(&self.store, true)?;
         let _file = match &self.store.home {
             Home::Folder(folder) => Some(folder.lock(&format!("{}.lock", self.name))?),
@@ -76,7 +77,7 @@ impl RotatedToken {
     }
 }
 
-impl HeldToken<'_> {
+impl HeldToken {
     pub fn read(&mut self) -> Result<Option<SecretString>, Fault> {
         let row = self.database.row("SELECT sealed FROM tokens WHERE name = $1", params![&self.token.name])?;
         Ok(row.and_then(|(sealed,)| self.token.unsealed(sealed)))

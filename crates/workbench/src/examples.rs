@@ -70,7 +70,8 @@ impl BuiltInExample {
         for (file, text) in example.data.iter().copied().chain([(file_name.as_str(), example.pipeline)]) {
             let path = folder.join(file);
             if !path.exists() {
-                let written = fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, text));
+                let written =
+                    fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, text));
                 written.map_err(|cause| FileError::Write { path, cause })?;
             }
         }

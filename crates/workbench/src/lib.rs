@@ -4,10 +4,10 @@ mod bodies;
 mod catalogue;
 mod compare;
 mod databases;
-mod details;
-mod dry_pass;
 mod deadline;
 mod desk;
+mod details;
+mod dry_pass;
 pub mod editing;
 mod examples;
 mod export;
@@ -40,7 +40,6 @@ pub use examples::BuiltInExample;
 pub use export::{Export, ExportOptions, ExportedFile, NeededParam, NotExported, Platform};
 pub use files::{ExportTarget, FileError, PipelineFile, Translated, Untranslatable, path_setting};
 pub use pipewright_connect::http::{SandboxLog, Traffic};
-pub use pipewright_engine::{PortRef, WRITTEN_SECRET};
 pub use pipewright_engine::{Allowance, Shard, Unattended};
 pub use pipewright_engine::{
     Cancel, CheckReport, Draft, Environment, Failure, Family, InDoubt, Limits, Note, NoteAt, Outline, Preview,
@@ -48,10 +47,11 @@ pub use pipewright_engine::{
     StepCounts, StepPreview, Trouble,
 };
 pub use pipewright_engine::{Change, Dependence, FollowOptions, Trail, Visit, WriteKind};
+pub use pipewright_engine::{PortRef, WRITTEN_SECRET};
 pub use pipewright_interop::NamedText;
 pub use pipewright_record::{Cell, Fault, Setting, Severity};
-pub use pipewright_state::{History, RunSummary};
 pub use pipewright_state::{DatasetSummary, ShareListing, ShareQuery};
+pub use pipewright_state::{History, RunSummary};
 pub use recorded::{Difference, DifferenceKind, FieldDifference};
 pub use reuse::{Origins, Pinned};
 pub use runs::Listener;

@@ -1,10 +1,10 @@
 //! The runner as a shell script meets it: streams, exit codes, signals and paths.
 
+mod confidence;
+mod earlier;
 #[path = "../../../workbench/tests/workbench/endpoint.rs"]
 mod endpoint;
 mod excess;
-mod confidence;
-mod earlier;
 mod exports;
 mod faults;
 mod history;

@@ -5,6 +5,7 @@ mod auth;
 mod client;
 mod connection;
 mod courier;
+mod lane;
 mod message;
 mod oauth;
 pub mod operations;

@@ -162,8 +162,9 @@ impl Tokens {
         let mut form = self.form.expose_secret().to_string();
         let mut kept = None;
         if let Some((stored, given)) = &self.refresh {
-            let rotated = tokio::task::block_in_place(|| kept.insert(stored.hold()?).read());
-            let rotated = rotated.map_err(|fault| failed(&fault, false))?;
+            let stored = stored.clone();
+            let held = tokio::task::spawn_blocking(|| stored.hold()).await.map_err(|error| failed(&error, false))?;
+            let rotated = held.and_then(|held| kept.insert(held).read()).map_err(|fault| failed(&fault, false))?;
             let token = rotated.as_ref().unwrap_or(given).expose_secret();
             self.secrets.hide(token);
             form = format!("{form}&refresh_token={}", encoded(token));

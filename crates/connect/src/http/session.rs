@@ -7,17 +7,17 @@ use pipewright_record::Fault;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, ClientBuilder, Proxy};
 use secrecy::ExposeSecret;
-use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::runtime::Handle;
 use url::{Host, Url};
 
 use super::auth::Credentials;
 use super::connection::Target;
+use super::lane::Lane;
 use super::message::root_cause;
 use super::pace::HALT_INTERVAL;
 use super::{Client, Courier, HttpConnection, sandbox};
 
-/// A lane is a thread with its own runtime and its own sockets. Two keep up with any API. As threads of one runtime,
-/// they spent more time on fetching each other's memory than on requests.
+/// Two keep up with any API. Each has its own sockets, so that neither fetches the other's memory.
 const MOST_LANES: usize = 2;
 
 /// Dropping it abandons the requests in flight, so a task on its runtime holds the client and never the session.
@@ -25,12 +25,12 @@ pub struct Session {
     pub client: Arc<Client>,
     /// That of the first lane.
     pub handle: Handle,
-    lanes: Vec<Runtime>,
+    lanes: Vec<Lane>,
 }
 
 impl Session {
     pub fn courier(&self, concurrency: usize) -> Courier {
-        Courier::new(self.lanes.iter().map(|lane| lane.handle().clone()).collect(), concurrency)
+        Courier::new(self.lanes.iter().map(|lane| lane.handle.clone()).collect(), concurrency)
     }
 
     /// Blocks until the work is done, or abandons it once `is_halted` says so.
@@ -44,13 +44,6 @@ impl Session {
             }
             None
         })
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        // Waiting would hang on a name lookup that cannot be interrupted.
-        self.lanes.drain(..).for_each(Runtime::shutdown_background);
     }
 }
 
@@ -68,11 +61,9 @@ impl HttpConnection {
         };
         let credentials = self.credentials.as_ref().filter(|_| !self.is_replayed());
         let signer = credentials.map(|it| it.signer(&self.secrets, run)).transpose()?;
-        let lane =
-            |_| Builder::new_multi_thread().worker_threads(1).thread_name("pipewright-http").enable_all().build();
-        let lanes = (0..run.threads().min(MOST_LANES)).map(lane).collect::<Result<Vec<_>, _>>();
+        let lanes = (0..run.threads().min(MOST_LANES)).map(|_| Lane::start()).collect::<Result<Vec<_>, _>>();
         let lanes = lanes.map_err(|error| unusable(&error))?;
-        let handle = lanes[0].handle().clone();
+        let handle = lanes[0].handle.clone();
         let _entered = handle.enter();
         let base = match &self.target {
             Target::Url(url) => url.clone(),
@@ -81,8 +72,8 @@ impl HttpConnection {
                 sandbox::serve(log.clone(), self.secrets.clone()).map_err(|error| unusable(&error))?
             }
         };
-        let pool = |lane: &Runtime| {
-            Ok((lane.handle().id(), self.pool_builder(&base, run)?.build().map_err(|error| unusable(&error))?))
+        let pool = |lane: &Lane| {
+            Ok((lane.handle.id(), self.pool_builder(&base, run)?.build().map_err(|error| unusable(&error))?))
         };
         let pools = lanes.iter().map(pool).collect::<Result<_, Fault>>()?;
         let client = Client::new(pools, base, signer, self.manners).through(self.recorder());

@@ -16,8 +16,11 @@ const FROM_TO: &[Parameter] = &[moment("from"), moment("to")];
 const NANOSECOND_PLACES: u32 = 9;
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("today", &[], Kind::Date, |_| Ok(Value::Date(Offset::UTC.to_datetime(clock::now()).date())))
-        .help("Today's date in UTC.", r#"today() > "2020-01-01""#, "true"),
+    Function::new("today", &[], Kind::Date, |_| Ok(Value::Date(Offset::UTC.to_datetime(clock::now()).date()))).help(
+        "Today's date in UTC.",
+        r#"today() > "2020-01-01""#,
+        "true",
+    ),
     Function::new("now", &[], Kind::Datetime, |_| Ok(at_offset(clock::now(), Offset::UTC))).help(
         "This moment in UTC.",
         r#"now() > "2020-01-01""#,

@@ -50,8 +50,10 @@ pub struct RequestSettings {
     pub sql_dialect: Option<SqlDialect>,
 }
 
+const USUAL_CONTENT_TYPE: &str = "application/json";
+
 fn usual_content_type() -> String {
-    "application/json".into()
+    USUAL_CONTENT_TYPE.into()
 }
 
 pub struct RequestTemplate {
@@ -87,7 +89,11 @@ impl RequestSettings {
         let fields_outside_body = reader.fields.len();
 
         let body = self.check_body(&method, at, &mut reader);
-        let content_type = HeaderValue::try_from(&self.content_type).ok();
+        // A static value has no count of its copies, for which the threads that send requests would contend.
+        let content_type = match &*self.content_type {
+            USUAL_CONTENT_TYPE => Some(HeaderValue::from_static(USUAL_CONTENT_TYPE)),
+            other => HeaderValue::try_from(other).ok(),
+        };
         if content_type.is_none() {
             reader
                 .checker

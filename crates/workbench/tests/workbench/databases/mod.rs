@@ -3,8 +3,8 @@
 mod connections;
 mod lookups;
 mod reading;
-mod reuse;
 mod retries;
+mod reuse;
 mod server;
 mod state;
 mod values;
