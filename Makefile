@@ -5,7 +5,7 @@ BINARIES ?=
 BUILT = $(abspath $(or $(BINARIES),target/release))
 DEPLOYMENT_TEST = cd tests/deployment && PIPEWRIGHT_BINARIES=$(BUILT) $(CURDIR)/target/cluster/venv/bin/python -m unittest
 
-.PHONY: run runner designer package test-package test-manifests test-cluster test e2e lint generate bench bench-designer setup ui
+.PHONY: run runner programs package test-package test-manifests test-cluster test e2e lint generate bench bench-designer setup ui
 
 run: ui
 	cargo run --release --locked -p pipewright-desktop
@@ -13,10 +13,11 @@ run: ui
 runner:
 	cargo build --release --locked -p pipewright
 
-designer: ui
-	cargo build --release --locked -p pipewright-desktop
+# In one build, as two would compile most libraries twice.
+programs: ui
+	cargo build --release --locked --workspace --bins
 
-package: $(if $(BINARIES),,runner designer)
+package: $(if $(BINARIES),,programs)
 	scripts/setup.sh package
 	rm -rf target/package
 	packaging/package.sh $(BUILT) target/package
@@ -58,7 +59,7 @@ lint: ui
 generate: ui
 	UPDATE=1 cargo test --workspace --test workbench generated
 
-bench: runner
+bench: programs
 	scripts/setup.sh bench
 	target/bench/venv/bin/python benches/run.py $(WORKLOADS)
 	target/bench/venv/bin/python benches/api.py $(WORKLOADS)
@@ -69,9 +70,8 @@ bench: runner
 	$(MAKE) bench-designer
 
 ifeq ($(shell uname),Linux)
-bench-designer: ui
+bench-designer: programs
 	scripts/setup.sh e2e
-	cargo build --release --locked -p pipewright-desktop
 	PIPEWRIGHT_BINARIES=$(CURDIR)/target/release xvfb-run -a -s '-screen 0 1280x800x24' npx vitest run --root benches/designer
 else
 bench-designer:

@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
 
 const CITIES = ["Oslo", "Tromsø", "Łódź", "Porto", "Leeds", "Graz", "Turku"];
 const STATUSES = ["paid", "open", "paid", "cancelled", "shipped"];
@@ -20,6 +20,8 @@ export function writeOrders(path, bytes) {
   for (let first = 1; written < bytes; first += BLOCK_RECORDS) {
     written += writeSync(file, times(BLOCK_RECORDS, (place) => orderLine(first + place)).join(""));
   }
+  // Or the system would still be writing it out while the window is timed.
+  fsyncSync(file);
   closeSync(file);
 }
 

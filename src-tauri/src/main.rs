@@ -11,6 +11,7 @@ mod files;
 mod keychain;
 mod loose_ui;
 mod menu;
+mod painting;
 mod pipeline;
 mod recorded;
 mod running;
@@ -25,6 +26,7 @@ use tauri::{Emitter, Manager};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> tauri::Result<()> {
+    painting::suit_the_machine();
     let mut context = tauri::generate_context!();
     loose_ui::use_if_named(&mut context);
     tauri::Builder::default()

@@ -1,4 +1,4 @@
-import { Background, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
+import { Background, Panel, ReactFlow, useReactFlow, useViewportStore } from "@xyflow/react";
 import { MousePointerClick } from "lucide-react";
 import { memo, type MouseEvent, type ReactNode, useEffect, useLayoutEffect, useState } from "react";
 import { keysOf } from "../document/layout";
@@ -21,6 +21,7 @@ import { isValidConnection, onConnect, onConnectEnd } from "./wires";
 const NODE_TYPES = { step: StepNode, note: NoteNode };
 const EDGE_TYPES = { wire: WireLine };
 const GRID: [number, number] = [12, 12];
+const FAR_ZOOM = 0.4;
 
 const onMoveEnd = (_: unknown, viewport: Parameters<typeof snapToPixels>[0]): void => snapToPixels(viewport);
 
@@ -47,10 +48,13 @@ const Furniture = memo(function Furniture(): ReactNode {
 function Graph(): ReactNode {
   const nodes = useNodes((state) => state.nodes);
   const edges = useCanvas((state) => state.edges);
+  const isFar = useViewportStore(({ transform: [, , zoom] }) => zoom < FAR_ZOOM);
   // Fitting an empty canvas would wait for the first step, and pull it from under the pointer.
   const [openedWithSteps] = useState(nodes.length > 0);
   return (
     <ReactFlow
+      data-far={isFar}
+      data-dragging={nodes.some(({ dragging }) => dragging)}
       nodes={nodes}
       edges={edges}
       nodeTypes={NODE_TYPES}
