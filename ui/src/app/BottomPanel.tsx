@@ -7,7 +7,7 @@ import {
   Play,
   Table2,
 } from "lucide-react";
-import type { ComponentType, ReactNode } from "react";
+import { type ComponentType, type ReactNode, useMemo } from "react";
 import { StepData } from "../data/StepData";
 import { usePreview } from "../preview/store";
 import { ProblemList } from "../problems/ProblemList";
@@ -33,6 +33,8 @@ export function BottomPanel(): ReactNode {
   const refreshing = usePreview((state) => state.refreshing);
   const problems = useProblems();
   const { Body } = TABS[current];
+  // The same element each time, so that the start of a refresh does not draw the grid again.
+  const body = useMemo(() => <Body />, [Body]);
   return (
     <section className="bottom-panel" aria-label="Data" aria-busy={refreshing}>
       <div className="tabs" role="tablist">
@@ -53,7 +55,7 @@ export function BottomPanel(): ReactNode {
         {refreshing && <span className="refreshing muted trailing">Refreshing…</span>}
         <OriginsStatus />
       </div>
-      <Body />
+      {body}
     </section>
   );
 }

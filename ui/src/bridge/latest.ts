@@ -1,6 +1,6 @@
 /**
  * Returns a function that asks one question at a time: each call aborts the one before, and only the newest
- * call's answer or error is ever delivered.
+ * call's answer or error is ever delivered. Without a delay it asks before the window is next painted.
  */
 export function latestOnly<T>(
   onAnswer: (answer: T) => void,
@@ -15,11 +15,14 @@ export function latestOnly<T>(
     if (!ask) return;
     current = new AbortController();
     const { signal } = current;
-    timer = setTimeout(() => {
+    const start = (): void => {
+      if (signal.aborted) return;
       ask(signal).then(
         (answer) => signal.aborted || onAnswer(answer),
         (error: unknown) => signal.aborted || onError(error),
       );
-    }, delayMs);
+    };
+    if (delayMs > 0) timer = setTimeout(start, delayMs);
+    else queueMicrotask(start);
   };
 }

@@ -21,7 +21,7 @@ import { isValidConnection, onConnect, onConnectEnd } from "./wires";
 const NODE_TYPES = { step: StepNode, note: NoteNode };
 const EDGE_TYPES = { wire: WireLine };
 const GRID: [number, number] = [12, 12];
-const FAR_ZOOM = 0.4;
+const FAR_ZOOM = 0.3;
 
 const onMoveEnd = (_: unknown, viewport: Parameters<typeof snapToPixels>[0]): void => snapToPixels(viewport);
 

@@ -8,7 +8,7 @@ import { portsAt } from "./ports";
 import { keepUnchanged } from "./unchanged";
 
 export const SAMPLE_SIZES = [50, 200, 500, 1000, 2000];
-/** Enough to make one preview of edits that come together. A preview that is overtaken is cancelled. */
+/** For questions beside the preview: enough to make one of edits that come together. */
 export const DEBOUNCE_MS = 8;
 
 interface PreviewState {
@@ -101,7 +101,8 @@ function show([serial, keys, refreshed]: [number, string[], Refreshed]): void {
   void askWhatIsMissing();
 }
 
-const ask = latestOnly(show, (error) => usePreview.setState({ ...NOTHING, error: messageOf(error) }), DEBOUNCE_MS);
+// At once, so that the engine works while the edit is painted. A preview that is overtaken is cancelled.
+const ask = latestOnly(show, (error) => usePreview.setState({ ...NOTHING, error: messageOf(error) }), 0);
 
 export function refreshPreview(): void {
   if (stepsOf(useDocument.getState().pipeline).length === 0) {
