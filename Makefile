@@ -61,13 +61,8 @@ generate: ui
 
 bench: programs
 	scripts/setup.sh bench
-	target/bench/venv/bin/python benches/run.py $(WORKLOADS)
-	target/bench/venv/bin/python benches/api.py $(WORKLOADS)
-	target/bench/venv/bin/python benches/share.py
-	target/bench/venv/bin/python benches/shards.py
 	scripts/setup.sh databases
-	target/bench/venv/bin/python benches/databases.py $(WORKLOADS)
-	$(MAKE) bench-designer
+	target/bench/venv/bin/python benches/all.py $(WORKLOADS)
 
 ifeq ($(shell uname),Linux)
 bench-designer: programs

@@ -1,6 +1,7 @@
 """Tells whether two outputs hold the same records, reading one of each at a time."""
 
 import csv
+import filecmp
 import json
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
@@ -29,6 +30,8 @@ def agree(ours: object, theirs: object) -> bool:
 
 
 def first_difference(ours: Path, theirs: Path) -> str | None:
+    if ours.stat().st_size and filecmp.cmp(ours, theirs, shallow=False):
+        return None
     number = 0
     for number, (own, other) in enumerate(zip_longest(records(ours), records(theirs)), 1):
         if not agree(own, other):

@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import signal
-import socket
 import statistics
 import subprocess
 import sys
@@ -20,7 +19,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from run import RUNNER, Timing, make_data, measure, print_rows
+from goals import HEADER, print_rows
+from loopback import free_port
+from timing import IN_MEMORY, RUNNER, Timing, make_data, measure, tenfold
 
 WORKLOADS = ("lookup", "read_sql", "write_sql", "database_memory")
 NOBODY = 65_534
@@ -41,10 +42,7 @@ def program(name: str) -> str:
 def server() -> Iterator[str]:
     """Gives its URL. It does not wait for the disk, which would hide the clients' part of the time."""
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        user = NOBODY if os.getuid() == 0 else None
+        port, user = free_port(), NOBODY if os.getuid() == 0 else None
         if user:
             os.chown(folder, user, user)
 
@@ -82,7 +80,7 @@ class Bench:
         return subprocess.check_output([str(part) for part in self.psql(command)], text=True).strip()
 
     def run(self, pipeline: Path, *options: object) -> Timing:
-        return measure([RUNNER, "run", pipeline, "--state", self.scratch / "state", *options], times_itself=False)
+        return measure([RUNNER, "run", pipeline, "--state", self.scratch / "state", *options])
 
     def run_steps(self, *steps: dict[str, object]) -> Timing:
         path = self.scratch / "steps.pipeline.json"
@@ -96,7 +94,7 @@ class Bench:
         return {side: [timings[side] for timings in rounds] for side in sides}
 
     def copy_in(self, table: str, file: Path) -> Timing:
-        return measure(self.psql(f"\\copy {table} from '{file}' csv header"), times_itself=False)
+        return measure(self.psql(f"\\copy {table} from '{file}' csv header"))
 
     def expect_orders(self, table: str) -> None:
         differences = f"(TABLE orders EXCEPT ALL TABLE {table}) UNION ALL (TABLE {table} EXCEPT ALL TABLE orders)"
@@ -109,10 +107,13 @@ def lookup(bench: Bench) -> str:
     customers = int(bench.sql("SELECT count(*) FROM customers"))
     script.write_text(f"\\set id random(1, {customers})\nSELECT segment, manager FROM customers WHERE id = :id;\n")
 
+    def look_up(data: Path, out: object, *options: object) -> Timing:
+        params = (f"--param=data={data}", f"--param=out={out}", f"--param=db={bench.url}")
+        return bench.run(bench.source / "pipelines/lookup.pipeline.json", *params, *options)
+
     def ours() -> Timing:
         out.unlink(missing_ok=True)
-        params = (f"--param=data={bench.data}", f"--param=out={out}", f"--param=db={bench.url}")
-        return bench.run(bench.source / "pipelines/lookup.pipeline.json", *params, "--report", report)
+        return look_up(bench.data, out, "--report", report)
 
     def pgbench() -> Timing:
         """A prepared query for each record, from four clients: its rate for three seconds, scaled to all records."""
@@ -121,13 +122,14 @@ def lookup(bench: Bench) -> str:
         return Timing(bench.records / float(rate), 0)
 
     timings = bench.in_turn({"pipewright": ours, "pgbench": pgbench})
+    at_tenfold = look_up(tenfold(bench.data, bench.scratch), os.devnull)
     with open(bench.data / "customers.csv", encoding="utf-8") as table, open(out, encoding="utf-8") as lines:
         wanted = {int(row["id"]): f"{row['segment']} {row['manager']}" for row in csv.DictReader(table)}
         found = map(json.loads, lines)
         right = sum(f"{it['segment']} {it['manager']}" == wanted[it["original"]["customer_id"]] for it in found)
     if right != bench.records:
         sys.exit(f"lookup: only {right} records are right")
-    print_rows("lookup", timings)
+    print_rows("lookup", timings, at_tenfold)
     queries = json.loads(report.read_text())["steps"]["customer"]["tallies"]["queries"]
     keys = int(bench.sql("SELECT count(DISTINCT customer_id) FROM orders"))
     seconds = statistics.median(timing.seconds for timing in timings["pipewright"])
@@ -145,7 +147,7 @@ def read_sql(bench: Bench) -> None:
 
     def psql() -> Timing:
         theirs.unlink(missing_ok=True)
-        return measure(bench.psql(f"\\copy orders to '{theirs}' csv header"), times_itself=False)
+        return measure(bench.psql(f"\\copy orders to '{theirs}' csv header"))
 
     timings = bench.in_turn({"pipewright": ours, "psql": psql})
     bench.sql("CREATE TABLE reread (LIKE orders)")
@@ -206,13 +208,13 @@ def main() -> None:
         return
 
     data = make_data(args.source, args.records, args.seed)
-    with server() as url, tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as scratch:
+    with server() as url, tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch:
         bench = Bench(url, args.source, data, Path(scratch), args.records, args.rounds)
         bench.sql(f"CREATE TABLE orders ({ORDERS}); CREATE TABLE customers (id bigint PRIMARY KEY, segment text, manager text)")
         for table in ("orders", "customers"):
             bench.copy_in(table, data / f"{table}.csv")
         bench.sql("VACUUM ANALYZE")
-        print("\n| Workload | Side | Seconds | Peak MB | Times as long as ours |\n|---|---|--:|--:|--:|")
+        print(f"{args.records:,} rows, median of {args.rounds}\n\n{HEADER}")
         # Memory comes first: a child's peak is never reported as less than this process's own.
         parts = {"database_memory": memory, "read_sql": read_sql, "write_sql": write_sql, "lookup": lookup}
         remarks = [part(bench) for name, part in parts.items() if name in args.only]

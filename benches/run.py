@@ -3,22 +3,17 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from compare import first_difference
+from goals import HEADER, RATIOS, print_rows
+from timing import IN_MEMORY, PROJECT, RUNNER, Timing, make_data, measure, tenfold
 
-PROJECT = Path(__file__).resolve().parent.parent
-RUNNER = PROJECT / "target/release/pipewright"
 RESHAPING = PROJECT / "benches/reshaping"
-# What `make bench` may have had to fetch.
-TOOLS = [PROJECT / "target/bench" / tool for tool in ("node/bin", "node-red/node_modules/.bin", "nginx/usr/sbin")]
-os.environ["PATH"] = os.pathsep.join([*map(str, TOOLS), os.environ["PATH"], "/usr/sbin"])
 
 
 @dataclass(frozen=True)
@@ -33,6 +28,8 @@ class Workload:
     seconds."""
     prepare: str | None = None
     """A script in the folder that makes the workload's own input. It is called with the data folder."""
+    part: int = 1
+    """It gets one in so many of the records."""
 
 
 WORKLOADS = (
@@ -45,53 +42,24 @@ WORKLOADS = (
     Workload("join", "csv", ("polars", "duckdb"), RESHAPING),
     Workload("sort", "csv", ("polars", "duckdb"), RESHAPING),
     Workload("aggregate", "csv", ("polars", "duckdb"), RESHAPING),
-    Workload("excel", "jsonl", ("polars",), PROJECT / "benches/excel", prepare="make_workbook.py"),
+    Workload("excel", "jsonl", ("polars",), PROJECT / "benches/excel", prepare="make_workbook.py", part=10),
 )
 
 
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    megabytes: float
-
-
-def measure(command: list[object], times_itself: bool) -> Timing:
-    """Our side is timed as a whole process. A peer prints its own time, which leaves out its start-up."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        began = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        out.seek(0)
-        err.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{err.read()}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Timing(float(out.read()) if times_itself else seconds, usage.ru_maxrss * unit / 1e6)
-
-
-def make_data(source: Path, records: int, seed: int) -> Path:
-    data = PROJECT / f"target/bench/data-{records}-{seed}"
-    if not data.exists():
-        partial = data.with_suffix(".partial")
-        arguments = ["--records", str(records), "--seed", str(seed)]
-        subprocess.run([sys.executable, source / "make_data.py", partial, *arguments], check=True)
-        partial.rename(data)
-    return data
-
-
-def run_workload(workload: Workload, source: Path, data: Path, scratch: Path, rounds: int) -> dict[str, list[Timing]]:
+def run_workload(workload: Workload, source: Path, data: Path, scratch: Path, rounds: int) -> None:
     outputs = {side: scratch / f"{side}.{workload.output}" for side in ("pipewright", *workload.peers)}
     folder = workload.folder or source
     pipeline, peers = folder / f"pipelines/{workload.name}.pipeline.json", folder / workload.peer_script
     if workload.prepare:
         subprocess.run([sys.executable, folder / workload.prepare, data], check=True)
 
+    def ours(data: Path, out: object) -> Timing:
+        return measure([RUNNER, "run", pipeline, f"--param=data={data}", f"--param=out={out}", "--state", scratch / "state"])
+
     def run(side: str) -> Timing:
         outputs[side].unlink(missing_ok=True)
         if side == "pipewright":
-            params = ["--param", f"data={data}", "--param", f"out={outputs[side]}", "--state", scratch / "state"]
-            return measure([RUNNER, "run", pipeline, *params], times_itself=False)
+            return ours(data, outputs[side])
         which = [side] if peers.name == "peers.py" else []
         return measure([sys.executable, peers, *which, workload.name, data, outputs[side]], times_itself=True)
 
@@ -103,15 +71,7 @@ def run_workload(workload: Workload, source: Path, data: Path, scratch: Path, ro
     for _ in range(rounds):
         for side in outputs:
             timings[side].append(run(side))
-    return timings
-
-
-def print_rows(name: str, timings: dict[str, list[Timing]]) -> None:
-    medians = {side: statistics.median(timing.seconds for timing in own) for side, own in timings.items()}
-    for side, own in timings.items():
-        ratio = "" if side == "pipewright" else f"{medians[side] / medians['pipewright']:.2f}"
-        peak = max(timing.megabytes for timing in own)
-        print(f"| {name} | {side} | {medians[side]:.3f} | {peak:.0f} | {ratio} |", flush=True)
+    print_rows(workload.name, timings, ours(tenfold(data, scratch), os.devnull) if workload.name in RATIOS else None)
 
 
 def main() -> None:
@@ -125,14 +85,12 @@ def main() -> None:
     if not (args.source / "make_data.py").exists():
         sys.exit(f"{args.source} holds no workloads. Name their folder with `make bench WORKLOADS=…`.")
 
-    data = make_data(args.source, args.records, args.seed)
-    in_memory = "/dev/shm" if os.path.isdir("/dev/shm") else None
-    print(f"{args.records:,} records, {os.cpu_count()} cores, median of {args.rounds}\n")
-    print("| Workload | Side | Seconds | Peak MB | Times as long as ours |\n|---|---|--:|--:|--:|")
+    print(f"{args.records:,} records (a tenth for excel), {os.cpu_count()} cores, median of {args.rounds}\n\n{HEADER}")
     for workload in WORKLOADS:
         if not args.only or workload.name in args.only:
-            with tempfile.TemporaryDirectory(dir=in_memory) as scratch:
-                print_rows(workload.name, run_workload(workload, args.source, data, Path(scratch), args.rounds))
+            data = make_data(args.source, args.records // workload.part, args.seed)
+            with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch:
+                run_workload(workload, args.source, data, Path(scratch), args.rounds)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from run import RUNNER, measure
+from timing import IN_MEMORY, RUNNER, measure
 
 COUNTS = (1, 2, 4, 8, 16, 64)
 FILES = 64
@@ -63,7 +63,7 @@ def write_pipeline(folder: Path, division: Division) -> Path:
 
 
 def run_shard(pipeline: Path, index: int, count: int) -> float:
-    return measure([RUNNER, "run", pipeline, "--shard", f"{index}/{count}"], times_itself=False).seconds
+    return measure([RUNNER, "run", pipeline, "--shard", f"{index}/{count}"]).seconds
 
 
 def take_outputs(folder: Path) -> tuple[int, int]:
@@ -89,11 +89,11 @@ def median_seconds(pipeline: Path, count: int, rounds: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=4_000_000)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--records", type=int, default=2_000_000)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as scratch:
+    with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch:
         folder = Path(scratch)
         make_orders(folder, args.records)
         megabytes = (folder / "all.csv").stat().st_size / 1e6
@@ -102,7 +102,7 @@ def main() -> None:
         print("|---|" + "--:|" * len(COUNTS))
         for division in DIVISIONS:
             pipeline = write_pipeline(folder, division)
-            measure([RUNNER, "run", pipeline], times_itself=False)
+            measure([RUNNER, "run", pipeline])
             whole = take_outputs(folder)
             for index in range(CHECKED_COUNT):
                 run_shard(pipeline, index, CHECKED_COUNT)

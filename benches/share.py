@@ -8,28 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from api import IN_FLIGHT, SINK, requests_so_far, sink
-from run import PROJECT, RUNNER, measure
+from api import IN_FLIGHT
+from loopback import answering, free_port, requests_so_far, serving
+from timing import ON_DISK, RUNNER, measure
 
 LEAST_RATIO = 1 / 3
 # What the server answers to every request.
 AS_STORED = {"id": 1, "email": "buyer@example.com", "qty": 0, "note": "Leave at the gate"}
-SERVER = f"""daemon off;
-worker_processes 1;
-pid nginx.pid;
-error_log stderr;
-events {{}}
-http {{
-    access_log off;
-    keepalive_requests 10000000;
-    default_type application/json;
-    server {{
-        listen {SINK.removeprefix("http://")};
-        location = /status {{ stub_status; }}
-        location / {{ return 200 '{json.dumps(AS_STORED)}'; }}
-    }}
-}}
-"""
 OPERATIONS = {
     "lookup": {"method": "GET", "url": "/orders/{{ entity.id }}"},
     "insert": {"method": "POST", "url": "/orders"},
@@ -64,15 +49,15 @@ def write_inputs(folder: Path, records: int) -> None:
             print(json.dumps({"_id": f"shop:{number}", **read, "qty": number}), file=new)
 
 
-def rate_of(runner: Path, folder: Path, records: int, source: str, step: dict, outcome: str, each: int) -> float:
+def rate_of(url: str, folder: Path, records: int, source: str, step: dict, outcome: str, each: int) -> float:
     pipeline, report = folder / "timed.pipeline.json", folder / "report.json"
-    connections = {"api": {"type": "http", "base_url": SINK, "operations": OPERATIONS}}
+    connections = {"api": {"type": "http", "base_url": url, "operations": OPERATIONS}}
     steps = [{"id": "read", "type": "read_file", "path": f"{source}.jsonl"}, {"id": "send", **step}]
     pipeline.write_text(json.dumps({"version": 1, "connections": connections, "steps": steps}))
-    before = requests_so_far()
+    before = requests_so_far(url)
     with tempfile.TemporaryDirectory(dir=folder) as state:
-        seconds = measure([runner, "run", pipeline, "--state", state, "--report", report], False).seconds
-    sent, outcomes = requests_so_far() - before - 1, json.loads(report.read_text())["steps"]["send"]["outcomes"]
+        seconds = measure([RUNNER, "run", pipeline, "--state", state, "--report", report]).seconds
+    sent, outcomes = requests_so_far(url) - before - 1, json.loads(report.read_text())["steps"]["send"]["outcomes"]
     if sent != records * each or outcomes != {outcome: records}:
         sys.exit(f"{records} records gave {sent} requests and {outcomes}")
     return sent / seconds
@@ -80,19 +65,16 @@ def rate_of(runner: Path, folder: Path, records: int, source: str, step: dict, o
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--runner", type=Path, default=RUNNER)
+    parser.add_argument("--records", type=int, default=30_000)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
     # The state is on the usual disk, as it is in use.
-    (parent := PROJECT / "target/bench").mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=parent) as name:
-        folder = Path(name)
-        (folder / "sink.conf").write_text(SERVER)
+    with tempfile.TemporaryDirectory(dir=ON_DISK) as name:
+        folder, port = Path(name), free_port()
         write_inputs(folder, args.records)
-        with sink(folder, folder):
-            rounds = [[rate_of(args.runner, folder, args.records, *it[1:]) for it in WORKLOADS] for _ in range(args.rounds)]
+        with serving(answering(port, AS_STORED), port, folder) as url:
+            rounds = [[rate_of(url, folder, args.records, *it[1:]) for it in WORKLOADS] for _ in range(args.rounds)]
     rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
     print(f"{args.records:,} records, {IN_FLIGHT} at once, median of {args.rounds}\n")
     print("| Workload | Requests a second | Of the writer's rate |\n|---|--:|--:|")

@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Times every step and format on seven kinds of data, at 100 records and two larger sizes, and lists the worst gaps.
+
+The kinds are plain, wide (300 columns), long (text), deep (nesting), shapes (that keep changing), keys (that never
+repeat) and files (many small ones). A larger size is run once, so look again at a gap that noise could explain.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from fnmatch import fnmatch
+from pathlib import Path
+
+from loopback import answering, free_port, serving
+from timing import IN_MEMORY, ON_DISK
+from variety import peers
+from variety.cases import CASES, Case
+from variety.gaps import FEW_RECORDS, HEADER, Figures, print_gaps
+from variety.ground import Ground, emptied
+from variety.kinds import KINDS, Kind
+
+# Between the two larger sizes, and between the sizes of a slow case and the others.
+STEP = 4
+HUGE_RECORDS = 10_000_000
+# Ten million plain records are about so many times the usual size. No other kind takes up more.
+HUGE_SCALE = 100
+
+
+def sizes(case: Case, kind: Kind, scale: float) -> tuple[int, int]:
+    larger = min(kind.records * scale, HUGE_RECORDS) / (STEP if case.is_slow else 1)
+    # Whole hundreds fill whole files.
+    hundreds = int(min(larger, case.most_records)) // FEW_RECORDS
+    return max(hundreds // STEP, 1) * FEW_RECORDS, max(hundreds, STEP) * FEW_RECORDS
+
+
+def examine(case: Case, ground: Ground, scale: float) -> Figures:
+    records = sizes(case, ground.kind, scale)
+    # The first run makes the state, which a pipeline in use has already.
+    emptied(ground.scratch / "state")
+    few = min((ground.run(case, FEW_RECORDS) for _ in range(3)), key=lambda it: it.seconds)
+    runs = tuple(ground.run(case, count) for count in records)
+    peer = ground.peer(case, records[1]) if case.name in peers.JOBS and ground.kind.name in peers.KINDS else None
+    preview = ground.preview(case, records[1])
+    return Figures(case, ground.kind.name, few, preview, records, runs, ground.bytes_of(records[1]), peer)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", default=["*"], metavar="CASE", help="names or patterns, such as sort or 'read_*'")
+    parser.add_argument("--kinds", nargs="+", choices=[kind.name for kind in KINDS])
+    parser.add_argument("--scale", type=float, default=1, help="times the usual sizes, of which the larger is about 16 MB")
+    huge = "ten million records, or as many as make 1.6 GB; it needs 15 GB of disk"
+    parser.add_argument("--huge", action="store_const", dest="scale", const=HUGE_SCALE, help=huge)
+    parser.add_argument("--gaps", type=int, default=30, help="how many to list")
+    parser.add_argument("--seed", type=int, default=2)
+    args = parser.parse_args()
+    cases = [case for case in CASES if any(fnmatch(case.name, pattern) for pattern in args.only)]
+    if not cases:
+        sys.exit(f"The cases are {', '.join(case.name for case in CASES)}.")
+
+    figures, broken, port = [], [], free_port()
+    print(f"{os.cpu_count()} cores\n\n{HEADER}")
+    with (
+        tempfile.TemporaryDirectory(dir=IN_MEMORY if args.scale <= 10 else ON_DISK) as name,
+        serving(answering(port, {"id": 1}), port, scratch := Path(name)) as url,
+    ):
+        for kind in (kind for kind in KINDS if not args.kinds or kind.name in args.kinds):
+            emptied(scratch / "files")
+            ground = Ground(kind, scratch, url, args.seed)
+            for case in (case for case in cases if kind.name not in case.not_for):
+                try:
+                    figures.append(examine(case, ground, args.scale))
+                    print(figures[-1].row(), flush=True)
+                except SystemExit as failure:
+                    broken.append(f"{case.name} on {kind.name}: {failure}")
+                if case.needs != "jsonl":
+                    ground.forget(case.needs)
+    print_gaps(figures, args.gaps)
+    if broken:
+        sys.exit("\n".join(["", *broken]))
+
+
+if __name__ == "__main__":
+    main()
