@@ -7,12 +7,11 @@ use parking_lot::RwLock;
 use percent_encoding::utf8_percent_encode;
 use pipewright_engine::{Piece, RunContext};
 use pipewright_record::{Fault, json};
+pub use pipewright_templates::MASK;
+use pipewright_templates::SecretValues;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::http::URL_COMPONENT;
-
-/// What stands for a secret wherever it is shown.
-pub const MASK: &str = "********";
 
 /// Clones share what they know.
 #[derive(Clone, Default)]
@@ -23,6 +22,12 @@ struct Known {
     values: HashMap<String, SecretString>,
     /// Each way in which a server may echo one, longest first.
     spellings: Vec<SecretString>,
+}
+
+impl SecretValues for Secrets {
+    fn lend(&self, name: &str, use_it: &mut dyn FnMut(&str) -> Result<(), &'static str>) -> Result<(), &'static str> {
+        self.expose(name, use_it)
+    }
 }
 
 impl Secrets {

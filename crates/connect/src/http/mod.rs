@@ -17,13 +17,12 @@ mod shelves;
 mod statuses;
 mod traffic;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
-
 pub use address::{has_dot_segment, url_problem};
 pub use client::{Client, Purpose};
 pub use connection::{Http, HttpConnection, Sandbox, is_rehearsal};
 pub use courier::{Courier, Halt};
 pub use message::{Answer, Delivery, Outgoing, SendError};
+pub use pipewright_templates::URL_COMPONENT;
 pub use reqwest::Method;
 pub use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 pub use sandbox::SandboxLog;
@@ -31,6 +30,3 @@ pub use session::Session;
 pub use statuses::Statuses;
 pub use traffic::{KeptExchange, Traffic};
 pub use url::Url;
-
-/// What is escaped in one part of a path or query: all but the unreserved characters of RFC 3986.
-pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');

@@ -1,31 +1,21 @@
 //! An HTTP request as a step's settings describe it: checked once, and filled for each record.
 
-mod clock;
-mod context;
-mod escape;
-mod parse;
 mod question;
-mod sql;
-mod template;
 
 use indexmap::IndexMap;
 use pipewright_connect::http::{
     CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, Method, Outgoing, has_dot_segment, url_problem,
 };
-use pipewright_engine::Checker;
+use pipewright_engine::{Checker, Piece};
 use pipewright_record::{Accessor, Diagnostic, Fault, Path, Setting, json};
+use pipewright_templates::{Parser, Syntax, Template};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub use pipewright_connect::http::Statuses;
+pub use pipewright_templates::{Filling, Frame, SqlDialect, required};
 pub use question::{Question, QuestionSettings};
-pub use sql::SqlDialect;
-pub use template::{Filling, Frame, required};
-
-use self::context::Syntax;
-use self::parse::Reader;
-use self::template::Template;
 
 /// The settings that every request has but its method, for a step to flatten into its own.
 #[derive(Deserialize, JsonSchema)]
@@ -72,6 +62,30 @@ enum Body {
     None,
     Record { is_lines: bool },
     Template(Template),
+}
+
+/// What the templates of one request share.
+struct Reader<'r, 'c> {
+    checker: &'r mut Checker<'c>,
+    /// Every field that they read.
+    fields: Vec<Path>,
+}
+
+impl Reader<'_, '_> {
+    fn read(&mut self, text: &str, syntax: Syntax, dialect: Option<SqlDialect>, setting: Setting) -> Template {
+        let pieces = self.checker.pieces(&setting, text);
+        let mut parser = Parser::new(syntax, dialect, setting.clone(), self.checker.input(), &mut self.fields);
+        for (range, piece) in pieces {
+            match piece {
+                Piece::Text(text) => parser.text(&text, range.start),
+                Piece::Param { name, value } => parser.param(&name, &value, range),
+                Piece::Secret(name) => parser.secret(name, range),
+            }
+        }
+        let (template, problems) = parser.end();
+        problems.into_iter().for_each(|problem| self.checker.report(&setting, problem));
+        template
+    }
 }
 
 impl RequestSettings {

@@ -3,30 +3,34 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use pipewright_connect::Secrets;
 use pipewright_record::{Accessor, Arena, Fault, Row, Setting, Value, nearest};
 
-use super::clock::Clock;
-use super::context::Context;
-use super::escape::Spot;
+use crate::clock::Clock;
+use crate::context::Context;
+use crate::escape::Spot;
 
 pub struct Template {
-    pub(super) setting: Setting,
-    pub(super) parts: Vec<Part>,
+    pub(crate) setting: Setting,
+    pub(crate) parts: Vec<Part>,
     /// The parts that a batch operator repeats for each record, and what goes between them.
-    pub(super) repeated: Option<(Range<usize>, &'static str)>,
+    pub(crate) repeated: Option<(Range<usize>, &'static str)>,
 }
 
-pub(super) enum Part {
+pub(crate) enum Part {
     Fixed(Vec<u8>),
     Marker(Insert, Spot, Range<usize>),
 }
 
-pub(super) enum Insert {
+pub(crate) enum Insert {
     /// The place of the field among all that the request reads.
     Field(usize),
     Secret(String),
     Time(Clock),
+}
+
+pub trait SecretValues {
+    /// Lends the value of a secret, or the mask where it is not to be shown.
+    fn lend(&self, name: &str, use_it: &mut dyn FnMut(&str) -> Result<(), &'static str>) -> Result<(), &'static str>;
 }
 
 /// What a template is filled from.
@@ -34,7 +38,7 @@ pub struct Filling<'f, 'a> {
     pub row: &'f Row<'a>,
     /// One for each of the request's `fields`.
     pub fields: &'f [Accessor],
-    pub secrets: &'f Secrets,
+    pub secrets: &'f dyn SecretValues,
     pub now: Timestamp,
     pub arena: &'a Arena,
 }
@@ -133,7 +137,7 @@ impl Insert {
             }
             Insert::Secret(name) => from
                 .secrets
-                .expose(name, |secret| spot.write(Value::Text(secret), from.arena, out))
+                .lend(name, &mut |secret| spot.write(Value::Text(secret), from.arena, out))
                 .map_err(|why| Fault::new(format!("the secret `{name}` {why}")).fatal()),
             Insert::Time(clock) => spot
                 .write(Value::Text(&clock.show(from.now)), from.arena, out)

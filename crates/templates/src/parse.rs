@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use pipewright_engine::{Checker, Piece};
-use pipewright_record::{Arena, Diagnostic, Lookup, Path, Setting, Value, json};
+use pipewright_record::{Arena, Diagnostic, Fields, Lookup, Path, Setting, Value, json};
 
-use super::clock::Clock;
-use super::context::{Context, Syntax};
-use super::escape::{Spot, on_one_line};
-use super::sql::{Follower, SqlDialect, SqlPlace, State};
-use super::template::{Insert, Part, Template};
+use crate::clock::Clock;
+use crate::context::{Context, Syntax};
+use crate::escape::{Spot, on_one_line};
+use crate::sql::{Follower, SqlDialect, SqlPlace, State};
+use crate::template::{Insert, Part, Template};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Function {
@@ -41,42 +40,35 @@ struct Open {
     brackets: usize,
 }
 
-/// What the templates of one request share.
-pub struct Reader<'r, 'c> {
-    pub checker: &'r mut Checker<'c>,
-    /// Every field that they read.
-    pub fields: Vec<Path>,
-}
-
-impl Reader<'_, '_> {
-    pub fn read(&mut self, text: &str, syntax: Syntax, dialect: Option<SqlDialect>, setting: Setting) -> Template {
-        let pieces = self.checker.pieces(&setting, text);
-        let template = Template { setting, parts: Vec::new(), repeated: None };
-        let (context, sql, open) = (Context::at_start(syntax), Follower::default(), Vec::new());
-        let mut parser = Parser { template, syntax, dialect, context, sql, open, reader: self };
-        for (range, piece) in pieces {
-            match piece {
-                Piece::Text(text) => parser.text(&text, range.start),
-                Piece::Param { name, value } => parser.param(&name, &value, range),
-                Piece::Secret(name) => parser.marker(Insert::Secret(name), false, range),
-            }
-        }
-        parser.end()
-    }
-}
-
-struct Parser<'p, 'r, 'c> {
+/// Takes the text, parameters and secrets of one template, in order.
+pub struct Parser<'p> {
     template: Template,
     syntax: Syntax,
     dialect: Option<SqlDialect>,
     context: Context,
     sql: Follower,
     open: Vec<Open>,
-    reader: &'p mut Reader<'r, 'c>,
+    input: &'p Fields,
+    fields: &'p mut Vec<Path>,
+    problems: Vec<Diagnostic>,
 }
 
-impl Parser<'_, '_, '_> {
-    fn text(&mut self, text: &str, offset: usize) {
+impl<'p> Parser<'p> {
+    /// The fields that the template reads are looked for in `input`, and added to `fields`.
+    pub fn new(
+        syntax: Syntax,
+        dialect: Option<SqlDialect>,
+        setting: Setting,
+        input: &'p Fields,
+        fields: &'p mut Vec<Path>,
+    ) -> Self {
+        let template = Template { setting, parts: Vec::new(), repeated: None };
+        let (sql, open, problems) = Default::default();
+        Parser { template, syntax, dialect, context: Context::at_start(syntax), sql, open, input, fields, problems }
+    }
+
+    /// `offset` is where this text starts in the setting.
+    pub fn text(&mut self, text: &str, offset: usize) {
         let mut done = 0;
         while let Some(at) = text[done..].find(['{', '@', '#', '(', ')']).map(|found| done + found) {
             self.fixed(&text[done..at]);
@@ -216,15 +208,15 @@ impl Parser<'_, '_, '_> {
                 "Write it as in `{{order.id}}`.",
                 at - 2..at + inside.len() + 2,
             );
-        } else if let Lookup::Missing(problem) = self.reader.checker.input().lookup(&path) {
-            self.reader.checker.report(&self.template.setting, problem.range(range.clone()));
+        } else if let Lookup::Missing(problem) = self.input.lookup(&path) {
+            self.problems.push(problem.range(range.clone()));
         }
-        self.marker(Insert::Field(self.reader.fields.len()), raw.is_some(), range);
-        self.reader.fields.push(path);
+        self.marker(Insert::Field(self.fields.len()), raw.is_some(), range);
+        self.fields.push(path);
     }
 
     /// A parameter is a value like any other, but one in a path may hold several segments.
-    fn param(&mut self, name: &str, value: &serde_json::Value, range: Range<usize>) {
+    pub fn param(&mut self, name: &str, value: &serde_json::Value, range: Range<usize>) {
         let (spot, arena, mut out) = (self.spot(false, &range), Arena::default(), Vec::new());
         let written = match json::from_config(value, &arena) {
             Value::Text(path) if self.context == Context::UrlPath && !path.is_empty() => {
@@ -239,6 +231,10 @@ impl Parser<'_, '_, '_> {
             self.report("bad-param", &format!("the parameter `{name}` {why}"), "Give it another value.", range);
         }
         self.template.parts.push(Part::Fixed(out));
+    }
+
+    pub fn secret(&mut self, name: String, range: Range<usize>) {
+        self.marker(Insert::Secret(name), false, range);
     }
 
     fn marker(&mut self, insert: Insert, is_raw: bool, range: Range<usize>) {
@@ -274,7 +270,7 @@ impl Parser<'_, '_, '_> {
         Spot { context: self.context, sql, is_flattened, is_raw }
     }
 
-    fn end(mut self) -> Template {
+    pub fn end(mut self) -> (Template, Vec<Diagnostic>) {
         for open in std::mem::take(&mut self.open) {
             self.report("bad-operator", "this is never closed", "Close it with `)`, outside any quotes.", open.range);
         }
@@ -287,11 +283,11 @@ impl Parser<'_, '_, '_> {
             let cause = "this field is outside the batch operator, where it is not clear whose record it is";
             self.report("bad-marker", cause, "Move it inside, or use a parameter.", range);
         }
-        self.template
+        (self.template, self.problems)
     }
 
     fn report(&mut self, code: &'static str, cause: &str, help: &str, range: Range<usize>) {
-        self.reader.checker.report(&self.template.setting, Diagnostic::error(code, cause).help(help).range(range));
+        self.problems.push(Diagnostic::error(code, cause).help(help).range(range));
     }
 }
 

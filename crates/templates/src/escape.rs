@@ -1,13 +1,17 @@
 //! Writes a value so that, where it stands, it is only ever a value.
 
-use percent_encoding::utf8_percent_encode;
-use pipewright_connect::MASK;
-use pipewright_connect::http::URL_COMPONENT;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pipewright_formats::write_xml_text;
 use pipewright_record::{Arena, Value, json};
 
-use super::context::Context;
-use super::sql::{self, SqlPlace};
+use crate::context::Context;
+use crate::sql::{self, SqlPlace};
+
+/// What stands for a secret wherever it is shown.
+pub const MASK: &str = "********";
+
+/// What is escaped in one part of a path or query: all but the unreserved characters of RFC 3986.
+pub const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Where a marker stands.
 #[derive(Clone, Copy, Debug)]
