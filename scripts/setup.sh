@@ -7,19 +7,22 @@ for tool in cargo npm; do
   command -v "$tool" >/dev/null || { echo "Install Rust and Node first: $tool is missing." >&2; exit 1; }
 done
 
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
     [ "$(uname)" = Darwin ] || echo "This is not Debian or Ubuntu. It needs its own names for: $*" >&2
     return
   fi
-  local missing=() as_root=()
+  local missing=()
   for package in "$@"; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  [ "$(id -u)" = 0 ] || as_root=(sudo)
-  "${as_root[@]}" apt-get update
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+  as_root apt-get update
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
 # The tests start servers of their own, so no cluster or service is set up.
@@ -27,13 +30,19 @@ install_postgres() {
   ! compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || return 0
   install_packages postgresql-common
   command -v dpkg-query >/dev/null || return 0
-  local as_root=() setting=/etc/postgresql-common/createcluster.d/pipewright.conf status=0
-  [ "$(id -u)" = 0 ] || as_root=(sudo)
-  "${as_root[@]}" mkdir -p "$(dirname "$setting")"
-  echo 'create_main_cluster = false' | "${as_root[@]}" tee "$setting" >/dev/null
+  local setting=/etc/postgresql-common/createcluster.d/pipewright.conf status=0
+  as_root mkdir -p "$(dirname "$setting")"
+  echo 'create_main_cluster = false' | as_root tee "$setting" >/dev/null
   install_packages postgresql || status=$?
-  "${as_root[@]}" rm "$setting"
+  as_root rm "$setting"
   return "$status"
+}
+
+# make_venv FOLDER PIP_ARGUMENTS...
+make_venv() {
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  [ -d "$1" ] || python3 -m venv "$1"
+  "$1/bin/pip" install --quiet "${@:2}"
 }
 
 case "${1:-build}" in
@@ -65,19 +74,15 @@ case "${1:-build}" in
     ;;
   deployment)
     command -v systemd-analyze >/dev/null || install_packages systemd
-    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    [ -d target/cluster/venv ] || python3 -m venv target/cluster/venv
-    target/cluster/venv/bin/pip install --quiet kubernetes-validate
+    make_venv target/cluster/venv kubernetes-validate
     ;;
   cluster)
     install_postgres
     command -v java >/dev/null || install_packages openjdk-17-jre-headless
-    target/cluster/venv/bin/pip install --quiet 'pyspark>=4,<5'
+    make_venv target/cluster/venv 'pyspark>=4,<5'
     ;;
   bench)
-    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    [ -d target/bench/venv ] || python3 -m venv target/bench/venv
-    target/bench/venv/bin/pip install --quiet -r benches/requirements.txt
+    make_venv target/bench/venv -r benches/requirements.txt
     PATH="$PWD/target/bench/node/bin:$PWD/target/bench/nginx/usr/sbin:$PATH:/usr/sbin"
     if [ "$(uname)" = Darwin ]; then
       command -v nginx >/dev/null || brew install nginx
@@ -90,5 +95,9 @@ case "${1:-build}" in
       micromamba create --yes --quiet --prefix "$PWD/target/bench/node" --channel conda-forge 'nodejs>=22'
     fi
     [ -d target/bench/node-red/node_modules ] || npm install --no-audit --no-fund --prefix target/bench/node-red node-red@5
+    ;;
+  *)
+    echo "Choose build, databases, e2e, package, deployment, cluster or bench." >&2
+    exit 2
     ;;
 esac
