@@ -4,16 +4,16 @@ use std::sync::LazyLock;
 
 use pipewright_record::{Diagnostic, Setting};
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::Draft;
-use crate::document::{Conformer, Document, Finding, Overrides, VERSION, Wiring, Written, accepting_params};
-use crate::{Common, Environment, Outline, Params, Problem, Registry, schema_of};
+use crate::document::{Conformer, Document, Finding, Overrides, VERSION, Wiring, Written};
+use crate::{Common, Environment, Outline, Params, Problem, schema_of};
 
 const MOST_BYTES: usize = 16 << 20;
 const MOST_STEPS: usize = 2_000;
 
-static DOCUMENT: LazyLock<Json> = LazyLock::new(schema_of::<Document>);
+pub(super) static DOCUMENT: LazyLock<Json> = LazyLock::new(schema_of::<Document>);
 pub(super) static WIRING: LazyLock<Json> = LazyLock::new(schema_of::<Wiring>);
 pub(super) static COMMON: LazyLock<Json> = LazyLock::new(schema_of::<Common>);
 
@@ -65,9 +65,26 @@ fn parse(text: &str) -> Result<Json, Box<Problem>> {
     }
     serde_json::from_str(text).map_err(|error| {
         let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let at = text[..text.floor_char_boundary(line_start + error.column().saturating_sub(1))].chars().count();
-        let not_json = Diagnostic::error("not-json", format!("the pipeline is not valid JSON: {error}"));
+        let (before, after) = text.split_at(text.floor_char_boundary(line_start + error.column().saturating_sub(1)));
+        let at = before.chars().count();
+        let mut not_json = Diagnostic::error("not-json", format!("the pipeline is not valid JSON: {error}"));
+        not_json.help = advice(&error.to_string(), before, after).map(Into::into);
         Box::new(Problem { range: Some((at, at + 1)), ..problem(not_json) })
+    })
+}
+
+/// For the slips that people make in JSON. `before` and `after` are the text on each side of the error.
+fn advice(error: &str, before: &str, after: &str) -> Option<&'static str> {
+    let says = |words| error.starts_with(words);
+    Some(match after.chars().next() {
+        Some('/' | '#') if !says("invalid escape") => "JSON has no comments. Use a `description` instead.",
+        _ if before.trim().is_empty() && !after.starts_with('{') => "Is this a pipeline file? One starts with `{`.",
+        _ if says("invalid escape") => r"Write a backslash as `\\`. A path may have `/` instead, also on Windows.",
+        _ if says("control character") => r"Close the quotes, or write a line break inside them as `\n`.",
+        _ if says("trailing comma") => "Remove the comma before this bracket.",
+        Some('\'' | '“' | '”' | '‘') => "Keys and text go in straight double quotes.",
+        _ if says("expected `,`") => r#"A comma may be missing before this. A quote inside text is written `\"`."#,
+        _ => return None,
     })
 }
 
@@ -126,33 +143,4 @@ impl File {
         }
         params
     }
-}
-
-/// The JSON Schema of a whole pipeline file.
-pub fn file_schema(registry: &Registry) -> Json {
-    let variant = |type_name: &str, title: &str, own: &Json, shared: &[&Json]| {
-        let (mut properties, mut required) = (serde_json::Map::new(), vec![json!("type")]);
-        for part in shared.iter().copied().chain([own]) {
-            properties.extend(part["properties"].as_object().cloned().unwrap_or_default());
-            required.extend(part["required"].as_array().into_iter().flatten().filter(|key| *key != "type").cloned());
-        }
-        properties.insert("type".into(), json!({"const": type_name}));
-        accepting_params(json!({
-            "title": title, "description": own["description"], "type": "object",
-            "properties": properties, "required": required, "additionalProperties": false,
-        }))
-    };
-    let steps = registry.steps.iter();
-    let steps = steps.map(|kind| variant(kind.about.type_name, kind.about.title, &kind.schema, &[&WIRING, &COMMON]));
-    let connections = registry.connections.iter().map(|kind| variant(kind.type_name, kind.title, &kind.schema, &[]));
-
-    let mut schema = DOCUMENT.clone();
-    schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
-    let properties = &mut schema["properties"];
-    properties["version"]["const"] = VERSION.into();
-    properties["environments"]["propertyNames"] = json!({"enum": Environment::ALL});
-    properties["connections"]["additionalProperties"] = json!({"oneOf": connections.collect::<Vec<_>>()});
-    properties["steps"]["items"] = json!({"oneOf": steps.collect::<Vec<_>>()});
-    properties["steps"]["minItems"] = 1.into();
-    schema
 }

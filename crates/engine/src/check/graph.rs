@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use pipewright_record::{Diagnostic, Setting};
+use pipewright_record::{Diagnostic, Setting, nearest};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
@@ -50,7 +50,10 @@ pub(super) fn read<'r>(registry: &'r Registry, file: &File, params: &Params, pro
     for (index, raw) in file.document.steps.iter().enumerate() {
         let mut step = draft(registry, raw, params);
         let unnamed = match step.id.as_str() {
-            "" => Some(Diagnostic::error("bad-id", "a step is an object with an `id`")),
+            "" => Some(
+                Diagnostic::error("bad-id", "a step is an object with an `id`")
+                    .help(r#"Add one such as `"id": "read"`."#),
+            ),
             id if places.contains_key(id) => Some(Diagnostic::error("bad-id", format!("two steps have the id `{id}`"))),
             _ => None,
         };
@@ -86,11 +89,22 @@ fn draft<'r>(registry: &'r Registry, raw: &Json, params: &Params) -> Drafted<'r>
     let common = Common::deserialize(part(&COMMON, Some(params))).unwrap_or_default();
     let kind = registry.steps.iter().find(|kind| Some(kind.about.type_name) == type_name.as_deref());
     if let (None, Some(given)) = (kind, &type_name) {
-        let known = registry.steps.iter().map(|kind| kind.about.type_name);
-        findings
-            .push(Finding::of_value("type".into(), Diagnostic::unknown("unknown-type", "type of step", given, known)));
+        findings.push(Finding::of_value("type".into(), unknown_type(registry, given)));
     }
     Drafted { id: id.unwrap_or_default(), kind, common, raw: raw.clone(), links: Vec::new(), findings, from }
+}
+
+/// A guess such as `write_csv` is no slip for the `write_rdf` that it is nearest to, so all of its kin are named.
+fn unknown_type(registry: &Registry, given: &str) -> Diagnostic {
+    let known = || registry.steps.iter().map(|kind| kind.about.type_name);
+    let problem = Diagnostic::unknown("unknown-type", "type of step", given, known());
+    let Some((verb, noun)) = given.split_once('_') else { return problem };
+    let nouns: Vec<&str> = known().filter_map(|name| name.strip_prefix(verb)?.strip_prefix('_')).collect();
+    if nouns.len() < 2 || nearest(noun, nouns.iter().copied()).is_some() {
+        return problem;
+    }
+    let kin: Vec<String> = nouns.iter().map(|noun| format!("`{verb}_{noun}`")).collect();
+    Diagnostic { suggestion: None, ..problem.help(format!("Choose from {}.", kin.join(", "))) }
 }
 
 impl Drafted<'_> {

@@ -3,6 +3,7 @@
 mod connections;
 mod credentials;
 mod file;
+mod file_schema;
 mod gate;
 mod graph;
 mod plan;
@@ -18,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use credentials::WRITTEN_SECRET;
-pub use file::file_schema;
+pub use file_schema::file_schema;
 pub(crate) use gate::not_allowed;
 pub use gate::{Gate, Settings, Survey, SurveyedConnection, survey};
 pub use plan::Plan;

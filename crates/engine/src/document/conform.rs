@@ -1,8 +1,9 @@
 //! Holds settings against their schema and fills in parameters. Serde alone would stop at the first problem.
 
-use pipewright_record::{Diagnostic, Setting, excerpt};
+use pipewright_record::{Diagnostic, Setting};
 use serde_json::{Map, Value as Json};
 
+use super::fit::{has_type, misfit};
 use super::{Finding, Params, Piece, pieces};
 
 pub(crate) struct Conformer<'c> {
@@ -117,7 +118,7 @@ impl<'c> Conformer<'c> {
                 Some(_) if is_tagged => Finding::of_value(at.join("type"), problem),
                 Some(key) => Finding::of_key(at.join(key), problem),
                 None => {
-                    problem.message = "nothing is chosen here".into();
+                    problem.message = format!("{} is chosen here", if is_tagged { "no `type`" } else { "nothing" });
                     Finding::of_value(at.clone(), problem)
                 }
             });
@@ -166,49 +167,4 @@ impl<'c> Conformer<'c> {
             _ => serde_json::from_str(&filled).unwrap_or(filled.into()),
         })
     }
-}
-
-fn types(schema: &Json) -> impl Iterator<Item = &str> {
-    schema["type"].as_array().into_iter().flatten().chain([&schema["type"]]).filter_map(Json::as_str)
-}
-
-fn has_type(value: &Json, schema: &Json) -> bool {
-    let fits = |name: &str| match name {
-        "string" => value.is_string(),
-        "integer" => value.is_i64(),
-        "number" => value.is_number(),
-        "boolean" => value.is_boolean(),
-        "array" => value.is_array(),
-        "object" => value.is_object(),
-        _ => value.is_null(),
-    };
-    schema.get("type").is_none() || types(schema).any(fits)
-}
-
-fn misfit(value: &Json, schema: &Json) -> Option<Diagnostic> {
-    if !has_type(value, schema) {
-        let described = |name| match name {
-            "string" => "text",
-            "integer" => "a whole number",
-            "number" => "a number",
-            "boolean" => "true or false",
-            "array" => "a list",
-            "object" => "an object",
-            _ => "null",
-        };
-        let wanted = types(schema).map(described).collect::<Vec<_>>().join(" or ");
-        return Some(Diagnostic::error(
-            "wrong-type",
-            format!("this must be {wanted}, not {}", excerpt(&value.to_string())),
-        ));
-    }
-    if let (Some(choices), Some(given)) = (schema["enum"].as_array(), value.as_str())
-        && !choices.contains(value)
-    {
-        return Some(Diagnostic::unknown("unknown-choice", "choice", given, choices.iter().filter_map(Json::as_str)));
-    }
-    let number = value.as_i64()?;
-    let least = schema["minimum"].as_i64().filter(|least| number < *least).map(|least| format!("at least {least}"));
-    let most = schema["maximum"].as_i64().filter(|most| number > *most).map(|most| format!("at most {most}"));
-    least.or(most).map(|bound| Diagnostic::error("out-of-range", format!("this must be {bound}, not {number}")))
 }

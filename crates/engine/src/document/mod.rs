@@ -1,6 +1,7 @@
 //! The pipeline file: its form, its schema, its parameters, and places in its text.
 
 mod conform;
+mod fit;
 mod outline;
 mod params;
 mod problem;
@@ -32,7 +33,7 @@ pub(crate) struct Document {
     /// Where an editor finds this schema.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
-    /// The version of the file format.
+    /// The version of the file format, which is 1.
     #[serde(rename = "version")]
     _version: Option<u64>,
     /// What the pipeline is called.
