@@ -53,5 +53,5 @@ pub async fn blocking<T: Send + 'static>(
 
 /// A fault with what to do about it.
 pub fn told(fault: Fault) -> Box<dyn Error> {
-    format!("{fault}. {}", fault.resolution.as_deref().unwrap_or_default()).trim_end().into()
+    fault.with_advice().into()
 }

@@ -148,6 +148,11 @@ impl Fault {
         self
     }
 
+    /// The reason and what to do about it, as one text.
+    pub fn with_advice(&self) -> String {
+        format!("{self}. {}", self.resolution.as_deref().unwrap_or_default()).trim_end().into()
+    }
+
     /// The same trouble, met by `check`.
     pub fn into_diagnostic(self, code: &'static str) -> Diagnostic {
         let FaultDetails { reason, resolution, range, .. } = *self.0;

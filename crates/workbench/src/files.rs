@@ -2,13 +2,15 @@
 
 mod format;
 mod relocate;
+mod settings;
 mod translate;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, path};
 
 use pipewright_engine::Draft;
+use pipewright_record::Fault;
 use serde::Serialize;
 use serde_json::Value as Json;
 use ts_rs::TS;
@@ -16,7 +18,8 @@ use ts_rs::TS;
 use crate::Workbench;
 pub(crate) use format::pretty;
 pub use relocate::path_setting;
-pub(crate) use relocate::{Spelling, certificate_options, file_settings, inside, relocate, sqlite_parts};
+pub(crate) use relocate::relocate;
+pub(crate) use settings::{Spelling, certificate_options, file_settings, inside, sqlite_parts};
 pub use translate::{ExportTarget, Translated, Untranslatable};
 
 const LARGEST_FILE: u64 = 16 << 20;
@@ -55,6 +58,12 @@ pub enum FileError {
     NoSuchExample(String),
 }
 
+impl From<FileError> for Fault {
+    fn from(error: FileError) -> Self {
+        Fault::new(error.to_string().trim_end_matches('.'))
+    }
+}
+
 impl PipelineFile {
     pub fn open(path: &Path) -> Result<Self, FileError> {
         read_text(path)
@@ -85,15 +94,33 @@ impl Workbench {
         let mut pipeline = serde_json::from_str(&draft.text)?;
         let old_folder = draft.folder.as_deref().unwrap_or(Path::new("."));
         relocate::relocate(&mut pipeline, &self.catalogue(), old_folder, folder_of(path));
+        let noted = path::absolute(path).and_then(|path| self.note_left_behind(draft, &pipeline, &path));
+        noted.map_err(|cause| FileError::Write { path: path.into(), cause })?;
         PipelineFile::write(path, &pipeline)
     }
 }
 
+/// Whether a path from `folder` leads out of it, also through a link. It may be a pattern, or not exist yet.
+pub(crate) fn is_outside(path: &Path, folder: &Path) -> bool {
+    let whole = folder.join(path);
+    let found = whole.ancestors().find_map(|start| Some((start.canonicalize().ok()?, whole.strip_prefix(start).ok()?)));
+    found.zip(folder.canonicalize().ok()).is_none_or(|((start, rest), folder)| {
+        !start.starts_with(folder) || rest.components().any(|part| part == path::Component::ParentDir)
+    })
+}
+
+/// It may be a pipe, whose size is not known before it is read.
 fn read_text(path: &Path) -> io::Result<String> {
-    if fs::metadata(path)?.len() > LARGEST_FILE {
-        return Err(io::Error::other("it is too large to be a pipeline"));
+    let mut bytes = Vec::new();
+    if fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        return Err(io::Error::other(format!(
+            "it is too large to be a pipeline, which has at most {} MiB",
+            LARGEST_FILE >> 20
+        )));
     }
-    Ok(fs::read_to_string(path)?.trim_start_matches('\u{feff}').into())
+    let not_text = |_| io::Error::new(io::ErrorKind::InvalidData, "it is not text in UTF-8");
+    let text = String::from_utf8(bytes).map_err(not_text)?;
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -111,10 +138,10 @@ pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
 fn staged(target: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     let create = |name: &Path| fs::File::create_new(name);
     let mut fresh = tempfile::Builder::new().prefix(".pipewright-").make_in(folder_of(target), create)?;
-    fresh.write_all(text.as_bytes())?;
     if let Ok(old) = fs::metadata(target) {
         fresh.as_file().set_permissions(old.permissions())?;
     }
+    fresh.write_all(text.as_bytes())?;
     fresh.as_file().sync_all()?;
     Ok(fresh)
 }

@@ -71,7 +71,7 @@ impl Workbench {
     /// Compares a draft with its file as that was saved.
     pub fn compare_with_saved(&self, draft: &Draft, cancel: &Cancel, on_progress: OnProgress) -> Result<Impact, Fault> {
         let file = file_of(draft).ok_or_else(|| Fault::new("this pipeline has never been saved"))?;
-        let saved = PipelineFile::open(&file).map_err(|error| Fault::new(error.to_string().trim_end_matches('.')))?;
+        let saved = PipelineFile::open(&file)?;
         self.compare(&Draft { text: saved.text, ..draft.clone() }, draft, cancel, on_progress)
     }
 

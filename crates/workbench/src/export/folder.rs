@@ -1,9 +1,9 @@
 //! Writes an export into a folder, and touches nothing there that is the user's.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
-use std::{fs, iter};
+use std::path::{Path, PathBuf};
 
 use pipewright_engine::Environment;
 use serde_json::{Value as Json, json};
@@ -33,20 +33,17 @@ impl Export {
     /// With `may_replace`, it replaces the files of an earlier export that nobody has edited. If any other file is in the
     /// way, nothing is written.
     pub fn save(&self, folder: &Path, may_replace: bool) -> Result<(), FileError> {
+        if folder.is_file() {
+            return Err(FileError::InTheWay(folder.into()));
+        }
         let earlier =
             fs::read(folder.join(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice::<Json>(&bytes).ok());
         let earlier = earlier.filter(|it| it["pipewright"].is_string() && it["files"].is_object()).unwrap_or_default();
         let (mut changed, mut replaced) = (Vec::new(), None);
         for file in &self.files {
             let path = folder.join(&file.path);
-            let ways =
-                Path::new(&file.path).ancestors().filter(|way| *way != Path::new("")).map(|way| folder.join(way));
-            let mut kinds = ways.zip(iter::once(true).chain(iter::repeat(false)));
-            let is_odd = |path: &Path, is_file: bool| {
-                fs::symlink_metadata(path).is_ok_and(|found| if is_file { !found.is_file() } else { !found.is_dir() })
-            };
-            if let Some((odd, _)) = kinds.find(|(path, is_file)| is_odd(path, *is_file)) {
-                return Err(FileError::InTheWay(odd));
+            if let Some(obstacle) = obstacle(folder, Path::new(&file.path)) {
+                return Err(FileError::InTheWay(obstacle));
             }
             match fs::read(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -67,6 +64,15 @@ impl Export {
             .into_iter()
             .try_for_each(|(path, file)| write(&path, file).map_err(|cause| FileError::Write { path, cause }))
     }
+}
+
+/// A link, or anything else but plain folders on the way to a plain file.
+fn obstacle(folder: &Path, file: &Path) -> Option<PathBuf> {
+    let is_odd = |way: &&Path| {
+        let found = fs::symlink_metadata(folder.join(way));
+        found.is_ok_and(|found| if *way == file { !found.is_file() } else { !found.is_dir() })
+    };
+    file.ancestors().filter(|way| *way != Path::new("")).find(is_odd).map(|way| folder.join(way))
 }
 
 fn write(path: &Path, file: &ExportedFile) -> io::Result<()> {

@@ -125,6 +125,7 @@ impl Workbench {
         let mut packed = Packer::new(draft, options, pipeline).pack(mentions)?;
         if options.with_tests {
             packed.add_tests(file_name)?;
+            notes.extend((!packed.has_tests).then(|| "The pipeline has no tests to take along.".into()));
         }
         vetting::refuse_leaks(&packed.pipeline, &packed.shipment)?;
         let text = pretty(&packed.pipeline);

@@ -2,9 +2,23 @@
 
 use std::collections::BTreeSet;
 
-const FIELDS: [(&str, u8, u8); 5] =
-    [("minute", 0, 59), ("hour", 0, 23), ("day of the month", 1, 31), ("month", 1, 12), ("day of the week", 0, 7)];
+/// What each is called, its least and greatest value, and the names of its values from the least.
+const FIELDS: [(&str, u8, u8, &[&str]); 5] = [
+    ("minute", 0, 59, &[]),
+    ("hour", 0, 23, &[]),
+    ("day of the month", 1, 31, &[]),
+    ("month", 1, 12, &MONTHS),
+    ("day of the week", 0, 7, &DAYS),
+];
 const DAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+const SHORTHANDS: [(&str, &str); 5] = [
+    ("@hourly", "0 * * * *"),
+    ("@daily", "0 0 * * *"),
+    ("@weekly", "0 0 * * 0"),
+    ("@monthly", "0 0 1 * *"),
+    ("@yearly", "0 0 1 1 *"),
+];
 const LONGEST_MONTHS: [u8; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /// The values of each field, or `None` for any. Schedulers differ on steps and names, and agree on plain lists.
@@ -12,6 +26,7 @@ pub struct Schedule([Option<BTreeSet<u8>>; 5]);
 
 impl Schedule {
     pub fn parse(text: &str) -> Result<Self, String> {
+        let text = SHORTHANDS.iter().find(|(short, _)| *short == text.trim()).map_or(text, |(_, fields)| fields);
         let words: Vec<&str> = text.split_whitespace().collect();
         if words.len() != FIELDS.len() {
             return Err(
@@ -19,13 +34,13 @@ impl Schedule {
             );
         }
         let mut fields: [Option<BTreeSet<u8>>; 5] = Default::default();
-        for ((word, (name, least, most)), field) in words.into_iter().zip(FIELDS).zip(&mut fields) {
+        for ((word, (name, least, most, names)), field) in words.into_iter().zip(FIELDS).zip(&mut fields) {
             let wrong = || {
                 format!(
                     "The schedule's {name} must be `*`, or numbers from {least} to {most} as in `1,4`, `1-4` or `*/2`."
                 )
             };
-            *field = (word != "*").then(|| values(word, least, most).ok_or_else(wrong)).transpose()?;
+            *field = (word != "*").then(|| values(word, least, most, names).ok_or_else(wrong)).transpose()?;
         }
         fields[4] = fields[4].take().map(|days| days.into_iter().map(|day| day % 7).collect());
         if let [_, _, Some(days), Some(months), None] = &fields
@@ -54,8 +69,9 @@ fn listed(field: &Option<BTreeSet<u8>>, spell: impl Fn(u8) -> String) -> String 
     field.as_ref().map_or("*".into(), |values| values.iter().copied().map(spell).collect::<Vec<_>>().join(","))
 }
 
-fn values(word: &str, least: u8, most: u8) -> Option<BTreeSet<u8>> {
-    let number = |text: &str| text.parse::<u8>().ok().filter(|number| (least..=most).contains(number));
+fn values(word: &str, least: u8, most: u8, names: &[&str]) -> Option<BTreeSet<u8>> {
+    let named = |text: &str| Some(least + names.iter().position(|name| name.eq_ignore_ascii_case(text))? as u8);
+    let number = |text: &str| text.parse::<u8>().ok().filter(|number| (least..=most).contains(number)).or(named(text));
     let mut values = BTreeSet::new();
     for part in word.split(',') {
         let (range, step) = part.split_once('/').map_or((part, None), |(range, step)| (range, Some(step)));

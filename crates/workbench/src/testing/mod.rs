@@ -122,18 +122,14 @@ impl Workbench {
             name,
             ..Draft::default()
         });
-        let draft = draft.map_err(|error| Fault::new(error.to_string().trim_end_matches('.')));
-        self.run_test(draft.as_ref(), test, update, cancel)
+        self.run_test(draft.map_err(Fault::from).as_ref(), test, update, cancel)
     }
 
     fn run_test(&self, draft: Result<&Draft, &Fault>, test: &Path, update: bool, cancel: &Cancel) -> TestResult {
         let (began, draft) = (Instant::now(), draft.map_err(|fault| (TestStatus::Refused, fault.clone())));
         let (status, mut differences, trouble) = match draft.and_then(|draft| self.judge(draft, test, update, cancel)) {
             Ok((status, differences)) => (status, differences, None),
-            Err((status, fault)) => {
-                let trouble = format!("{fault}. {}", fault.resolution.as_deref().unwrap_or_default());
-                (status, Vec::new(), Some(trouble.trim_end().into()))
-            }
+            Err((status, fault)) => (status, Vec::new(), Some(fault.with_advice())),
         };
         let difference_count = differences.len();
         differences.truncate(MOST_LISTED_DIFFERENCES);

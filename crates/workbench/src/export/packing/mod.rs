@@ -45,9 +45,8 @@ impl<'o> Packer<'o> {
     }
 
     pub fn pack(mut self, mentions: Vec<Mention>) -> Result<Packed, String> {
-        let reads_input = |it: &Mention| it.role == Role::Read && it.text == "-";
-        if let Some(reader) = mentions.iter().find(|it| self.options.platform != Platform::Bundle && reads_input(it)) {
-            return Err(format!("`{}` reads standard input, which a scheduled run does not have.", reader.owner));
+        if self.options.platform != Platform::Bundle {
+            self.refuse_standard_input(&mentions)?;
         }
         let handles = self.give_handles(mentions);
         let text = self.pipeline.to_string();
@@ -70,6 +69,15 @@ impl<'o> Packer<'o> {
         let Packer { given, pipeline, shipment, .. } = self;
         let handles = handles.into_keys().collect();
         Ok(Packed { pipeline, shipment, given, paths, handles, has_tests: false })
+    }
+
+    fn refuse_standard_input(&self, mentions: &[Mention]) -> Result<(), String> {
+        let (text, environment, params) = (self.pipeline.to_string(), self.environment, self.given.clone());
+        let params = params_of(&Draft { text, environment, params, ..Draft::default() });
+        let reads_it = |it: &&Mention| it.role == Role::Read && matches!(&*params.fill(&it.text), "-" | "/dev/stdin");
+        let Some(reader) = mentions.iter().find(reads_it) else { return Ok(()) };
+        let advice = reader.lead().map(|(name, _)| format!(" Give the parameter `{name}` a path.")).unwrap_or_default();
+        Err(format!("`{}` reads standard input, which a scheduled run does not have.{advice}", reader.owner))
     }
 
     fn params_mut(&mut self, holder: Option<Environment>) -> &mut Json {

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use crate::export::NeededParam;
 use crate::export::shipment::{Shipment, last_part};
 use crate::files::pretty;
-use crate::{find_tests, tests_folder};
+use crate::testing::{find_tests, tests_folder};
 
 pub struct Packed {
     pub pipeline: Json,

@@ -43,12 +43,13 @@ pub enum Reach {
 pub fn fields_of(case: &Case) -> Vec<MaskableField> {
     let mut fields = IndexMap::new();
     each_value(case, &mut |names, value| {
-        let Some(name) = names.last().filter(|name| fields.len() < MOST_LISTED_FIELDS || fields.contains_key(**name))
-        else {
+        // Beside attributes, an XML element's text belongs to the element.
+        let names = names.strip_suffix(&["$text"]).filter(|above| !above.is_empty()).unwrap_or(names);
+        let Some((name, above)) = names.split_last() else { return };
+        if fields.len() >= MOST_LISTED_FIELDS && !fields.contains_key(*name) {
             return;
-        };
-        let in_address = names.iter().any(|above| above.to_lowercase().contains("address"));
-        let suspicion = || personal::by_name(name).or(in_address.then(|| "part of an address".into()));
+        }
+        let suspicion = || personal::by_name(name).or_else(|| personal::by_holder(above));
         let fresh = || MaskableField { name: name.to_string(), example: excerpt(value), suspicion: suspicion() };
         let field: &mut MaskableField = fields.entry(name.to_string()).or_insert_with(fresh);
         field.suspicion = field.suspicion.take().or_else(|| personal::by_look(value));

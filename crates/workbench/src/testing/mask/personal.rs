@@ -73,6 +73,13 @@ pub fn by_name(name: &str) -> Option<String> {
     (words.iter().any(is_telling) || PARTS.iter().any(|part| joined.contains(part))).then(|| "by its name".into())
 }
 
+/// `holders` are the names of the fields that a field is nested in.
+pub fn by_holder(holders: &[&str]) -> Option<String> {
+    let is_in_address = holders.iter().any(|holder| holder.to_lowercase().contains("address"));
+    let is_in_name = holders.last().is_some_and(|holder| words_of(holder).last().is_some_and(|word| word == "name"));
+    is_in_address.then_some("part of an address").or(is_in_name.then_some("part of a name")).map(Into::into)
+}
+
 pub fn by_look(value: &str) -> Option<String> {
     static PATTERNS: LazyLock<RegexSet> =
         LazyLock::new(|| RegexSet::new(LOOKS.map(|(_, pattern)| pattern)).unwrap_or_default());

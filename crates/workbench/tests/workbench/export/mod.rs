@@ -79,6 +79,8 @@ fn a_schedule_means_the_same_to_cron_and_systemd() {
     for (schedule, cron, calendar) in [
         ("30 2 * * *", "30 2 * * *", &["*-*-* 02:30:00 UTC"][..]),
         ("*/20 8-10 * * 5-7", "0,20,40 8,9,10 * * 0,5,6", &["Sun,Fri,Sat *-*-* 08,09,10:00,20,40:00 UTC"]),
+        ("@daily", "0 0 * * *", &["*-*-* 00:00:00 UTC"]),
+        ("0 2 * dec MON-wed", "0 2 * 12 1,2,3", &["Mon,Tue,Wed *-12-* 02:00:00 UTC"]),
         ("0 0 1 6 1", "0 0 1 6 1", &["*-06-01 00:00:00 UTC", "Mon *-06-* 00:00:00 UTC"]),
     ] {
         let units = with(Platform::Systemd, schedule).unwrap();
@@ -110,4 +112,16 @@ fn free_text_reaches_no_unit_manifest_dockerfile_or_python() {
     }
     let image = Some("a\" b".into());
     assert!(exported(&bench, ExportOptions { platform: Platform::Docker, image, ..Default::default() }).is_err());
+}
+
+#[test]
+fn a_scheduled_run_cannot_read_standard_input_through_a_parameter() {
+    let steps = json!([{"type": "read_file", "path": "${input}", "format": "jsonl"}]);
+    let mut bench = Bench::new(steps, json!({"params": {"input": "-"}}));
+    let for_docker =
+        |bench: &Bench| exported(bench, ExportOptions { platform: Platform::Docker, ..Default::default() });
+    bundle(&bench).unwrap();
+    assert!(for_docker(&bench).unwrap_err().contains("Give the parameter `input` a path"));
+    bench.draft.params.insert("input".into(), "/exports/in.jsonl".into());
+    for_docker(&bench).unwrap();
 }

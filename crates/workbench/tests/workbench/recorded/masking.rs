@@ -88,3 +88,12 @@ fn a_record_that_could_not_be_read_is_masked_whole() {
     let text = save_test(&bench, &["name"]).unwrap();
     assert!(text.contains("unreadable") && !text.contains("Quentin") && !text.contains("Thorn"), "{text}");
 }
+
+#[test]
+fn the_parts_of_a_name_and_the_text_of_an_element_are_suggested() {
+    let record = json!({"name": {"given": "Ada"}, "phone": {"@kind": "home", "$text": "5501"}, "size": {"$text": "L"}});
+    let bench = reusing(Bench::new(json!([{"type": "inline", "records": [record]}]), json!({})));
+    let fields = bench.workbench.offer_test(&bench.draft, 50, &Cancel::default()).unwrap().fields;
+    let suspects: Vec<_> = fields.iter().filter(|it| it.suspicion.is_some()).map(|it| &*it.name).collect();
+    assert_eq!(suspects, ["given", "phone"]);
+}
