@@ -1,16 +1,15 @@
-//! The command line.
+//! The command line, and the options that several commands share.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser, Subcommand, value_parser};
-use pipewright_workbench::{Allowance, Environment, InDoubt, Limits, PreviewOptions, Recovery, Shard, Unattended};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
+use pipewright_workbench::{Environment, Shard};
 
 use crate::log::{self, LogFormat};
 use crate::terminal::{Exit, refuse};
 
 const LOG_FORMAT_VARIABLE: &str = "PIPEWRIGHT_LOG_FORMAT";
-const LONGEST_DURATION: Duration = Duration::from_secs(366 * 24 * 3_600);
 
 /// Runs the pipelines that are made in the Pipewright designer.
 ///
@@ -29,7 +28,7 @@ pub struct Args {
 impl Args {
     /// Ends the process after `--help`, or if the command line is wrong.
     pub fn read() -> Self {
-        let args = Self::try_parse().unwrap_or_else(|error| {
+        let args = Self::try_parse().unwrap_or_else(|mut error| {
             // The parser stops at the mistake, which may stand before the option.
             let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
             let asks_for_json =
@@ -40,6 +39,7 @@ impl Args {
             if !error.use_stderr() {
                 error.exit();
             }
+            add_tip(&mut error);
             // A URL in the wrong place would be quoted with its password.
             let urls = words.iter().filter_map(|word| Some(word.split_once("://")?.1)).filter(|it| !it.is_empty());
             let message = urls.fold(error.to_string(), |message, rest| message.replace(rest, "…"));
@@ -62,14 +62,30 @@ impl Args {
     }
 }
 
+/// For a pipeline file without a command before it, and for a parameter without `--param`.
+fn add_tip(error: &mut clap::Error) {
+    let word = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    let (command, argument) = (word(ContextKind::InvalidSubcommand), word(ContextKind::InvalidArg));
+    let tip = match error.kind() {
+        ErrorKind::InvalidSubcommand if command.ends_with(".json") => {
+            "say what to do with the file, as in `pipewright run FILE` or `pipewright runs list FILE`"
+        }
+        ErrorKind::UnknownArgument if argument.starts_with("--") || argument.contains('=') => {
+            "a parameter of the pipeline is given as `--param NAME=VALUE`"
+        }
+        _ => return,
+    };
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a pipeline.
-    Run(RunArgs),
+    Run(crate::run::RunArgs),
     /// List every problem in a pipeline, without running it.
-    Check(CheckArgs),
+    Check(crate::check::CheckArgs),
     /// Show the first records at each step, and what writers would send. Nothing is written.
-    Preview(PreviewArgs),
+    Preview(crate::preview::PreviewArgs),
     /// Run pipeline tests, with no network, secrets or writes. Or make one, with `--save`.
     Test(crate::test::TestArgs),
     /// Show what an edit does to the data, by running both versions dry over the same input.
@@ -91,17 +107,23 @@ pub enum Command {
 pub struct PipelineArgs {
     /// The pipeline file.
     pub file: PathBuf,
+    #[command(flatten)]
+    pub values: Values,
+    #[command(flatten)]
+    pub state: StateArg,
+    /// Take only part K of N of the records, counting from 0.
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(clap::Args, Clone)]
+pub struct Values {
     /// Give a parameter another value. A relative path is taken from the current folder.
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
     pub params: Vec<(String, String)>,
     /// Development, Test, Acceptance or Production.
     #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
     pub environment: Environment,
-    #[command(flatten)]
-    pub state: StateArg,
-    /// Take only part K of N of the records, counting from 0.
-    #[arg(long, value_name = "K/N")]
-    pub shard: Option<Shard>,
 }
 
 #[derive(clap::Args, Clone, Default)]
@@ -113,128 +135,20 @@ pub struct StateArg {
 }
 
 impl PipelineArgs {
-    pub fn of(file: &std::path::Path, params: &[(String, String)], environment: Environment) -> Self {
-        PipelineArgs { file: file.into(), params: params.into(), environment, state: StateArg::default(), shard: None }
+    pub fn of(file: &Path, values: &Values, state: &StateArg) -> Self {
+        PipelineArgs { file: file.into(), values: values.clone(), state: state.clone(), shard: None }
     }
 }
 
-#[derive(clap::Args)]
-pub struct RunArgs {
-    #[command(flatten)]
-    pub pipeline: PipelineArgs,
-    /// Start at the record with this id. No record is renumbered.
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
-    pub from_record_id: Option<u64>,
-    /// Take at most this many records from each source.
-    #[arg(long, value_name = "N")]
-    pub head: Option<u64>,
-    /// Print each request instead of sending it, and write no file.
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Go on with the last run, and send nothing that it delivered.
-    #[arg(long)]
-    pub resume: bool,
-    /// Start again from nothing, although the last run is unfinished.
-    #[arg(long, conflicts_with = "resume")]
-    pub fresh: bool,
-    /// What to do with records whose request may have been applied: resend or skip.
-    #[arg(long, value_name = "CHOICE", value_parser = parse_in_doubt)]
-    pub in_doubt: Option<InDoubt>,
-    /// Make `detect_changes` pass every record.
-    #[arg(long)]
-    pub resync: bool,
-    /// Let `detect_changes` delete more than half of the records that it knows.
-    #[arg(long)]
-    pub allow_mass_delete: bool,
-    /// How many megabytes steps such as `sort` may hold between them before they use temporary files.
-    #[arg(long, value_name = "MB", default_value_t = (Limits::default().memory >> 20) as u32)]
-    #[arg(value_parser = value_parser!(u32).range(16..))]
-    pub memory: u32,
-    /// A scheduler's name for this run. A new one starts afresh, and the same one again resumes, or does nothing if the
-    /// run has succeeded.
-    #[arg(long, value_name = "ID", env = "PIPEWRIGHT_JOB", value_parser = parse_job)]
-    pub job: Option<String>,
-    /// Stop and fail after this long, as in 90s, 30m or 2h. The run can be resumed.
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
-    pub timeout: Option<Duration>,
-    /// How long a run that is stopped waits for the answers to requests in flight.
-    #[arg(long, value_name = "TIME", default_value = "25s", value_parser = parse_duration)]
-    pub grace: Duration,
-    /// Fail, and replace no file, if more records than this fail or are rejected: a count, or a share such as 2%.
-    #[arg(long, value_name = "N_OR_PERCENT")]
-    pub max_rejected: Option<Allowance>,
-    /// Write the status, counts, timings and any failure to this file as JSON, however the run ends.
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-    /// How much to log: off, error, warn, info, debug or trace.
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
-    pub log: tracing::level_filters::LevelFilter,
-}
-
-impl RunArgs {
-    pub fn unattended(&self) -> Unattended {
-        let RunArgs { timeout, grace, max_rejected, .. } = *self;
-        Unattended { job: self.job.clone(), timeout, grace: Some(grace), max_rejected }
-    }
-
-    pub fn recovery(&self) -> Recovery {
-        let RunArgs { resume, fresh, in_doubt, resync, allow_mass_delete, .. } = *self;
-        Recovery { resume, resend: None, fresh, in_doubt, resync, allow_mass_delete }
-    }
-}
-
-#[derive(clap::Args)]
-pub struct CheckArgs {
-    #[command(flatten)]
-    pub pipeline: PipelineArgs,
-    /// Also hold queries, tables and columns against their databases.
-    #[arg(long)]
-    pub connect: bool,
-    /// Print the problems, and the fields at each step, as JSON.
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(clap::Args)]
-pub struct PreviewArgs {
-    #[command(flatten)]
-    pub pipeline: PipelineArgs,
-    /// Show only this step.
-    #[arg(long, value_name = "ID")]
-    pub step: Option<String>,
-    /// Follow only the record with this id.
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
-    pub record: Option<u64>,
-    /// How many records to take from each source.
-    #[arg(long, value_name = "N", default_value_t = PreviewOptions::USUAL_LIMIT as u64)]
-    #[arg(value_parser = value_parser!(u64).range(1..=PreviewOptions::HIGHEST_LIMIT as u64))]
-    pub limit: u64,
-    /// Print the preview as JSON.
-    #[arg(long)]
-    pub json: bool,
-}
-
-pub fn parse_param(text: &str) -> Result<(String, String), &'static str> {
+fn parse_param(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
 }
 
-pub fn parse_environment(text: &str) -> Result<Environment, &'static str> {
+fn parse_environment(text: &str) -> Result<Environment, &'static str> {
     let named = Environment::ALL.into_iter().find(|environment| environment.name().eq_ignore_ascii_case(text));
     named.ok_or("choose Development, Test, Acceptance or Production")
 }
 
-/// A variable that a scheduler left empty would make every night the same job.
-fn parse_job(text: &str) -> Result<String, &'static str> {
-    let is_sound = !text.trim().is_empty() && text.len() <= 200 && !text.contains(char::is_control);
-    is_sound.then(|| text.into()).ok_or("give a name of 1 to 200 characters")
-}
-
-fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let unit = if text.ends_with(|last: char| last.is_ascii_digit()) { "s" } else { "" };
-    let duration = format!("{text}{unit}").parse::<jiff::SignedDuration>().ok().and_then(|it| it.try_into().ok());
-    duration.filter(|it| *it <= LONGEST_DURATION).ok_or("write it as in 90s, 30m or 1h30m, up to a year")
-}
-
-fn parse_in_doubt(text: &str) -> Result<InDoubt, &'static str> {
-    serde_json::from_value(text.into()).map_err(|_| "choose resend or skip")
+pub fn parse_record_id(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|id| *id > 0).ok_or("records are numbered from 1")
 }

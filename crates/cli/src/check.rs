@@ -3,9 +3,21 @@
 use pipewright_workbench::{Severity, Workbench};
 use serde_json::json;
 
-use crate::args::CheckArgs;
+use crate::args::PipelineArgs;
 use crate::file::PipelineFile;
 use crate::terminal::{Exit, counted, harmless, print_json, say};
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+    /// Also hold queries, tables and columns against their databases.
+    #[arg(long)]
+    connect: bool,
+    /// Print the problems, and the fields at each step, as JSON.
+    #[arg(long)]
+    json: bool,
+}
 
 pub fn check(workbench: &Workbench, args: &CheckArgs) -> Result<(), Exit> {
     let file = PipelineFile::open(&args.pipeline, false)?;

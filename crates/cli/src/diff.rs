@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use pipewright_workbench::{Changes, Environment, Failing, Impact, VersionRun, Workbench};
+use pipewright_workbench::{Changes, Failing, Impact, VersionRun, Workbench};
 
-use crate::args::{PipelineArgs, StateArg, parse_environment, parse_param};
+use crate::args::{PipelineArgs, StateArg, Values};
 use crate::differences::{Wording, lines};
 use crate::file::PipelineFile;
 use crate::signals;
-use crate::terminal::{Exit, counted, harmless, print, print_json, refuse, refuse_for, say};
+use crate::terminal::{Exit, counted, harmless, print, print_json, refuse_for, say};
 
 const WORDING: Wording = Wording { added: "added", removed: "removed", old: "", between: " → " };
 const MOST_LISTED_FIELDS: usize = 12;
@@ -19,12 +19,8 @@ pub struct DiffArgs {
     old: PathBuf,
     /// The pipeline after the edit.
     new: PathBuf,
-    /// Give a parameter another value, also in the old version if that declares it.
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
-    params: Vec<(String, String)>,
-    /// Development, Test, Acceptance or Production.
-    #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
-    environment: Environment,
+    #[command(flatten)]
+    values: Values,
     #[command(flatten)]
     state: StateArg,
     /// Print the comparison as JSON.
@@ -36,12 +32,9 @@ pub struct DiffArgs {
 }
 
 pub fn diff(workbench: &Workbench, args: &DiffArgs) -> Result<(), Exit> {
-    let of =
-        |file| PipelineArgs { state: args.state.clone(), ..PipelineArgs::of(file, &args.params, args.environment) };
-    let open = |file| PipelineFile::open(&of(file), false);
+    let open = |file: &PathBuf| PipelineFile::open(&PipelineArgs::of(file, &args.values, &args.state), false);
     let (old, new) = (open(&args.old)?, open(&args.new)?);
-    let cancel =
-        signals::cancel_on_signals().map_err(|error| refuse(format_args!("signals cannot be handled: {error}")))?;
+    let cancel = signals::cancel_on_signals()?;
     let comparison = workbench.compare(&old.draft, &new.draft, &cancel, &|_, _| {}).map_err(|fault| {
         let refused = refuse_for(&fault);
         if cancel.is_cancelled() { Exit::Failed } else { refused }

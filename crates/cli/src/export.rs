@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use pipewright_workbench::{Environment, Export, ExportOptions, ExportTarget, NotExported, Platform, Workbench};
+use pipewright_workbench::{Export, ExportOptions, ExportTarget, NotExported, Platform, Workbench};
 
-use crate::args::{PipelineArgs, parse_environment, parse_param};
+use crate::args::{PipelineArgs, StateArg, Values};
 use crate::file::PipelineFile;
 use crate::terminal::{Exit, counted, harmless, refuse, say};
 use crate::translate::{Output, refuse_to_write};
 
 #[derive(clap::Args)]
+#[command(mut_arg("params", |param| param.help("The value that a parameter has where the pipeline runs")))]
 pub struct ExportArgs {
     /// The pipeline file.
     file: PathBuf,
@@ -23,12 +24,8 @@ pub struct ExportArgs {
     /// Replace the files of an earlier export, unless they were edited. For GraphChain, replace the file.
     #[arg(long)]
     force: bool,
-    /// Development, Test, Acceptance or Production.
-    #[arg(long = "env", value_name = "NAME", default_value = "Development", value_parser = parse_environment)]
-    environment: Environment,
-    /// The value that a parameter has where the pipeline runs.
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
-    params: Vec<(String, String)>,
+    #[command(flatten)]
+    values: Values,
     /// When to run, as in a crontab: "0 2 * * *" unless there are shards. For Docker, systemd and Kubernetes.
     #[arg(long, value_name = "CRON")]
     schedule: Option<String>,
@@ -51,13 +48,14 @@ enum Target {
     Bundle,
     Docker,
     Systemd,
+    #[value(alias = "k8s")]
     Kubernetes,
     Spark,
     Graphchain,
 }
 
 pub fn export(workbench: &Workbench, args: &ExportArgs) -> Result<(), Exit> {
-    let file = PipelineFile::open(&PipelineArgs::of(&args.file, &args.params, args.environment), false)?;
+    let file = PipelineFile::open(&PipelineArgs::of(&args.file, &args.values, &StateArg::default()), false)?;
     let platform = match args.to {
         Target::Bundle => Platform::Bundle,
         Target::Docker => Platform::Docker,
@@ -94,7 +92,7 @@ fn to_graphchain(workbench: &Workbench, file: &PipelineFile, args: &ExportArgs) 
 }
 
 fn sum_up(export: &Export, args: &ExportArgs) {
-    let (files, environment) = (counted(export.files.len() as u64, "file"), args.environment.name());
+    let (files, environment) = (counted(export.files.len() as u64, "file"), args.values.environment.name());
     say(format_args!("Wrote {files} for {environment} to {}. README.md says how to run it.", args.out.display()));
     export.notes.iter().for_each(|note| say(harmless(note)));
     for param in export.params.iter().filter(|param| param.value.is_none()) {

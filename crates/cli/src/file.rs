@@ -2,20 +2,22 @@
 
 use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use miette::{LabeledSpan, MietteDiagnostic, MietteHandlerOpts, NamedSource, Report};
-use pipewright_workbench::{Draft, Failure, Outline, Problem, Setting, Severity, WRITTEN_SECRET};
+use pipewright_workbench::{Draft, Failure, Fault, Outline, Problem, Setting, Severity, WRITTEN_SECRET};
 use serde_json::json;
 use tracing::Level;
 
 use crate::args::PipelineArgs;
 use crate::log;
-use crate::terminal::{Exit, harmless, refuse, say};
+use crate::terminal::{Exit, harmless, refuse_for, say};
 
 /// An excerpt from a longer line, as in a minified file, would hide the message.
 const LONGEST_SHOWN_LINE: usize = 400;
+/// The check ends at these before it has looked for credentials, so no line is safe to quote.
+const UNQUOTED: [&str; 3] = ["not-json", "unknown-version", "too-large"];
 
 pub struct PipelineFile {
     name: String,
@@ -26,13 +28,20 @@ pub struct PipelineFile {
 
 impl PipelineFile {
     pub fn open(args: &PipelineArgs, may_read_stdin: bool) -> Result<Self, Exit> {
-        let name = args.file.display();
-        let text = fs::read_to_string(&args.file).map_err(|error| refuse(format!("{name} cannot be read: {error}")))?;
+        Self::read(args, may_read_stdin).map_err(|fault| refuse_for(&fault))
+    }
+
+    pub fn read(args: &PipelineArgs, may_read_stdin: bool) -> Result<Self, Fault> {
+        let file = pipewright_workbench::PipelineFile::open(&args.file).map_err(|error| {
+            let mut fault = Fault::from(error);
+            fault.resolution = likely_meant(&args.file).map(|meant| format!("Did you mean `{}`?", meant.display()));
+            fault
+        })?;
         let draft = Draft {
-            text: text.trim_start_matches('\u{feff}').into(),
+            text: file.text,
             folder: args.file.parent().map(Path::to_path_buf),
-            environment: args.environment,
-            params: args.params.iter().cloned().collect(),
+            environment: args.values.environment,
+            params: args.values.params.iter().cloned().collect(),
             may_read_stdin,
             name: args.file.file_name().map(|name| name.to_string_lossy().into()),
             state: args.state.location.clone(),
@@ -76,7 +85,7 @@ impl PipelineFile {
             let diagnostic = MietteDiagnostic::new(harmless(&format!("{place}{}", problem.message)))
                 .with_severity(severity)
                 .with_code(format!("{word}: {}", problem.code));
-            self.show(diagnostic, problem.help.as_deref(), Some(span));
+            self.show(diagnostic, problem.help.as_deref(), Some(span), !UNQUOTED.contains(&problem.code));
         }
     }
 
@@ -88,7 +97,12 @@ impl PipelineFile {
         }
         let outline = step.as_ref().and_then(|_| Outline::of(&self.draft.text));
         let span = outline.map(|outline| outline.find(step.as_deref(), setting, false, *range));
-        self.show(MietteDiagnostic::new(message).with_code(format!("error: {error}")), resolution.as_deref(), span);
+        self.show(
+            MietteDiagnostic::new(message).with_code(format!("error: {error}")),
+            resolution.as_deref(),
+            span,
+            true,
+        );
     }
 
     fn spans<'s>(&'s self, problems: &'s [Problem]) -> impl Iterator<Item = Range<usize>> + 's {
@@ -108,12 +122,12 @@ impl PipelineFile {
         (before.matches('\n').count() + 1, before.chars().rev().take_while(|character| *character != '\n').count() + 1)
     }
 
-    fn show(&self, mut diagnostic: MietteDiagnostic, help: Option<&str>, span: Option<Range<usize>>) {
+    fn show(&self, mut diagnostic: MietteDiagnostic, help: Option<&str>, span: Option<Range<usize>>, may_quote: bool) {
         diagnostic.help = help.map(harmless);
         if let Some(span) = span {
             let (line, column) = self.position(span.start);
             let mut around = self.draft.text.lines().skip(line.saturating_sub(2)).take(3);
-            if around.all(|line| line.len() <= LONGEST_SHOWN_LINE) {
+            if may_quote && around.all(|line| line.len() <= LONGEST_SHOWN_LINE) {
                 diagnostic = diagnostic.with_label(LabeledSpan::underline(span));
             } else {
                 diagnostic.message += &format!(" ({}:{line}:{column})", self.name);
@@ -122,6 +136,16 @@ impl PipelineFile {
         let source = NamedSource::new(&self.name, self.masked.get().unwrap_or(&self.draft.text).clone());
         say(format_args!("{:?}", Report::new(diagnostic).with_source_code(source)));
     }
+}
+
+/// A pipeline in the folder of that name, or one whose name starts with it.
+fn likely_meant(path: &Path) -> Option<PathBuf> {
+    let (folder, start) = if path.is_dir() { (path, "") } else { (path.parent()?, path.file_name()?.to_str()?) };
+    let stem = start.trim_end_matches(".json");
+    let names =
+        fs::read_dir(Path::new(".").join(folder)).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let fitting = names.filter(|name| name != start && name.starts_with(stem) && name.ends_with(".pipeline.json"));
+    fitting.min().map(|name| folder.join(name))
 }
 
 fn place(step: Option<&str>, record_id: Option<u64>, setting: &Setting) -> String {

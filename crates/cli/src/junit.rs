@@ -10,7 +10,7 @@ use crate::terminal::harmless;
 use crate::test::{Ran, explained};
 
 /// A suite for each pipeline.
-pub fn report(all: &[Ran]) -> io::Result<Vec<u8>> {
+pub fn report(all: &[Ran]) -> io::Result<String> {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     element(&mut xml, "testsuites", &totals("pipewright", all)).write_inner_content(|xml| {
@@ -20,7 +20,7 @@ pub fn report(all: &[Ran]) -> io::Result<Vec<u8>> {
             element(xml, "testsuite", &totals(&name, suite)).write_inner_content(cases).map(drop)
         })
     })?;
-    Ok([xml.into_inner(), b"\n".into()].concat())
+    Ok(String::from_utf8_lossy(&xml.into_inner()).into())
 }
 
 fn totals(name: &str, tests: &[Ran]) -> [(&'static str, String); 5] {

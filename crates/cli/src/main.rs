@@ -1,5 +1,6 @@
 //! `pipewright`, the runner. Data goes to standard output, and everything else to standard error.
 
+mod allocator;
 mod args;
 mod check;
 mod diff;
@@ -9,6 +10,7 @@ mod file;
 mod junit;
 mod log;
 mod preview;
+mod report;
 mod run;
 mod runs;
 mod signals;
@@ -25,10 +27,8 @@ use pipewright_workbench::{EnvironmentSecrets, Workbench};
 use self::args::{Args, Command};
 use self::terminal::Exit;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    allocator::give_memory_back_soon();
     let args = Args::read();
     let workbench = Workbench::new(Arc::new(EnvironmentSecrets));
     let ended = match args.command {

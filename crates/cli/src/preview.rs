@@ -1,11 +1,31 @@
 //! `pipewright preview`.
 
+use clap::value_parser;
 use pipewright_workbench::{Cancel, Note, NoteAt, PreviewOptions, StepPreview, Workbench};
 
-use crate::args::PreviewArgs;
+use crate::args::{PipelineArgs, parse_record_id};
 use crate::file::PipelineFile;
 use crate::table;
 use crate::terminal::{Exit, counted, harmless, print, print_json, refuse, say};
+
+#[derive(clap::Args)]
+pub struct PreviewArgs {
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+    /// Show only this step.
+    #[arg(long, value_name = "ID")]
+    step: Option<String>,
+    /// Follow only the record with this id.
+    #[arg(long, value_name = "N", value_parser = parse_record_id)]
+    record: Option<u64>,
+    /// How many records to take from each source.
+    #[arg(long, value_name = "N", alias = "head", default_value_t = PreviewOptions::USUAL_LIMIT as u64)]
+    #[arg(value_parser = value_parser!(u64).range(1..=PreviewOptions::HIGHEST_LIMIT as u64))]
+    limit: u64,
+    /// Print the preview as JSON.
+    #[arg(long)]
+    json: bool,
+}
 
 pub fn preview(workbench: &Workbench, args: &PreviewArgs) -> Result<(), Exit> {
     let file = PipelineFile::open(&args.pipeline, true)?;
@@ -14,6 +34,10 @@ pub fn preview(workbench: &Workbench, args: &PreviewArgs) -> Result<(), Exit> {
     let failures: Vec<_> = preview.steps.values().filter_map(|step| step.failure.clone()).collect();
     file.show_problems(&preview.check.problems);
 
+    let is_empty = preview.steps.values().flat_map(|step| step.ports.values()).all(|port| port.total == 0);
+    if let Some(id) = args.record.filter(|_| is_empty && failures.is_empty() && !preview.check.has_errors()) {
+        say(format_args!("No source has a record {id}."));
+    }
     if let Some(id) = &args.step {
         if !preview.check.steps.contains_key(id) {
             let ids: Vec<&str> = preview.check.steps.keys().map(|id| &**id).collect();

@@ -1,13 +1,14 @@
 //! `pipewright runs`.
 
 use clap::Subcommand;
-use pipewright_workbench::{Fault, Recovery, RunSummary, Trouble, Workbench};
+use pipewright_workbench::{Recovery, RunSummary, Trouble, Workbench};
 use serde_json::json;
 
-use crate::args::{PipelineArgs, RunArgs};
+use crate::args::PipelineArgs;
 use crate::file::PipelineFile;
-use crate::terminal::{Exit, counted, harmless, print, print_json, refuse, say};
-use crate::{run, table};
+use crate::run::{self, RunArgs};
+use crate::table;
+use crate::terminal::{Exit, counted, harmless, print, print_json, refuse, refuse_for, say};
 
 #[derive(Subcommand)]
 pub enum RunsCommand {
@@ -39,29 +40,33 @@ pub enum RunsCommand {
 }
 
 pub fn runs(workbench: &Workbench, command: &RunsCommand) -> Result<(), Exit> {
-    let history = |pipeline| workbench.history(&PipelineFile::open(pipeline, false)?.draft).map_err(refused);
+    let history =
+        |pipeline| workbench.history(&PipelineFile::open(pipeline, false)?.draft).map_err(|fault| refuse_for(&fault));
     match command {
         RunsCommand::List { pipeline, json } => {
-            let runs = history(pipeline)?.runs().map_err(refused)?;
+            let runs = history(pipeline)?.runs().map_err(|fault| refuse_for(&fault))?;
+            if runs.is_empty() {
+                say("There is no run with this `--env`, `--state` and `--shard`.");
+            }
             if *json { print_json(&runs) } else { print(table::runs(&runs)) }
         }
         RunsCommand::Show { pipeline, run, json } => {
             let mut history = history(pipeline)?;
-            let run = history.run(*run).map_err(refused)?;
+            let run = history.run(*run).map_err(|fault| refuse_for(&fault))?;
             let mut printed = print(if *json { json!(run).to_string() } else { heading(&run) });
             let show = |trouble| {
                 printed =
                     printed.and_then(|()| print(if *json { json!(trouble).to_string() } else { described(&trouble) }));
                 printed.is_ok()
             };
-            history.troubles(run.id, 0, show).map_err(refused)?;
+            history.troubles(run.id, 0, show).map_err(|fault| refuse_for(&fault))?;
             printed
         }
         RunsCommand::Resend { args, run } => {
             if args.job.is_some() {
                 return Err(refuse("a resend is not a retry of a job, so it takes no `--job`"));
             }
-            let run = history(&args.pipeline)?.run(*run).map_err(refused)?;
+            let run = history(&args.pipeline)?.run(*run).map_err(|fault| refuse_for(&fault))?;
             if run.troubles == 0 {
                 say(format_args!("No record failed or was rejected in run {}.", run.id));
                 return Ok(());
@@ -69,10 +74,6 @@ pub fn runs(workbench: &Workbench, command: &RunsCommand) -> Result<(), Exit> {
             run::run(workbench, args, Recovery { resend: Some(run.id), ..args.recovery() })
         }
     }
-}
-
-fn refused(fault: Fault) -> Exit {
-    refuse(format_args!("{fault}. {}", fault.resolution.as_deref().unwrap_or_default()))
 }
 
 fn heading(run: &RunSummary) -> String {

@@ -36,7 +36,7 @@ pub fn refuse(message: impl Display) -> Exit {
 
 /// With what to do about it.
 pub fn refuse_for(fault: &pipewright_workbench::Fault) -> Exit {
-    refuse(harmless(format!("{fault}. {}", fault.resolution.as_deref().unwrap_or_default()).trim_end()))
+    refuse(harmless(&fault.with_advice()))
 }
 
 pub fn print(data: impl Display) -> Result<(), Exit> {

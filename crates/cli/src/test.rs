@@ -1,17 +1,14 @@
 //! `pipewright test`.
 
-use std::fs;
 use std::path::PathBuf;
 
-use pipewright_workbench::{
-    Cancel, Draft, Environment, NewTest, PreviewOptions, TestResult, TestStatus, Workbench, find_tests,
-};
+use pipewright_workbench::{Cancel, NewTest, PreviewOptions, TestResult, TestStatus, Workbench, find_tests};
 
-use crate::args::{PipelineArgs, StateArg, parse_environment, parse_param};
+use crate::args::{PipelineArgs, StateArg, Values};
 use crate::differences::{Wording, lines};
 use crate::file::PipelineFile;
-use crate::junit;
 use crate::terminal::{Exit, counted, harmless, print, refuse, refuse_for, say};
+use crate::{junit, report};
 
 const WORDING: Wording = Wording { added: "not expected", removed: "missing", old: "expected ", between: ", got " };
 
@@ -32,6 +29,7 @@ pub struct TestArgs {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Making a test")]
+#[command(mut_arg("params", |it| it.requires("save")), mut_arg("environment", |it| it.requires("save")))]
 struct SaveArgs {
     /// Make a test of one pipeline from its real input and answers. Fields that seem personal are masked.
     #[arg(long, value_name = "NAME", conflicts_with_all = ["update", "junit"])]
@@ -51,12 +49,8 @@ struct SaveArgs {
     /// Write over a test of that name.
     #[arg(long, requires = "save")]
     replace: bool,
-    /// Give a parameter another value.
-    #[arg(long = "param", value_name = "NAME=VALUE", requires = "save", value_parser = parse_param)]
-    params: Vec<(String, String)>,
-    /// Development, Test, Acceptance or Production.
-    #[arg(long = "env", value_name = "NAME", requires = "save", default_value = "Development", value_parser = parse_environment)]
-    environment: Environment,
+    #[command(flatten)]
+    values: Values,
     #[command(flatten)]
     state: StateArg,
 }
@@ -70,12 +64,12 @@ pub fn test(workbench: &Workbench, args: &TestArgs) -> Result<(), Exit> {
     if let Some(name) = &args.saving.save {
         return save(workbench, &args.paths, name, &args.saving);
     }
+    args.junit.as_deref().map(report::check_path).transpose()?;
     let mut all = Vec::new();
     let ended = run_all(workbench, args, &mut all);
     // Also after a refusal, so that the report of an earlier run is not taken for this one's.
     if let Some(path) = &args.junit {
-        let written = junit::report(&all).and_then(|xml| fs::write(path, xml));
-        written.map_err(|error| refuse(format_args!("{} cannot be written: {error}", path.display())))?;
+        report::write(path, &junit::report(&all).map_err(refuse)?)?;
     }
     ended
 }
@@ -131,19 +125,26 @@ pub fn explained(result: &TestResult) -> Vec<String> {
 }
 
 fn save(workbench: &Workbench, paths: &[PathBuf], name: &str, args: &SaveArgs) -> Result<(), Exit> {
-    let of =
-        |file| PipelineArgs { state: args.state.clone(), ..PipelineArgs::of(file, &args.params, args.environment) };
     let file = match paths {
-        [file] if !file.is_dir() => PipelineFile::open(&of(file), false)?,
+        [file] if !file.is_dir() => PipelineFile::open(&PipelineArgs::of(file, &args.values, &args.state), false)?,
         _ => return Err(refuse("`--save` takes one pipeline file")),
     };
-    let (draft, cancel): (&Draft, _) = (&file.draft, Cancel::default());
+    let (draft, cancel) = (&file.draft, Cancel::default());
     let check = workbench.check(draft);
     if check.has_errors() {
         file.show_problems(&check.problems);
         return Err(Exit::Refused);
     }
     let offer = workbench.offer_test(draft, args.limit, &cancel).map_err(|fault| refuse_for(&fault))?;
+    if !args.replace && offer.taken.iter().any(|taken| taken == name) {
+        return Err(refuse(harmless(&format!(
+            "there is a test `{name}` already. Choose another name, or add `--replace`."
+        ))));
+    }
+    let is_unknown = |kept: &&String| offer.fields.iter().all(|field| field.name != **kept);
+    if let Some(kept) = args.keep.iter().find(is_unknown) {
+        say(harmless(&format!("There is no field `{kept}` with plain values, so `--keep` does nothing for it.")));
+    }
     let suspects = offer.fields.into_iter().filter(|it| it.suspicion.is_some() && !args.keep_all).map(|it| it.name);
     let mut mask: Vec<String> =
         suspects.filter(|name| !args.keep.contains(name) && !args.mask.contains(name)).collect();

@@ -9,6 +9,7 @@ mod exports;
 mod faults;
 mod history;
 mod mishaps;
+mod slips;
 mod two_way;
 mod unattended;
 
