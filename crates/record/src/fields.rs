@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::{Diagnostic, Kind, Path, Segment, Severity, SpecialKey, Value};
+use crate::{Diagnostic, Kind, Path, Segment, Severity, SpecialKey, Value, nearest};
 
 /// A sample of JSON with ids for keys would otherwise list them all.
 const MOST_SAMPLED_MEMBERS: usize = 5_000;
@@ -132,13 +132,14 @@ impl Fields {
     }
 
     fn missing(&self, path: &Path, level: usize, key: &str) -> Diagnostic {
-        let names = self.members.keys().map(String::as_str);
-        let mut problem = Diagnostic::unknown("unknown-field", "field", key, names);
-        if let Some(near) = problem.suggestion.take() {
-            let mut segments = path.segments().to_vec();
-            segments[level] = Segment::Key(near);
-            problem = problem.suggest(Path::of(segments).as_str());
-        }
+        let below: Vec<Path> = self.paths().into_iter().map(|(path, _)| path).collect();
+        let mut problem = match nearest_path(key, &below) {
+            Some(near) => {
+                let segments = [&path.segments()[..level], near.segments(), &path.segments()[level + 1..]].concat();
+                Diagnostic::error("unknown-field", "").suggest(Path::of(segments).as_str())
+            }
+            None => Diagnostic::unknown("unknown-field", "field", key, below.iter().map(plain_name)),
+        };
         if self.certainty == Certainty::Fixed {
             problem.message = format!("there is no field `{path}`");
         } else {
@@ -228,6 +229,23 @@ impl Fields {
         collect(self, &[], &mut paths);
         paths
     }
+}
+
+/// A path is known by its last key, and as a whole. Of two that are as near, the shallower is meant.
+fn nearest_path<'p>(key: &str, paths: &'p [Path]) -> Option<&'p Path> {
+    let last_key = |path: &'p Path| match path.segments().last() {
+        Some(Segment::Key(last)) => Some((last.as_str(), path)),
+        _ => None,
+    };
+    let whole = paths.iter().filter(|path| path.segments().len() > 1).map(|path| (path.as_str(), path));
+    let mut names: Vec<_> = paths.iter().filter_map(last_key).chain(whole).collect();
+    names.sort_by_key(|(_, path)| path.segments().len());
+    let near = nearest(key, names.iter().map(|(name, _)| *name))?;
+    names.iter().find(|(name, _)| *name == near).map(|(_, path)| *path)
+}
+
+fn plain_name(path: &Path) -> &str {
+    if let [Segment::Key(key)] = path.segments() { key } else { path.as_str() }
 }
 
 fn either(one: Kind, other: Kind) -> Kind {
