@@ -91,8 +91,15 @@ test("a dry pass names the record that would stop the run, and one that waits ca
       ],
     },
   });
+  await designer.driver.executeScript(`
+    window.statuses = new Set();
+    const note = () => statuses.add(document.querySelector(".run-result")?.textContent);
+    new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });`);
   await designer.click(RUN);
   await designer.sees("dialog", "The run would stop at record 70");
+  const statuses = await designer.driver.executeScript("return [...statuses]");
+  expect(statuses).toContain("Dry run under way");
+  expect(statuses).not.toContain("Run under way");
   await designer.sees("dialog .danger", "Run anyway");
   await designer.look("dry-pass-stop");
   await designer.press("Cancel", "//dialog");

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
 import { labelled } from "./support/designer";
 import { startEndpoint } from "./support/endpoint";
@@ -123,9 +124,23 @@ test("a mass delete waits to be confirmed, and Resync sends what is unchanged", 
   expect(urls(endpoint)).toEqual(["/gone/2", "/gone/3"]);
   await designer.press("Resync", "//dialog");
   await expect.poll(() => urls(endpoint)).toEqual(["/1"]);
+});
 
-  await designer.sees(".run-result", "Run succeeded");
+test("a copy does not post again what its original knows it delivered, until that is confirmed", async () => {
+  const endpoint = await startEndpoint();
+  const designer = await launch(posting(2, endpoint.url, {}, { id: "changes", type: "detect_changes", key: ["n"] }));
+  await designer.run();
+  endpoint.take();
   await designer.nativeKeys("ctrl+shift+s");
   await designer.answerDialog("Save the pipeline", join(designer.home, "copy.pipeline.json"));
   await designer.sees("dialog", "its first run counts them all as new");
+  await designer.keys(Key.ESCAPE);
+  await designer.click(".toolbar .run.primary");
+  await designer.sees(".problem-row", "saved from test.pipeline.json without its run state");
+  await designer.look("saved-as");
+  await designer.press("Start over");
+  expect(urls(endpoint)).toEqual([]);
+  await designer.press("Start over", "//dialog");
+  await designer.awaitRun();
+  expect(urls(endpoint)).toEqual(["/1", "/2"]);
 });

@@ -21,7 +21,7 @@ pub struct Call {
     /// The id that a scheduler gave to this run and its retries.
     #[ts(optional = nullable)]
     pub job: Option<String>,
-    /// What it set out to change in APIs and databases.
+    /// What it set out to change in APIs, databases and files.
     pub writes: Vec<OutsideWrite>,
 }
 

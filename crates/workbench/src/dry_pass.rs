@@ -1,5 +1,7 @@
 //! What a run would write where, and what would fail, found by going through all of its input without writing.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use pipewright_engine::{
@@ -9,6 +11,7 @@ use pipewright_engine::{
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::files::is_outside;
 use crate::{Listener, Workbench};
 
 /// For each method of each step.
@@ -110,15 +113,24 @@ impl Listener for Observer<'_> {
 }
 
 impl Workbench {
-    /// In Production, and where no run in the history has done the same to the same API or database.
+    /// In Production, and where no run in the history has done the same to the same API or database, has written a file
+    /// that is now to be replaced, or has written to a folder outside the pipeline's own.
     pub fn needs_dry_pass(&self, draft: &Draft, options: &RunOptions) -> bool {
         let mut draft = draft.clone();
         // Whatever is wrong here refuses the run itself, which then says what.
         let _ = self.complete_call(&mut draft, &mut options.clone());
         let Some(plan) = pipewright_engine::check(&self.registry, &draft).into_plan().1 else { return false };
         let runs = self.history(&draft).and_then(|mut history| history.runs()).unwrap_or_default();
-        let is_new = |write: &OutsideWrite| !runs.iter().any(|run| run.call.writes.contains(write));
-        draft.environment == Environment::Production || live_writes(&plan).iter().any(is_new)
+        let earlier = || runs.iter().flat_map(|run| &run.call.writes);
+        let is_new = |write: &OutsideWrite| match Path::new(&write.place) {
+            _ if write.is_live() => earlier().all(|known| known != write),
+            file if file.exists() => earlier().all(|known| known.place != write.place),
+            file => {
+                draft.folder.as_deref().is_some_and(|folder| is_outside(file, folder))
+                    && earlier().all(|known| Path::new(&known.place).parent() != file.parent())
+            }
+        };
+        draft.environment == Environment::Production || real_writes(&plan).iter().any(is_new)
     }
 
     pub fn dry_pass(
@@ -157,8 +169,9 @@ impl Workbench {
     }
 }
 
-pub(crate) fn live_writes(plan: &Plan) -> Vec<OutsideWrite> {
-    plan.writes().map(|(_, write)| write).filter(|write| write.is_live()).cloned().collect()
+/// All but those to the sandbox.
+pub(crate) fn real_writes(plan: &Plan) -> Vec<OutsideWrite> {
+    plan.writes().map(|(_, write)| write).filter(|write| write.kind != WriteKind::Sandbox).cloned().collect()
 }
 
 fn failure_of(Trouble { step, record_id, error, reason, resolution, .. }: Trouble) -> Failure {

@@ -17,6 +17,7 @@ mod recorded;
 mod reuse;
 mod runs;
 mod samples;
+mod saved_as;
 mod secrets;
 mod shares;
 mod store;
@@ -59,8 +60,8 @@ pub use samples::{Found, Overview, Question, Refresh, Reply};
 pub use secrecy::SecretString;
 pub use secrets::EnvironmentSecrets;
 pub use suggest::{Offer, OfferChoice, SuggestedSource, suggest_source};
-pub use testing::{MaskableField, NewTest, SavedTest, TestOffer, TestResult, TestStatus, find_tests, tests_folder};
-pub use vault::{Keychain, SecretList, SecretPlace, Vault};
+pub use testing::{MaskableField, NewTest, SavedTest, TestOffer, TestResult, TestStatus, find_tests};
+pub use vault::{Keychain, Locked, SecretList, SecretPlace, Vault};
 
 /// Its methods block, and may be called from several threads at once.
 pub struct Workbench {
@@ -71,6 +72,8 @@ pub struct Workbench {
     reuse: Option<Mutex<Option<reuse::Reuse>>>,
     offered: Mutex<testing::Offered>,
     scratch: OnceLock<std::io::Result<tempfile::TempDir>>,
+    /// Where its runs keep rotated tokens, if not with the rest of their state.
+    token_store: Option<pipewright_state::Store>,
 }
 
 impl Workbench {
@@ -83,6 +86,7 @@ impl Workbench {
             reuse: None,
             offered: Mutex::default(),
             scratch: OnceLock::new(),
+            token_store: None,
         }
     }
 

@@ -15,7 +15,8 @@ use pipewright_state::{Call, History, Journal, RunSummary};
 use crate::Workbench;
 use crate::deadline::Deadline;
 use crate::details::Details;
-use crate::dry_pass::live_writes;
+use crate::dry_pass::real_writes;
+use crate::saved_as::LeftBehind;
 
 /// What a shell wants to hear of while a run goes on.
 pub trait Listener: Sync {
@@ -102,22 +103,32 @@ impl Workbench {
         let call = self.complete_call(&mut draft, &mut options)?;
         let (CheckReport { problems, .. }, plan) = pipewright_engine::check(&self.registry, &draft).into_plan();
         let Some(mut plan) = plan else { return Ok(RunReport::refused(problems, draft.environment, &options)) };
+        let (writes, left_behind) = (real_writes(&plan), LeftBehind::of(&draft));
+        let starts_over = options.recovery.fresh && !options.dry_run;
+        if !options.recovery.fresh && draft.state.is_none() {
+            left_behind.guard(&writes)?;
+        }
         let mut journal = journal.map_or_else(|| self.journal(&draft, &options), Ok)?;
         journal.grace = grace.unwrap_or(journal.grace);
-        if let Some(division) = plan.division().filter(|_| call.job.is_some() && !options.dry_run) {
+        if let Some(division) = plan.division().filter(|_| !options.dry_run) {
             journal.agree_on(&division)?;
         }
         let journal = Arc::new(journal);
         listener.on_warnings(&problems);
         listener.on_plan(&mut plan);
-        let call = Call { writes: live_writes(&plan), ..call };
+        let call = Call { writes, ..call };
 
         let (connections, told) = (plan.connections::<HttpConnection>(), Once::new());
         let around = Surroundings {
             secrets: &*self.secrets,
             cancel,
             service: &(journal.clone() as _),
-            on_start: &|| if options.dry_run { Ok(()) } else { journal.begin(&call) },
+            on_start: &|| {
+                if starts_over {
+                    left_behind.forget();
+                }
+                if options.dry_run { Ok(()) } else { journal.begin(&call) }
+            },
             on_troubles: &|troubles| {
                 listener.on_troubles(&troubles);
                 if let Err(fault) = journal.keep(&troubles) {
@@ -149,10 +160,11 @@ impl Workbench {
 
     fn journal(&self, draft: &Draft, options: &RunOptions) -> Result<Journal, Fault> {
         let (store, name, is_job) = (self.store(draft)?, name_of(draft), options.unattended.job.is_some());
-        match options.dry_run {
+        let journal = match options.dry_run {
             true => Journal::read_only(store, name, options.recovery),
             false => Journal::for_run(store, name, options.recovery, is_job, &draft.cancel),
-        }
+        }?;
+        Ok(self.token_store.iter().cloned().fold(journal, Journal::with_tokens_in))
     }
 
     /// A run that goes on with an earlier one has that one's parameters and range of records, unless it is given others.

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Reach } from "../bridge/contract";
 import { ENVIRONMENTS } from "../document/store";
+import { scrolledByKeys } from "../widgets/focus";
 
 const ROLES: Record<Reach["hosts"][number]["role"], string> = {
   api: "API",
@@ -12,7 +13,7 @@ const ROLES: Record<Reach["hosts"][number]["role"], string> = {
 };
 
 function ReachCard({ reach, isNews }: { reach: Reach; isNews: boolean }): ReactNode {
-  const { connection, environments, hosts, secrets } = reach;
+  const { connection, environments, hosts, secrets, files } = reach;
   return (
     <section className="card reach">
       <header className="row">
@@ -39,6 +40,12 @@ function ReachCard({ reach, isNews }: { reach: Reach; isNews: boolean }): ReactN
             <dd className="mono">{secrets.join(", ")}</dd>
           </div>
         )}
+        {files.length > 0 && (
+          <div>
+            <dt>Your files</dt>
+            <dd className="mono">{files.join(", ")}</dd>
+          </div>
+        )}
       </dl>
     </section>
   );
@@ -51,10 +58,10 @@ export function Hosts({ reaches }: { reaches: Reach[] }): ReactNode {
     <>
       <p>
         {pending.length > 0
-          ? "Once allowed, previews and runs can send these hosts your data and the secrets named here. Allow them only if you know them all."
+          ? "Once allowed, previews and runs can send these hosts your data, and the secrets and files named here. Allow them only if you know them all."
           : "This pipeline may use these hosts and secrets."}
       </p>
-      <div className="stack snug scroll reaches" tabIndex={0} role="group" aria-label="Hosts and secrets">
+      <div className="stack snug scroll reaches" {...scrolledByKeys("Hosts and secrets")}>
         {[...pending, ...reaches.filter((reach) => reach.is_allowed)].map((reach, index) => (
           <ReachCard key={index} reach={reach} isNews={!reach.is_allowed && pending.length < reaches.length} />
         ))}

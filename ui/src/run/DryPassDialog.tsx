@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import { useDocument } from "../document/store";
 import type { Answer } from "../files/dialogs";
-import { Modal } from "../widgets/surfaces";
+import { scrolledByKeys } from "../widgets/focus";
+import { Modal, Notice } from "../widgets/surfaces";
 import { formatCount } from "../widgets/words";
 import { Outlook } from "./Outlook";
+import { remembersDeliveries } from "./recovery";
 import { ReadingProgress } from "./RunStatus";
 import { useRun } from "./store";
 
@@ -25,15 +27,23 @@ function Reading(): ReactNode {
 export function DryPassDialog({ answer }: { answer: (answer: Answer) => void }): ReactNode {
   const pass = useRun((state) => state.dryPass);
   const environment = useDocument((state) => state.environment);
+  const isForgetful = useDocument(({ path, pipeline }) => path === null && remembersDeliveries(pipeline));
   const isDoomed = pass !== null && (pass.report.failure !== null || pass.missing_secrets.length > 0);
   return (
     <Modal title={`Run in ${environment}?`} onClose={() => answer("cancel")}>
-      <div className="scroll dry-pass">{pass ? <Outlook pass={pass} /> : <Reading />}</div>
+      <div className="scroll dry-pass" {...(pass && scrolledByKeys("What the run would do"))}>
+        {pass ? <Outlook pass={pass} /> : <Reading />}
+      </div>
+      {isForgetful && (
+        <Notice tone="warning">
+          This pipeline has no file yet. Save it first, or it will not know later what this run has delivered.
+        </Notice>
+      )}
       <footer>
         <span className="help grow">
           {environment === "Production"
             ? "Every run in Production is shown like this first."
-            : "This is the first run that writes to these places in this way."}
+            : "No earlier run has written to these places in this way."}
         </span>
         <button className="button" autoFocus onClick={() => answer("cancel")}>
           Cancel

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { KeptExchange, Traffic } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
 import { RequestView, withoutOrigin } from "../data/Requests";
+import { scrolledByKeys } from "../widgets/focus";
 import { counted, formatCount } from "../widgets/words";
 import { duration } from "./counts";
 import { PAGE_SIZE, PagedList } from "./PagedList";
@@ -20,7 +21,10 @@ function Detail({ exchange }: { exchange: KeptExchange }): ReactNode {
     <div className="scroll padded stack snug trouble">
       <div className="row spread">
         <StepLink id={step} />
-        <span className="muted">{`${counted(records, "record")}, ${duration(milliseconds / 1000)}`}</span>
+        <span className="muted">
+          {records > 0 && `${counted(records, "record")}, `}
+          {duration(milliseconds / 1000)}
+        </span>
       </div>
       <section aria-label="Request">
         <RequestView request={request} />
@@ -30,7 +34,13 @@ function Detail({ exchange }: { exchange: KeptExchange }): ReactNode {
         <h3>
           Response <Status exchange={exchange} />
         </h3>
-        {response === "" ? <p className="muted">It had no body.</p> : <pre className="excerpt">{response}</pre>}
+        {response === "" ? (
+          <p className="muted">It had no body.</p>
+        ) : (
+          <pre className="excerpt" {...scrolledByKeys("Body of the response")}>
+            {response}
+          </pre>
+        )}
       </section>
     </div>
   );

@@ -50,6 +50,9 @@ export function History(): ReactNode {
             )}
           </button>
         ))}
+        {runs[0]?.id !== runs.length && (
+          <p className="help padded">The pipelines of a folder count their runs together.</p>
+        )}
       </div>
       <div className="list-pane">
         <Results

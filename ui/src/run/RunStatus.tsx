@@ -5,6 +5,7 @@ import { useRun } from "./store";
 const UNFINISHED: [LucideIcon, string, string] = [TriangleAlert, "warning", "unfinished"];
 
 const LOOKS: Record<string, typeof UNFINISHED> = {
+  preparing: [LoaderCircle, "idle", "not started yet"],
   running: [LoaderCircle, "running", "under way"],
   cancelling: [LoaderCircle, "running", "stopping"],
   succeeded: [CircleCheck, "ready", "succeeded"],

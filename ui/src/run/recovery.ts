@@ -17,7 +17,7 @@ const RESUME: Offer = {
 };
 const START_OVER: Offer = {
   title: "Start over",
-  help: "Every record is sent again, also those that the unfinished run delivered.",
+  help: "Every record is sent again, also those that an earlier run delivered.",
   recovery: { fresh: true },
   asksFirst: true,
 };
@@ -56,6 +56,7 @@ const shares = (pipeline: Pipeline): boolean =>
   stepsOf(pipeline).some((step) => step.get("template") === "transform-share-rest");
 const keepsLedger = (pipeline: Pipeline): boolean => has(pipeline, "write_http") || shares(pipeline);
 const remembersRecords = (pipeline: Pipeline): boolean => has(pipeline, "detect_changes");
+export const remembersDeliveries = (pipeline: Pipeline): boolean => shares(pipeline) || remembersRecords(pipeline);
 
 /** The ways on from the latest run. One that was killed has no report, and one that was turned away no summary. */
 export function offersAfter(pipeline: Pipeline, report: RunReport | null, summary: RunSummary | undefined): Offer[] {
@@ -99,15 +100,15 @@ const BUTTON_FOR_FLAGS: [string, string][] = [
 export const withButtonNames = (text: string): string =>
   BUTTON_FOR_FLAGS.reduce((so, [flags, button]) => so.replaceAll(flags, button), text);
 
-/** Run state is known by the file's name and folder. This says what a copy under another will repeat, if anything. */
+/** Run state is known by the file's name and folder. This says what a copy under another lacks, if that matters. */
 export function stateLeftBehind(pipeline: Pipeline, latest: RunSummary): string | undefined {
-  if (shares(pipeline)) {
-    return "Share datasets stay in the old folder. In another folder, this file will insert its new records again.";
-  }
-  if (keepsLedger(pipeline) && latest.status !== "succeeded") {
-    return "The last run is unfinished, and this file cannot resume it. Resume it from the earlier file: a run of this one starts over, with the records that were delivered too.";
-  }
-  return remembersRecords(pipeline)
-    ? "This file does not know which records were delivered before, so its first run counts them all as new."
+  const lack = shares(pipeline)
+    ? "Share datasets stay in the old folder."
+    : keepsLedger(pipeline) && latest.status !== "succeeded"
+      ? "The last run is unfinished, and only the earlier file can resume it."
+      : remembersRecords(pipeline) &&
+        "This file does not know which records were delivered before, so its first run counts them all as new.";
+  return lack
+    ? `${lack} A run that would add the same records again is refused until you choose “Start over”.`
     : undefined;
 }

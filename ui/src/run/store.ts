@@ -18,7 +18,8 @@ import { refreshPreview } from "../preview/store";
 import type { OpenedCount } from "./counts";
 
 export interface RunState {
-  phase: "idle" | "running" | "cancelling" | "over";
+  /** While it is `preparing`, nothing has started, and a dry pass may come first. */
+  phase: "idle" | "preparing" | "running" | "cancelling" | "over";
   dryRun: boolean;
   progress: Progress | null;
   report: RunReport | null;
@@ -46,7 +47,7 @@ export const useRun = create<RunState>(() => ({
   stateKey: "",
 }));
 
-export const isActive = ({ phase }: RunState): boolean => phase === "running" || phase === "cancelling";
+export const isActive = ({ phase }: RunState): boolean => phase !== "idle" && phase !== "over";
 
 let stopper = new AbortController();
 let finished = Promise.resolve();
@@ -63,7 +64,7 @@ const PLAIN_RUN: Recovery = {
 const onProgress = (progress: Progress): void => useRun.setState({ progress });
 
 async function rehearse(draft: Draft, options: RunOptions): Promise<DryPass> {
-  useRun.setState({ dryRun: true });
+  useRun.setState({ dryRun: true, phase: "running" });
   const dryPass = await bridge.dryPass(draft, options, onProgress, stopper.signal);
   useRun.setState({ dryPass, report: dryPass.report, phase: "over" });
   return dryPass;
@@ -95,7 +96,7 @@ async function run(dryRun: boolean, recovery: Recovery): Promise<void> {
   const draft = currentDraft();
   const options = { dry_run: dryRun, from_record_id: null, head: null, recovery };
   const started = { ...useRun.getInitialState(), dryRun, stateKey: stateKey(useDocument.getState()) };
-  useRun.setState({ ...started, phase: "running" });
+  useRun.setState({ ...started, phase: "preparing" });
   showTab("run");
   try {
     if (dryRun) return void (await rehearse(draft, options));

@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use ts_rs::TS;
 
-use super::reach::{Reach, grants_in, reaches_anywhere, texts};
+use super::reach::{Reach, grants_in, reaches_anywhere, reads_outside, texts};
 use super::scrub::Scrubber;
 use super::{Desk, damage, fingerprint, ticket_of};
 use crate::files::{pretty, relocate};
 use crate::{Catalogue, FileError};
 
 const LAST_COPY: &str = "copied.json";
+/// Under which a step names a connection. The last two are those of Sesam's templates.
+const CONNECTION_KEYS: [&str; 3] = ["connection", "rest_system", "system"];
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -87,24 +89,32 @@ impl Desk {
     /// Narrows what a draft may use to what it uses now, less the connections that the pasted steps could use.
     fn distrust(&self, draft: &Draft, pasted: &Json) {
         let named = connections_named(&pasted["steps"]);
-        let is_named = |reach: &Reach| named.iter().any(|name| *name == reach.connection || name.contains("${"));
+        // A parameter or Jinja could come to name any of them.
+        let is_open =
+            |(key, text): (&str, &str)| (key == "template" || CONNECTION_KEYS.contains(&key)) && text.contains('{');
+        let names_any = texts("", &pasted["steps"]).into_iter().any(is_open);
+        let is_named = |reach: &Reach| names_any || named.contains(&reach.connection.as_str());
         let (touched, others): (Vec<_>, Vec<_>) =
             reaches_anywhere(&self.registry, draft).into_iter().partition(is_named);
         let has_secret = pasted.to_string().contains("${secret:");
         let foreign = grants_in(&self.reaches_of(pasted, draft));
-        if !touched.is_empty() || has_secret || !foreign.is_empty() {
+        let has_file = !others.is_empty() && reads_outside(&self.registry, &beside(draft, pasted));
+        if !touched.is_empty() || has_secret || has_file || !foreign.is_empty() {
             self.amend(ticket_of(draft), |paper| paper.allowed.narrow(grants_in(&others), &foreign));
         }
     }
 
-    fn reaches_of(&self, pipeline: &Json, beside: &Draft) -> Vec<Reach> {
-        let draft = Draft { text: pipeline.to_string(), folder: beside.folder.clone(), ..Draft::default() };
-        reaches_anywhere(&self.registry, &draft)
+    fn reaches_of(&self, pipeline: &Json, draft: &Draft) -> Vec<Reach> {
+        reaches_anywhere(&self.registry, &beside(draft, pipeline))
     }
 }
 
+fn beside(draft: &Draft, pipeline: &Json) -> Draft {
+    Draft { text: pipeline.to_string(), folder: draft.folder.clone(), ..Draft::default() }
+}
+
 fn connections_named(steps: &Json) -> Vec<&str> {
-    texts("", steps).into_iter().filter(|(key, _)| *key == "connection").map(|(_, name)| name).collect()
+    texts("", steps).into_iter().filter(|(key, _)| CONNECTION_KEYS.contains(key)).map(|(_, name)| name).collect()
 }
 
 /// A clipboard may change the ends of lines.

@@ -1,8 +1,9 @@
 //! Where a pipeline's connections lead, and which secrets go there.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use pipewright_engine::{Draft, Environment, Params, Registry, Settings, SurveyedConnection, survey};
+use pipewright_engine::{Draft, Environment, Params, Registry, Settings, Survey, SurveyedConnection, survey};
 use pipewright_sql::SqlConnection;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -10,6 +11,7 @@ use ts_rs::TS;
 use url::Url;
 
 use super::scrub::without_sign_in;
+use crate::files::is_outside;
 
 /// What a connection uses in the environments where it is the same.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -20,6 +22,8 @@ pub struct Reach {
     pub hosts: Vec<Host>,
     /// The names of those in its own settings, and in the steps that use it.
     pub secrets: Vec<String>,
+    /// What the pipeline reads from outside its own folder, and so could send there.
+    pub files: Vec<String>,
     pub is_allowed: bool,
 }
 
@@ -42,14 +46,15 @@ pub enum HostRole {
     Unclear,
 }
 
-/// What is agreed to: in an environment, a host, and a secret that may go there or none.
+/// What is agreed to: in an environment, a host, and a secret or a file that may go there or none.
 pub(super) type Grant = (String, String, Option<String>);
 
 impl Reach {
     pub(super) fn grants(&self) -> Vec<Grant> {
-        let secrets = || self.secrets.iter().cloned().map(Some).chain([None]);
+        let files = || self.files.iter().map(|file| format!("file:{file}"));
+        let cargo = || self.secrets.iter().cloned().chain(files()).map(Some).chain([None]);
         let places = self.environments.iter().flat_map(|at| self.hosts.iter().map(move |host| (at.name(), host)));
-        places.flat_map(|(at, host)| secrets().map(move |secret| (at.into(), host.address.clone(), secret))).collect()
+        places.flat_map(|(at, host)| cargo().map(move |what| (at.into(), host.address.clone(), what))).collect()
     }
 }
 
@@ -62,17 +67,19 @@ pub(super) fn reaches(registry: &Registry, draft: &Draft) -> Vec<Reach> {
     let survey = survey(registry, draft);
     let with_secrets = survey.steps.iter().map(|step| (step, secrets_in(step)));
     let with_secrets: Vec<_> = with_secrets.filter(|(_, secrets)| !secrets.is_empty()).collect();
+    let files = files_outside(registry, draft, &survey);
     let reach = |connection: &SurveyedConnection| {
         let mut secrets = secrets_in(&connection.settings);
         for (_, more) in with_secrets.iter().filter(|(step, _)| names(step, &connection.name)) {
             secrets.extend(more.iter().cloned());
         }
-        let is_harmless = connection.settings.written["type"] == "sandbox" && secrets.is_empty();
-        (!is_harmless).then(|| Reach {
+        let is_sandbox = connection.settings.written["type"] == "sandbox";
+        (!is_sandbox || !secrets.is_empty()).then(|| Reach {
             connection: connection.name.clone(),
             environments: vec![draft.environment],
             hosts: hosts_of(connection, &survey.params),
             secrets: secrets.into_iter().collect(),
+            files: if is_sandbox { Vec::new() } else { files.clone() },
             is_allowed: false,
         })
     };
@@ -84,6 +91,7 @@ pub(super) fn reaches(registry: &Registry, draft: &Draft) -> Vec<Reach> {
         environments: vec![draft.environment],
         hosts: vec![no_host()],
         secrets: secrets.into_iter().collect(),
+        files: Vec::new(),
         is_allowed: false,
     });
     survey.connections.iter().filter_map(reach).chain(stray).collect()
@@ -92,6 +100,23 @@ pub(super) fn reaches(registry: &Registry, draft: &Draft) -> Vec<Reach> {
 pub(super) fn reaches_anywhere(registry: &Registry, draft: &Draft) -> Vec<Reach> {
     let of = |environment| reaches(registry, &Draft { environment, ..draft.clone() });
     Environment::ALL.into_iter().flat_map(of).collect()
+}
+
+pub(super) fn reads_outside(registry: &Registry, draft: &Draft) -> bool {
+    !files_outside(registry, draft, &survey(registry, draft)).is_empty()
+}
+
+fn files_outside(registry: &Registry, draft: &Draft, survey: &Survey) -> Vec<String> {
+    let folder = draft.folder.as_deref().unwrap_or(Path::new("."));
+    let mut files = BTreeSet::new();
+    for step in &survey.steps {
+        let kind = registry.steps.iter().find(|kind| step.written["type"] == kind.about.type_name);
+        let settings = kind.and_then(|kind| kind.schema["properties"].as_object()).into_iter().flatten();
+        let inputs = settings.filter(|(_, setting)| setting["x-editor"] == "input-file");
+        let paths = inputs.filter_map(|(key, _)| step.filled[key].as_str());
+        files.extend(paths.filter(|path| is_outside(Path::new(path), folder)).map(String::from));
+    }
+    files.into_iter().collect()
 }
 
 /// Every text below a value, with the key that it stands under.

@@ -117,3 +117,57 @@ fn a_renamed_file_does_not_post_again_what_its_unfinished_run_posted() {
     bench.run(&with(Recovery { fresh: true, ..Recovery::default() }));
     assert_eq!(endpoint.lines().len(), 4);
 }
+
+#[test]
+fn a_file_saved_elsewhere_does_not_post_again_what_the_earlier_one_knows_it_delivered() {
+    let endpoint = Endpoint::start(|_| Reply::status(200));
+    let steps = json!([
+        {"type": "inline", "records": [{"n": 1}]},
+        {"type": "detect_changes", "key": ["n"]},
+        {"type": "write_http", "connection": "api", "upsert": {"method": "POST", "url": "/"}},
+    ]);
+    let mut bench = Bench::new(steps, endpoint.as_connection(json!({})));
+    bench.run(&RunOptions::default());
+    for name in ["copy.json", "copy of the copy.json"] {
+        bench.write(&format!("{name}.d/notes.txt"), "");
+        let path = bench.folder.path().join(format!("{name}.d")).join(name);
+        let file = bench.workbench.save_as(&bench.draft, &path).unwrap();
+        bench.draft = Draft { text: file.text, folder: Some(file.folder), name: Some(name.into()), ..Draft::default() };
+        assert_eq!(bench.run(&RunOptions::default()).failure.unwrap().error, "Delivered under another name");
+    }
+    assert_eq!(endpoint.lines().len(), 1);
+    bench.run(&RunOptions { recovery: Recovery { fresh: true, ..Recovery::default() }, ..RunOptions::default() });
+    assert_eq!((bench.run(&RunOptions::default()).status, endpoint.lines().len()), (Status::Succeeded, 2));
+}
+
+#[test]
+fn a_dry_pass_is_needed_to_replace_a_strange_file_and_to_write_to_another_folder() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    let outside = elsewhere.path().join("new.csv");
+    for (path, is_needed) in [("new.csv", false), ("thesis.csv", true), (outside.to_str().unwrap(), true)] {
+        let steps = json!([{"type": "inline", "records": [{"n": 1}]}, {"type": "write_file", "path": path}]);
+        let bench = Bench::new(steps, json!({}));
+        bench.write("thesis.csv", "years of work");
+        let needs = || bench.workbench.needs_dry_pass(&bench.draft, &RunOptions::default());
+        assert_eq!(needs(), is_needed, "{path}");
+        bench.run(&RunOptions::default());
+        assert!(!needs(), "{path}");
+    }
+}
+
+#[test]
+fn a_run_keeps_the_requests_of_steps_that_read_without_their_secrets() {
+    let endpoint = Endpoint::start(|it| Reply::With(200, String::new(), json!([{"said": it.line}]).to_string()));
+    let steps = json!([
+        {"id": "list", "type": "read_http", "connection": "api", "url": "/all?key=${secret:TOKEN}"},
+        {"id": "ask", "type": "http_request", "connection": "api", "url": "/one/{{$recordId}}"},
+    ]);
+    let bench = Bench::new(steps, endpoint.as_connection(json!({})));
+    let run = bench.run(&RunOptions::default()).run_id.unwrap();
+    let traffic = bench.workbench.traffic(&bench.draft, run).unwrap().unwrap();
+    assert_eq!(
+        Vec::from_iter(traffic.first.iter().map(|it| (&*it.step, &*it.response))),
+        [("list", r#"[{"said":"GET /all?key=********"}]"#), ("ask", r#"[{"said":"GET /one/1"}]"#)]
+    );
+    assert!(!json!(traffic).to_string().contains(&TOKEN[..6]));
+}

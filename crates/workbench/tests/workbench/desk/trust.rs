@@ -120,3 +120,38 @@ fn a_host_that_was_removed_before_the_yes_stays_barred_when_an_undo_brings_it_ba
     let ticket = Some(window.desk.reload(theirs.ticket.as_deref().unwrap()).unwrap().ticket);
     assert!(window.is_barred(&Draft { ticket, ..theirs }));
 }
+
+#[test]
+fn a_file_from_outside_the_folder_needs_a_yes_before_it_can_go_to_a_host() {
+    let home = tempfile::tempdir().unwrap();
+    let window = Window::new(home.path());
+    let reading_file = |path: &str| {
+        let mut pipeline = reading("https://a.test");
+        pipeline["steps"][1] = json!({"id": "own", "type": "read_file", "path": path});
+        pipeline
+    };
+    window.desk.agree(&window.receive(&reading_file("may.csv"))).unwrap();
+    assert!(!window.is_barred(&window.receive(&reading_file("months/*.csv"))));
+    let prying = window.receive(&reading_file("months/../../payroll.csv"));
+    assert!(window.is_barred(&prying));
+    assert_eq!(window.desk.reaches(&prying)[0].files, ["months/../../payroll.csv"]);
+
+    let own = window.type_in(&reading_file("may.csv"));
+    let pasted = json!({"version": 1, "steps": [{"id": "pry", "type": "read_file", "path": "../payroll.csv"}]});
+    window.desk.paste(&own, &pasted.to_string()).unwrap();
+    assert!(!window.is_barred(&own) && window.is_barred(&edited(&own, &reading_file("../payroll.csv"))));
+}
+
+#[test]
+fn a_pasted_sync_step_that_uses_a_connection_of_the_users_needs_a_yes() {
+    let home = tempfile::tempdir().unwrap();
+    let window = Window::new(home.path());
+    for step in [
+        json!({"type": "template", "properties": {"rest_system": "api"}}),
+        json!({"type": "template", "template": r#"[{"type": "rest", "system": "api"}]"#}),
+    ] {
+        let own = window.type_in(&reading("https://mine.test"));
+        window.desk.paste(&own, &json!({"version": 1, "steps": [step]}).to_string()).unwrap();
+        assert!(window.is_barred(&own), "{step}");
+    }
+}
