@@ -33,6 +33,8 @@ const COMMANDS: &[&str] = &[
     "suggest_matches",
     "traffic",
     "try_formula",
+    "try_iri",
+    "try_results",
     "write_condition",
     "generate_body",
     "home_folder",

@@ -1,12 +1,22 @@
 //! Commands for the editors of a step's settings.
 
 use pipewright_workbench::editing::{
-    self, Comparisons, Followed, GivenRecord, PastedRequest, SentOne, SourceField, TargetField,
+    self, Comparisons, Followed, GivenRecord, PastedRequest, SentOne, SourceField, TargetField, TriedResults,
 };
-use pipewright_workbench::{Cell, Draft, Environment, Request};
+use pipewright_workbench::{BodyKind, Catalogue, Cell, Draft, Environment, GeneratedBody, Request};
 use tauri::Window;
 
 use crate::shell::{Answer, blocking};
+
+#[tauri::command]
+pub async fn catalogue(window: Window) -> Answer<Catalogue> {
+    blocking(window, |shell, _| Ok(shell.workbench.catalogue())).await
+}
+
+#[tauri::command]
+pub fn generate_body(kind: BodyKind, fields: Vec<String>) -> Answer<GeneratedBody> {
+    pipewright_workbench::generate_body(&kind, &fields)
+}
 
 #[tauri::command(async)]
 pub fn read_condition(formula: String) -> Option<Comparisons> {
@@ -33,6 +43,22 @@ pub async fn try_formula(
     formula: String,
 ) -> Answer<Cell> {
     blocking(window, move |_, _| Ok(editing::try_formula(&draft, &record, &earlier, &formula)?)).await
+}
+
+#[tauri::command(async)]
+pub fn try_results(draft: Draft, answer: String, select: String, formula: String) -> Answer<TriedResults> {
+    editing::try_results(&draft, &answer, &select, &formula)
+}
+
+#[tauri::command]
+pub async fn try_iri(
+    window: Window,
+    draft: Draft,
+    step: String,
+    record: GivenRecord,
+    iri: String,
+) -> Answer<Vec<String>> {
+    blocking(window, move |shell, _| Ok(shell.workbench.try_iri(&draft, &step, &record, &iri)?)).await
 }
 
 #[tauri::command(async)]

@@ -1,6 +1,7 @@
 import { Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
-import { node } from "./support/designer";
+import { labelled, node } from "./support/designer";
+import { startEndpoint } from "./support/endpoint";
 import { launch } from "./support/launch";
 
 const sides = (designer, field) => designer.texts(`.three-sides [data-field="${field}"] .cell`);
@@ -63,4 +64,42 @@ test("share and its operations are set up in forms", async () => {
     template: "transform-share-rest",
     properties: { rest_system: "sandbox", primary_key: "id", id_field: "ref" },
   });
+});
+
+test("a template of one's own and its operation are built in forms, with no JSON or Jinja typed", async () => {
+  const endpoint = await startEndpoint();
+  const designer = await launch({
+    pipeline: {
+      connections: { crm: { type: "http", base_url: endpoint.url } },
+      steps: [
+        { id: "new", type: "inline", records: [{ "Deal no": "007", qty: 7 }] },
+        { id: "own", type: "template", template: "transform-collect-rest" },
+        { id: "out", type: "write_file", path: "out.jsonl" },
+      ],
+    },
+  });
+  await designer.select("own");
+  await designer.choose("What it does", "own");
+  await designer.press("Call an operation");
+  await designer.choose("API", "crm");
+  await designer.type("Add an operation", "close", Key.ENTER);
+  await designer.choose("Method", "POST");
+  await designer.type("URL", "/deals/");
+  await designer.click(labelled("Insert Deal no"));
+  await designer.press("More settings", '//*[@class="operation"]');
+  await designer.press("Write it from the fields");
+  await designer.click(labelled("Edit Payload"));
+  await designer.type("Add a field to Payload", "again", Key.ENTER);
+  await designer.choose("Shape of again in Payload", "field");
+  await designer.look("operation-payload");
+  await designer.press("Close", "//dialog");
+  await designer.look("operation");
+  await designer.press("Address and operations");
+  await designer.choose("Operation", "close");
+  await designer.sees(node("own"), "Ready");
+  await designer.look("own-template");
+
+  await designer.run();
+  expect(endpoint.take()).toMatchObject([{ url: "/deals/007", body: '{"Deal no":"007","qty":7,"again":"007"}' }]);
+  expect((await designer.saved()).steps[1].template[1]).toEqual({ type: "rest", system: "crm", operation: "close" });
 });

@@ -45,6 +45,7 @@ use pipewright_connect::http::{Http, Sandbox};
 use pipewright_engine::{ConnectionKind, Registry, StepKind};
 use pipewright_sql::Sql;
 pub use request::SqlDialect;
+pub use write_http::results::{result_items, result_record, selected_results};
 
 /// In the order of the palette.
 pub fn registry() -> Registry {

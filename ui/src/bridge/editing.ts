@@ -6,6 +6,7 @@ import type { PastedRequest } from "../generated/PastedRequest";
 import type { SentOne } from "../generated/SentOne";
 import type { SourceField } from "../generated/SourceField";
 import type { TargetField } from "../generated/TargetField";
+import type { TriedResults } from "../generated/TriedResults";
 import { invokeJob } from "./bridge";
 import type { Cell, Draft, Environment, Request } from "./contract";
 
@@ -21,6 +22,10 @@ export const editing = {
   spellFields: (paths: string[]): Promise<string[]> => invoke("spell_fields", { paths }),
   tryFormula: (draft: Draft, record: GivenRecord, earlier: string[][], formula: string): Promise<Cell> =>
     invoke("try_formula", { draft, record, earlier, formula }),
+  tryResults: (draft: Draft, answer: string, select: string, formula: string): Promise<TriedResults> =>
+    invoke("try_results", { draft, answer, select, formula }),
+  tryIri: (draft: Draft, step: string, record: GivenRecord, iri: string): Promise<string[]> =>
+    invoke("try_iri", { draft, step, record, iri }),
   formatOfPath: (draft: Draft, path: string): Promise<string | null> => invoke("format_of_path", { draft, path }),
   suggestMatches: (sample: string, sources: SourceField[]): Promise<TargetField[]> =>
     invoke("suggest_matches", { sample, sources }),

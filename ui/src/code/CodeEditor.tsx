@@ -3,10 +3,13 @@ import { Annotation } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { asText, type Path } from "../document/json";
+import { useDocument } from "../document/store";
 import { useSetting, useStepId } from "../forms/scope";
+import type { KnownField } from "../preview/fields";
 import { problemsAt, toUnits, useProblems } from "../problems/problems";
 import { type DroppedField, useFieldDrop } from "./fieldDrag";
 import { insertField, noteUse, takesFields } from "./insert";
+import { jinjaStep } from "./jinja";
 import type { Language } from "./languages";
 import { extensionsFor } from "./setup";
 
@@ -20,18 +23,22 @@ interface CodeEditorProps {
   hint?: string;
   multiline?: boolean;
   required?: boolean;
+  /** What it reads, if not the record. */
+  fields?: KnownField[];
 }
 
 /** Edits the text setting at `path`, and underlines its problems. */
 export function CodeEditor(props: CodeEditorProps): ReactNode {
-  const { path, language, label, hint = "", multiline = false, required = true } = props;
+  const { path, language, label, hint = "", multiline = false, required = true, fields } = props;
   const step = useStepId();
+  const fieldsOf = useDocument((state) => (language === "jinja" ? jinjaStep(state) : step));
   const setting = useSetting(path);
   const text = asText(setting.value);
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView | null>(null);
 
   const currentText = useEffectEvent(() => text);
+  const ownFields = useEffectEvent(() => fields);
   const onTyped = useEffectEvent((typed: string) => setting.type(typed === "" && !required ? undefined : typed));
 
   useLayoutEffect(() => {
@@ -40,7 +47,7 @@ export function CodeEditor(props: CodeEditorProps): ReactNode {
       parent: host.current,
       doc: currentText(),
       extensions: [
-        extensionsFor({ language, label, hint, multiline, step }),
+        extensionsFor({ language, label, hint, multiline, step: fieldsOf, ownFields: () => ownFields() }),
         EditorView.domEventObservers({
           focus: (_, used) => takesFields(language) && noteUse({ view: used, language }),
         }),
@@ -52,7 +59,7 @@ export function CodeEditor(props: CodeEditorProps): ReactNode {
     });
     view.current = editor;
     return () => editor.destroy();
-  }, [language, label, hint, multiline, step]);
+  }, [language, label, hint, multiline, fieldsOf]);
 
   useLayoutEffect(() => {
     const editor = view.current;
@@ -69,7 +76,7 @@ export function CodeEditor(props: CodeEditorProps): ReactNode {
     const editor = view.current;
     if (editor) void insertField({ view: editor, language }, field, editor.posAtCoords({ x, y }, false));
   };
-  useFieldDrop(host, step !== null && takesFields(language) ? drop : null);
+  useFieldDrop(host, fieldsOf !== null && !fields && takesFields(language) ? drop : null);
 
   const all = useProblems();
   const underline = useEffectEvent(() => {

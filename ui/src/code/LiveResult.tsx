@@ -3,8 +3,8 @@ import { editing } from "../bridge/editing";
 import { useSteadyAnswer } from "../bridge/useSteadyAnswer";
 import { CellView } from "../data/CellView";
 import { asObject, asText, type Path } from "../document/json";
-import { currentDraft, useDocument } from "../document/store";
-import { useSetting, useStepId } from "../forms/scope";
+import { currentDraft } from "../document/store";
+import { useSetting, useStepId, useSurroundings } from "../forms/scope";
 import { flatten, literalOf } from "../preview/cells";
 import { useChosenRecord } from "../preview/records";
 import { DEBOUNCE_MS } from "../preview/store";
@@ -38,9 +38,9 @@ function RecordResult({ path }: { path: Path }): ReactNode {
         )
       : [];
   const earlier = above.map(([field, text]) => [field, asText(text)]);
-  const params = useDocument(({ pipeline, environment }) => environment + asText(pipeline.get("params")));
+  const around = useSurroundings();
   const isRefused = problemsAt(useProblems(), step, path).some(({ severity }) => severity === "error");
-  const question = record && formula.trim() !== "" ? JSON.stringify([record, earlier, formula, params]) : null;
+  const question = record && formula.trim() !== "" ? JSON.stringify([record, earlier, formula, around]) : null;
   const { answer, error } = useSteadyAnswer(
     question,
     async () => record && editing.tryFormula(currentDraft(), record, earlier, formula),
@@ -74,8 +74,8 @@ function GroupResult({ field }: { field: string }): ReactNode {
 /** What the formula at `path` gives for the chosen record. */
 export function FormulaResult({ path }: { path: Path }): ReactNode {
   const type = useSetting(["type"]).value;
-  // A rule sees what other rules have set, so its row tells what happened. The formulas of `results` read an answer.
-  if (type === "rules" || path.includes("results")) return null;
+  // A rule sees what other rules have set, so its row tells what happened.
+  if (type === "rules") return null;
   return type === "aggregate" ? <GroupResult field={String(path.at(-1))} /> : <RecordResult path={path} />;
 }
 

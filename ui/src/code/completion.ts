@@ -9,7 +9,7 @@ import { memberSpelling } from "./spelling";
 
 export interface Vocabulary {
   fields: KnownField[];
-  /** How a formula writes each field. */
+  /** How the box writes each field. */
   spellings: ReadonlyMap<string, string>;
   functions: FunctionInfo[];
   params: string[];
@@ -73,6 +73,16 @@ function inTemplate(context: CompletionContext, { fields, params }: Vocabulary):
   return param && { from: param.from + 2, options };
 }
 
+function inJinja(context: CompletionContext, known: Vocabulary): CompletionResult | null {
+  const marker = context.matchBefore(/\{\{ ?[\p{L}\d_]*/u);
+  if (!marker) return context.matchBefore(/\{\{[^{}]*/) ? null : inTemplate(context, known);
+  const hasSpace = marker.text.startsWith("{{ ");
+  const closing = /^\s*\}/.test(context.state.sliceDoc(context.pos)) ? "" : " }}";
+  const option = (field: KnownField): Completion =>
+    fieldOption(field, `${hasSpace ? "" : " "}${known.spellings.get(field.path)}${closing}`);
+  return { from: marker.from + (hasSpace ? 3 : 2), options: known.fields.map(option) };
+}
+
 function inFormula(context: CompletionContext, known: Vocabulary): CompletionResult | null {
   const { fields, spellings, functions, params } = known;
   const word = context.matchBefore(NAME);
@@ -114,6 +124,7 @@ function isInsideQuotes({ state, pos }: CompletionContext): boolean {
 export function complete(context: CompletionContext, language: Language, known: Vocabulary): CompletionResult | null {
   if (language === "field") return { from: 0, options: known.fields.map((field) => fieldOption(field)) };
   if (language === "template") return inTemplate(context, known) ?? (known.isBody ? operatorIn(context) : null);
+  if (language === "jinja") return inJinja(context, known);
   if (language === "sql") return inTemplate(context, { ...known, fields: [] });
   if (language === "drl") return null;
   if (isInsideQuotes(context)) return null;

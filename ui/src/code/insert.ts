@@ -1,4 +1,5 @@
 import type { EditorView } from "@codemirror/view";
+import { jinjaSpellings } from "./jinja";
 import type { Language } from "./languages";
 import { spellingIn } from "./spelling";
 
@@ -8,7 +9,7 @@ export interface Box {
 }
 
 export const takesFields = (language: Language): boolean =>
-  ["formula", "template", "field", "js", "rhai", "drl"].includes(language);
+  ["formula", "template", "jinja", "field", "js", "rhai", "drl"].includes(language);
 
 let lastUsed: Box | undefined;
 
@@ -29,7 +30,10 @@ export async function insertField({ view, language }: Box, path: string, at?: nu
   // A new filter holds `true`, which only stands in for a condition.
   const replacesAll = language === "field" || (language === "formula" && doc.toString() === "true");
   const [from, to] = replacesAll ? [0, doc.length] : [at ?? selection.main.from, at ?? selection.main.to];
-  const spelt = await spellingIn(language, path, doc.sliceString(0, from), doc.sliceString(to));
+  const spelt =
+    language === "jinja"
+      ? `{{ ${(await jinjaSpellings([path])).get(path)} }}`
+      : await spellingIn(language, path, doc.sliceString(0, from), doc.sliceString(to));
   if (view.state.doc === doc) put(view, from, to, spelt);
 }
 

@@ -3,7 +3,7 @@ import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/
 import type { Extension } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
 
-export type Language = "formula" | "rhai" | "js" | "drl" | "sql" | "template" | "field";
+export type Language = "formula" | "rhai" | "js" | "drl" | "sql" | "template" | "jinja" | "field";
 
 const RHAI_KEYWORD =
   /^(fn|let|const|if|else|switch|for|in|while|loop|do|until|break|continue|return|throw|try|catch)\b/;
@@ -54,6 +54,7 @@ const DRL_KEYWORD =
 const GRAMMARS: Record<Exclude<Language, "field">, Extension> = {
   drl: coloured(/^\/\/.*/, DRL_KEYWORD),
   formula: rhai,
+  jinja: template,
   js: javascript(),
   rhai,
   sql: coloured(/^--.*/, SQL_KEYWORD),

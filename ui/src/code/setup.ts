@@ -12,11 +12,12 @@ import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, tooltips } from "@codemirror/view";
 import { asObject } from "../document/json";
 import { useDocument } from "../document/store";
-import { knownFields } from "../preview/fields";
+import { type KnownField, knownFields } from "../preview/fields";
 import { usePreview } from "../preview/store";
 import { functionsAt } from "./aggregates";
 import { complete, SPECIAL_FIELDS, type Vocabulary } from "./completion";
 import { helpOnHover } from "./help";
+import { jinjaSpellings } from "./jinja";
 import { highlighting, type Language } from "./languages";
 import { formulaSpellings } from "./spelling";
 
@@ -27,28 +28,36 @@ export interface EditorSetup {
   multiline: boolean;
   /** The step whose incoming fields are offered. */
   step: string | null;
+  /** Gives the fields to offer in their place, if any. */
+  ownFields: () => KnownField[] | undefined;
 }
 
-async function vocabularyAt(step: string | null, language: Language): Promise<Vocabulary> {
+function fieldsAt(step: string | null, language: Language): KnownField[] {
   const { preview } = usePreview.getState();
   // A formula can read what the formulas and rules above it have set.
   const made = language === "formula" ? knownFields(preview, step, "output") : [];
-  const fields = new Map([...made, ...knownFields(preview, step, "input")].map((field) => [field.path, field]));
+  return [...new Map([...made, ...knownFields(preview, step, "input")].map((field) => [field.path, field])).values()];
+}
+
+async function vocabularyOf({ step, language, multiline, ownFields }: EditorSetup): Promise<Vocabulary> {
+  const fields = ownFields() ?? fieldsAt(step, language);
+  const spell = language === "jinja" ? jinjaSpellings : formulaSpellings;
   return {
-    fields: [...fields.values()],
-    spellings: await formulaSpellings([...fields.keys(), ...SPECIAL_FIELDS.map(({ path }) => path)]),
+    fields,
+    spellings: await spell([...fields, ...SPECIAL_FIELDS].map(({ path }) => path)),
     functions: functionsAt(step),
     params: [...asObject(useDocument.getState().pipeline.get("params")).keys()],
+    isBody: multiline,
   };
 }
 
 /** The editor keeps no history of its own: undo belongs to the whole pipeline. */
-export function extensionsFor({ language, label, hint, multiline, step }: EditorSetup): Extension {
+export function extensionsFor(setup: EditorSetup): Extension {
+  const { language, label, hint, multiline, step } = setup;
   const isScript = language === "js" || language === "rhai" || language === "drl";
   const completion = [
     {
-      autocomplete: async (context: CompletionContext) =>
-        complete(context, language, { ...(await vocabularyAt(step, language)), isBody: multiline }),
+      autocomplete: async (context: CompletionContext) => complete(context, language, await vocabularyOf(setup)),
     },
   ];
   return [

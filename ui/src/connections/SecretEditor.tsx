@@ -8,7 +8,7 @@ import { useDocument } from "../document/store";
 import { type EditorProps, useSetting } from "../forms/scope";
 import { Input, NameInput } from "../widgets/controls";
 import { Notice } from "../widgets/surfaces";
-import { storeSecret, useSecretsStored } from "./secrets";
+import { freeSecretName, storeSecret, useSecretsStored } from "./secrets";
 
 const PLACE_WORDS: Record<SecretPlace, string> = {
   keychain: "kept in the system keychain",
@@ -25,15 +25,16 @@ export function SecretEditor({ path, label }: EditorProps): ReactNode {
   const written = asText(setting.value);
   const named = /^\$\{secret:([^}]+)\}$/.exec(written)?.[1];
   const connection = path[path.indexOf("connections") + 1];
-  const name = named ?? `${connection}_${path.at(-1)}`.toUpperCase().replace(/\W/g, "_");
+  const usual = `${connection}_${path.at(-1)}`.toUpperCase().replace(/\W/g, "_");
   const [value, setValue] = useState("");
-  const { answer: place } = useAnswer(`${useSecretsStored()} ${environment} ${name}`, () =>
-    bridge.secretPlace(name, environment),
+  const { answer: place } = useAnswer(`${useSecretsStored()} ${environment} ${named}`, async () =>
+    named === undefined ? null : bridge.secretPlace(named, environment),
   );
 
   const refer = (to: string): void => setting.set(`\${secret:${to}}`);
   const store = async (secret: string): Promise<void> => {
     if (secret === "") return;
+    const name = named ?? (await freeSecretName(usual));
     await storeSecret(name, environment, secret);
     setValue("");
     if (named === undefined) refer(name);
@@ -68,7 +69,7 @@ export function SecretEditor({ path, label }: EditorProps): ReactNode {
         <NameInput
           label={`Name of the secret for ${label}`}
           value={named ?? ""}
-          placeholder={name}
+          placeholder={usual}
           refuse={refuseName}
           onCommit={refer}
         />

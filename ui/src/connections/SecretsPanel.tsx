@@ -1,8 +1,8 @@
 import { KeyRound, Trash2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { bridge } from "../bridge/bridge";
-import type { SecretList, SecretStanding } from "../bridge/contract";
-import { useAnswer } from "../bridge/useAnswer";
+import type { SecretStanding } from "../bridge/contract";
+import { useSteadyAnswer } from "../bridge/useSteadyAnswer";
 import { currentDraft, useDocument } from "../document/store";
 import { ask, attempt } from "../files/dialogs";
 import { IconButton, Input } from "../widgets/controls";
@@ -69,10 +69,8 @@ function Standing({ name, standing }: { name: string; standing: SecretStanding }
 export function SecretsPanel(): ReactNode {
   useDocument((state) => state.pipeline);
   const draft = currentDraft();
-  const { answer, error } = useAnswer(`${useSecretsStored()} ${draft.text}`, () => bridge.secrets(draft));
   // The last list stays while the next is fetched, so that a value being typed is not lost.
-  const [list, setList] = useState<SecretList>();
-  if (answer && answer !== list) setList(answer);
+  const { answer: list, error } = useSteadyAnswer(`${useSecretsStored()} ${draft.text}`, () => bridge.secrets(draft));
   if (error) return <Notice tone="error">{error}</Notice>;
   if (!list) return null;
   return (

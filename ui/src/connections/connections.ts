@@ -1,6 +1,7 @@
 import { catalogue, settingsOf } from "../catalogue/store";
 import {
   asObject,
+  isList,
   isObject,
   type Json,
   type JsonObject,
@@ -46,6 +47,7 @@ export function withConnectionRenamed(pipeline: Pipeline, from: string, to: stri
       : holder;
   const follow = (value: Json, schema: Schema | undefined): Json => {
     if (schema?.["x-editor"] === "connection") return value === from ? to : value;
+    if (isList(value)) return value.map((item) => follow(item, schema?.["x-rest"] ?? schema?.items));
     if (!isObject(value) || !schema?.properties) return value;
     return new Map([...value].map(([key, inner]) => [key, follow(inner, schema.properties?.[key])]));
   };

@@ -4,7 +4,7 @@ import { bridge } from "../bridge/bridge";
 import { type Answered, useAnswer } from "../bridge/useAnswer";
 import { asObject, asText } from "../document/json";
 import { currentDraft, useDocument } from "../document/store";
-import { type EditorProps, useSetting } from "../forms/scope";
+import { type EditorProps, useSetting, useSurroundings } from "../forms/scope";
 import { ProblemNotice } from "../problems/ProblemsAt";
 import { Suggesting } from "../widgets/Suggesting";
 import { Notice, Prose } from "../widgets/surfaces";
@@ -14,13 +14,7 @@ import { useSecretsStored } from "./secrets";
 const TYPING_PAUSE_MS = 250;
 
 /** Changes when a connection may lead somewhere else, or sign in differently. */
-function useReach(): string {
-  const stored = useSecretsStored();
-  const settings = useDocument(({ pipeline, environment, folder }) =>
-    [environment, folder, ...["params", "connections", "environments"].map((key) => asText(pipeline.get(key)))].join(),
-  );
-  return `${stored} ${settings}`;
-}
+const useReach = (): string => `${useSecretsStored()} ${useSurroundings()}`;
 
 /** Asks when told to, and forgets the answer once `subject` changes. */
 function useOnDemand<T>(subject: string, ask: () => Promise<T>): Answered<T> & { waiting: boolean; start: () => void } {

@@ -1,6 +1,8 @@
 import { create } from "zustand";
 import { bridge } from "../bridge/bridge";
 import type { Environment } from "../bridge/contract";
+import { unusedName } from "../document/json";
+import { ENVIRONMENTS } from "../document/store";
 import { refreshPreview } from "../preview/store";
 
 /** Counts the changes to stored values, so that what rests on a secret can be asked again. */
@@ -19,4 +21,11 @@ export async function storeSecret(name: string, environment: Environment, value:
 export async function removeSecret(name: string, environment: Environment): Promise<void> {
   await bridge.removeSecret(name, environment);
   announce();
+}
+
+/** Pipelines that use one name share its value, so a new secret must not take a name that has one in any environment. */
+export async function freeSecretName(base: string, taken: string[] = []): Promise<string> {
+  const name = unusedName(base, (own) => taken.includes(own));
+  const places = await Promise.all(ENVIRONMENTS.map((environment) => bridge.secretPlace(name, environment)));
+  return places.some(Boolean) ? freeSecretName(base, [...taken, name]) : name;
 }

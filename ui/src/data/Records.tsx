@@ -4,12 +4,13 @@ import type { Column, PortRef, Quality, Reply, Selection } from "../bridge/contr
 import { useLatest, useReply } from "../preview/replies";
 import { usePreview } from "../preview/store";
 import { Notice } from "../widgets/surfaces";
-import { counted, formatCount } from "../widgets/words";
+import { capitalised, counted, formatCount } from "../widgets/words";
 import { QUALITY_WORDS, titleOf } from "./columns";
 import { useFinding } from "./finding";
 import { FindRecords } from "./FindRecords";
 import { Grid } from "./Grid";
 import { Raw, Tree } from "./RecordLists";
+import { SampleBadge } from "./SampleBadge";
 import { useData } from "./store";
 
 const NO_COLUMNS: Column[] = [];
@@ -62,11 +63,9 @@ export const Records = memo(function Records({ ports, into }: RecordsProps): Rea
       <footer className="records-status" role="status">
         {table && (
           <>
-            <span className="badge" data-tone={isAll && table.kept === table.total ? "ready" : "info"}>
-              {isAll && table.kept === table.total ? "All records" : "Sample"}
-            </span>
+            <SampleBadge isAll={isAll && table.kept === table.total} />
             <span className="clip muted figures">
-              {describe(table, isNarrowed ? count : null, selection.quality?.[1] === "error")}
+              {capitalised(describe(table, isNarrowed ? count : null, selection.quality?.[1] === "error"))}
             </span>
           </>
         )}

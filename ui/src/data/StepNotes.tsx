@@ -1,10 +1,13 @@
 import { type ReactNode, useState } from "react";
 import type { Note, NoteKind } from "../bridge/contract";
 import { useLatest, useReply } from "../preview/replies";
+import { usePreview } from "../preview/store";
+import { counted } from "../widgets/words";
 import { NoteView } from "./NoteView";
 import { usePage } from "./Pager";
 import { RecordLink } from "./RecordLists";
 import { RequestLine, SHOWN_TEXT } from "./Requests";
+import { SampleBadge } from "./SampleBadge";
 
 const PAGE_NOTES = 50;
 const LONGEST = { line: 200, note: 4000 };
@@ -84,5 +87,19 @@ function RequestList({ step, of, count }: NotesProps): ReactNode {
 }
 
 /** What a step would send or write, or what it said, a page at a time. */
-export const StepNotes = (props: NotesProps): ReactNode =>
-  props.of === "request" ? <RequestList {...props} /> : <NoteList {...props} />;
+export function StepNotes(props: NotesProps): ReactNode {
+  const isAll = usePreview(({ preview }) => preview?.steps[props.step]?.is_whole);
+  const input = usePreview(({ preview }) => preview?.steps[props.step]?.counts.input ?? 0);
+  return (
+    <>
+      {props.of === "request" ? <RequestList {...props} /> : <NoteList {...props} />}
+      <footer className="records-status" role="status">
+        <SampleBadge isAll={isAll} />
+        <span className="clip muted figures">
+          From {counted(input, "record")}
+          {!isAll && ". A dry run goes through all of them."}
+        </span>
+      </footer>
+    </>
+  );
+}

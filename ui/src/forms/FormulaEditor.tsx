@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { FormulaResult } from "../code/LiveResult";
 import { ConditionEditor } from "./conditions/ConditionEditor";
+import { ResultFormula } from "./request/ResultFormula";
 import { ExpressionEditor } from "./scalars";
 import type { EditorProps } from "./scope";
 
@@ -11,6 +12,7 @@ export function FormulaEditor(props: EditorProps): ReactNode {
   const { path, label, required } = props;
   if (CONDITIONS.includes(String(path.at(-1))))
     return <ConditionEditor {...{ path, label, required }} hint="e.g. qty > 0" />;
+  if (path[1] === "results") return <ResultFormula {...props} />;
   return (
     <div>
       <ExpressionEditor {...props} />

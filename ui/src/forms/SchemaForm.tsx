@@ -12,7 +12,7 @@ import { Field } from "./Field";
 import { FieldAdder } from "./FieldAdder";
 import { useIdleSettings } from "./idleSettings";
 import { blankOf, defaultOf, type Schema, valuesOf, variantsOf } from "./schema";
-import { BelowSettings, type EditorProps, useSetting, useStepId } from "./scope";
+import { BelowSettings, type EditorProps, useInherited, useSetting, useStepId } from "./scope";
 import { repeats, titleOf } from "./titles";
 import { ValueEditor } from "./ValueEditor";
 
@@ -72,6 +72,8 @@ function GroupEditor({ path, schema, label, required }: EditorProps): ReactNode 
   );
 }
 
+const NONE = "$none";
+
 /** A choice of `type`, and the settings of the type that is chosen. */
 export function VariantEditor({ path, schema, label, required }: EditorProps): ReactNode {
   const setting = useSetting(path);
@@ -80,16 +82,23 @@ export function VariantEditor({ path, schema, label, required }: EditorProps): R
   const tag = asText(asObject(setting.value ?? fallback).get("type"));
   const variant = variants.get(tag);
   const options = [...variants].map(([name, { title }]) => [name, title ?? humanised(name)] as const);
+  const isInherited = useInherited(path) !== undefined;
+  const unset: [string, string][] = isInherited
+    ? [
+        ["", "As usual"],
+        [NONE, "None"],
+      ]
+    : [["", "None"]];
   const choose = (name: string): void => {
     const chosen = variants.get(name);
-    setting.set(chosen && blankOf(chosen));
+    setting.set(name === NONE ? null : chosen && blankOf(chosen));
   };
   return (
     <>
       <Select
         label={label}
-        value={tag}
-        options={required || fallback !== undefined ? options : [["", "None"], ...options]}
+        value={isInherited && setting.value === null ? NONE : tag}
+        options={required || fallback !== undefined ? options : [...unset, ...options]}
         onChange={choose}
       />
       <ProblemsAt path={[...path, "type"]} />
@@ -115,9 +124,7 @@ function editorFor(schema: Schema): Editor {
 export function SchemaField({ path, schema, required }: Omit<EditorProps, "label">): ReactNode {
   const setting = useSetting(path);
   const label = titleOf(String(path.at(-1)), schema);
-  // An IRI takes `{{field}}`, though the engine fills in its parameters as for plain text.
-  const own = path.at(-1) === "iri" ? { ...schema, "x-editor": "template" } : schema;
-  const { Control, hasRows, explainsItself } = editorFor(own);
+  const { Control, hasRows, explainsItself } = editorFor(schema);
   const isGroup = Control === GroupEditor;
   const rows = isList(setting.value) ? [...asList(setting.value).keys()] : [...asObject(setting.value).keys()];
   const shownGroup = isGroup && (required || setting.value !== undefined);
@@ -131,7 +138,7 @@ export function SchemaField({ path, schema, required }: Omit<EditorProps, "label
       except={hasRows ? [...rows, ...(shownGroup ? Object.keys(schema.properties ?? {}) : [])] : []}
       action={shownGroup && !required && remove}
     >
-      <Control path={path} schema={own} label={label} required={required} />
+      <Control path={path} schema={schema} label={label} required={required} />
     </Field>
   );
 }
@@ -170,8 +177,14 @@ export function SchemaForm({ path, schema, handledElsewhere = [], below }: Schem
   const problems = problemsAt(useProblems(), useStepId(), path);
   const properties = new Map(Object.entries(schema.properties ?? {}));
   const [{ idle, unlikely }, belowAny] = [useIdleSettings(schema, present), useContext(BelowSettings)];
-  const keys = [...properties.keys()].filter((key) => !handledElsewhere.includes(key) && !idle.includes(key));
-  const advanced = keys.filter((key) => properties.get(key)?.["x-advanced"] || unlikely.includes(key));
+  // A long list of columns would bury what follows it.
+  const isLong = (key: string): number => Number(properties.get(key)?.["x-editor"] === "columns");
+  const keys = [...properties.keys()]
+    .filter((key) => !handledElsewhere.includes(key) && !idle.includes(key))
+    .toSorted((a, b) => isLong(a) - isLong(b));
+  const rare = keys.filter((key) => properties.get(key)?.["x-advanced"] || unlikely.includes(key));
+  // One box to tick takes no more room than the fold that would hide it.
+  const advanced = rare.length === 1 && properties.get(rare[0] ?? "")?.type === "boolean" ? [] : rare;
   const advancedInUse = advanced.filter((key) => present.has(key)).length;
   const unknown = [...present.keys()].filter((key) => !properties.has(key) && !handledElsewhere.includes(key));
   const renderField = (key: string): ReactNode => (

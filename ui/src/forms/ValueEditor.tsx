@@ -1,6 +1,16 @@
 import { Braces, ListTree } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { asList, asObject, isList, isObject, type Json, type Path, withEntry, withKeyRenamed } from "../document/json";
+import { createContext, type ReactNode, useContext, useState } from "react";
+import {
+  asList,
+  asObject,
+  asText,
+  isList,
+  isObject,
+  type Json,
+  type Path,
+  withEntry,
+  withKeyRenamed,
+} from "../document/json";
 import { AddButton, IconButton, NameInput, Select } from "../widgets/controls";
 import { Modal } from "../widgets/surfaces";
 import { counted } from "../widgets/words";
@@ -19,6 +29,9 @@ const SHAPES = [
   ["record", "Record"],
   ["list", "List"],
 ] as const;
+
+/** Where a value can be a field of the record: the text that stands for each, and its name. */
+export const FieldValues = createContext<(readonly [value: string, name: string])[]>([]);
 
 const shapeOf = (value: Json | undefined): string => (isObject(value) ? "record" : isList(value) ? "list" : "value");
 
@@ -94,17 +107,21 @@ function Member({
 }: ValueProps & { isRemovable?: true; children: ReactNode }): ReactNode {
   const { value = null, set } = useSetting(path);
   const [hasBox, focus] = useBox(value);
+  const fields = useContext(FieldValues);
+  const isField = fields.some(([text]) => text === value);
   return (
     <>
       <div className="value-row" data-setting={path.join("/")}>
         {children}
         <Select
           label={`Shape of ${label}`}
-          value={shapeOf(value)}
-          options={SHAPES}
-          onChange={(shape) => set(reshaped(value, shape))}
+          value={isField ? "field" : shapeOf(value)}
+          options={fields.length > 0 ? [["field", "Field"], ...SHAPES] : SHAPES}
+          onChange={(shape) => set(shape === "field" ? fields[0]?.[0] : reshaped(isField ? null : value, shape))}
         />
-        {hasBox ? (
+        {isField ? (
+          <Select label={`Field for ${label}`} value={asText(value)} options={fields} onChange={set} />
+        ) : hasBox ? (
           <div className="value-box" {...focus}>
             <LiteralEditor path={path} label={`Value of ${label}`} />
           </div>

@@ -5,10 +5,12 @@ import { DatabaseUrlEditor } from "../connections/DatabaseUrlEditor";
 import { SecretEditor } from "../connections/SecretEditor";
 import { DtlEditor } from "../dtl/DtlEditor";
 import { SourceFileEditor } from "../sources/SourceFileEditor";
-import { DatasetEditor, JinjaEditor, KeyEditor, OperationPicker, SandboxEntitiesEditor } from "../sync/editors";
-import { TemplateEditor } from "./request/BodyGenerator";
+import { DatasetEditor, KeyEditor, OperationPicker, SandboxEntitiesEditor } from "../sync/editors";
+import { OperationEditor } from "../sync/OperationEditor";
+import { TemplateEditor } from "./request/TemplateEditor";
 import { AssignmentsEditor, ColumnsEditor } from "./fieldEditors";
 import { FormulaEditor } from "./FormulaEditor";
+import { IriEditor } from "./IriEditor";
 import { MappingEditor } from "./mapping/MappingEditor";
 import { RecordsEditor } from "./RecordsEditor";
 import { BatchSizeEditor } from "./request/BatchSizeEditor";
@@ -46,7 +48,8 @@ const BY_KIND: Record<string, Editor> = {
   file: { Control: FileEditor },
   formula: { Control: FormulaEditor },
   "input-file": { Control: SourceFileEditor },
-  jinja: { Control: JinjaEditor, hasRows: true },
+  iri: { Control: IriEditor },
+  jinja: { Control: OperationEditor, hasRows: true },
   mapping: { Control: MappingEditor, hasRows: true, explainsItself: true },
   "output-file": { Control: FileEditor },
   records: { Control: RecordsEditor },

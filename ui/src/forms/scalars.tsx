@@ -5,12 +5,12 @@ import { CodeEditor } from "../code/LazyCodeEditor";
 import { ScriptResult } from "../code/LiveResult";
 import { asText, Digits, isNumeral, type Json } from "../document/json";
 import { useDocument } from "../document/store";
-import { IconButton, Input, NameInput, Select } from "../widgets/controls";
+import { Checkbox, IconButton, Input, NameInput, Select } from "../widgets/controls";
 import { Prose } from "../widgets/surfaces";
 import { humanised } from "../widgets/words";
 import { readLiteral, writeLiteral } from "./literal";
 import { defaultOf, type Schema } from "./schema";
-import { type EditorProps, useSetting } from "./scope";
+import { type EditorProps, useInherited, useSetting } from "./scope";
 
 /** These apply once they are whole, or a preview would take the credentials to every half-typed host. */
 const ADDRESSES = ["base_url", "token_url", "proxy"];
@@ -32,7 +32,7 @@ export function TextEditor({ path, schema, label, required }: EditorProps): Reac
     // Anything else stays text: it may be a ${parameter}, and the check names it if it is not.
     return isNumeric && isNumeral(text) ? new Digits(text) : text;
   };
-  const shown = { value: asText(setting.value), placeholder: hintOf(schema) };
+  const shown = { value: asText(setting.value), placeholder: asText(useInherited(path)) || hintOf(schema) };
   const onChange = (text: string): void => setting.type(read(text));
   if (ADDRESSES.includes(String(path.at(-1)))) {
     return <NameInput label={label} {...shown} mayBeEmpty onCommit={(text) => setting.set(read(text))} />;
@@ -63,7 +63,7 @@ export function LiteralEditor({ path, label }: Pick<EditorProps, "path" | "label
 
 export function ChoiceEditor({ path, schema, label, required }: EditorProps): ReactNode {
   const setting = useSetting(path);
-  const fallback = asText(defaultOf(schema));
+  const fallback = asText(useInherited(path) ?? defaultOf(schema));
   const chosen = asText(setting.value) || fallback;
   const options = (schema.enum ?? []).map((value) => [value, humanised(value)] as const);
   const description = schema["x-choices"]?.[chosen];
@@ -90,15 +90,23 @@ export function ChoiceEditor({ path, schema, label, required }: EditorProps): Re
 
 export function SwitchEditor({ path, schema, label, required }: EditorProps): ReactNode {
   const setting = useSetting(path);
-  const fallback = defaultOf(schema) ?? false;
+  // Without a default, the step works it out.
+  const fallback = useInherited(path) ?? defaultOf(schema) ?? (required ? false : undefined);
+  const shown = setting.value ?? fallback;
+  if (typeof shown === "boolean" && fallback !== undefined) {
+    return (
+      <div className="switch">
+        <Checkbox checked={shown} onChange={(isOn) => setting.set(isOn === fallback && !required ? undefined : isOn)}>
+          {label}
+        </Checkbox>
+      </div>
+    );
+  }
   return (
     <Select
       label={label}
-      value={asText(setting.value ?? fallback)}
-      options={[
-        ["true", "Yes"],
-        ["false", "No"],
-      ]}
+      value={asText(shown)}
+      options={[...(fallback === undefined ? [["", "Automatic"] as const] : []), ["true", "Yes"], ["false", "No"]]}
       onChange={(text) => setting.set(text === asText(fallback) && !required ? undefined : text === "true")}
     />
   );
@@ -134,10 +142,11 @@ export function ExpressionEditor({ path, schema, label, required }: EditorProps)
 export function ScriptEditor({ path, label, required }: EditorProps): ReactNode {
   const chosen = useSetting([...path.slice(0, -1), "language"]).value === "rhai" ? "rhai" : "js";
   const language = path.at(-1) === "drl" ? "drl" : chosen;
+  const isUnused = useSetting(path).value === undefined && language === "drl";
   return (
     <>
       <CodeEditor {...{ path, language, label, required }} multiline />
-      <ScriptResult />
+      {!isUnused && <ScriptResult />}
     </>
   );
 }

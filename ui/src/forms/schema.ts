@@ -21,6 +21,8 @@ export interface Schema {
   "x-connection"?: string;
   /** Which of the `template` step's templates read this property. */
   "x-templates"?: string[];
+  /** The settings of a `rest` transform in a template of the user's own. */
+  "x-rest"?: Schema;
   /** The names of DTL rules that the step runs. */
   "x-rules"?: string[];
   "x-advanced"?: boolean;

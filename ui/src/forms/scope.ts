@@ -1,5 +1,5 @@
 import { createContext, type ReactNode, useContext } from "react";
-import { asObject, getIn, type Json, type Path, setIn } from "../document/json";
+import { asObject, asText, getIn, type Json, type Path, setIn } from "../document/json";
 import { indexOfStep, type Pipeline } from "../document/pipeline";
 import { edit, useDocument } from "../document/store";
 import type { Schema } from "./schema";
@@ -45,4 +45,21 @@ export function useSetting(path: Path): Setting {
   const write = (next: Json | undefined, typing?: string): void =>
     edit((pipeline) => withSetting(pipeline, step, path, next), { typing });
   return { value, set: (next) => write(next), type: (next) => write(next, JSON.stringify([step, ...path])) };
+}
+
+/** Changes with whatever outside a step's own settings can change what the step does. */
+export const useSurroundings = (): string =>
+  useDocument(({ pipeline, environment, folder }) =>
+    [environment, folder, ...["params", "connections", "environments"].map((key) => asText(pipeline.get(key)))].join(),
+  );
+
+/** In an environment's own version of a connection, the usual value of a setting. It applies where this one has none. */
+export function useInherited(path: Path): Json | undefined {
+  const isOfEnvironment = useStepId() === null && path.length === 5 && path[0] === "environments";
+  return useDocument(({ pipeline }) => {
+    if (!isOfEnvironment) return undefined;
+    const [own, usual] = [getIn(pipeline, path.slice(0, 4)), getIn(pipeline, path.slice(2, 4))];
+    const type = getIn(own, ["type"]);
+    return type === undefined || type === getIn(usual, ["type"]) ? getIn(usual, path.slice(4)) : undefined;
+  });
 }

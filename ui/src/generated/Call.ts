@@ -10,6 +10,6 @@ export type Call = { params: { [key in string]: string }, from_record_id: number
  */
 job?: string | null, 
 /**
- * What it set out to change in APIs and databases.
+ * What it set out to change in APIs, databases and files.
  */
 writes: Array<OutsideWrite>, };

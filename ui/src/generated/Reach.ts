@@ -13,4 +13,8 @@ connection: string, environments: Array<Environment>, hosts: Array<Host>,
 /**
  * The names of those in its own settings, and in the steps that use it.
  */
-secrets: Array<string>, is_allowed: boolean, };
+secrets: Array<string>, 
+/**
+ * What the pipeline reads from outside its own folder, and so could send there.
+ */
+files: Array<string>, is_allowed: boolean, };

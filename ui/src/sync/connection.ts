@@ -12,9 +12,9 @@ interface ConnectionInUse {
   settings: JsonObject;
 }
 
-/** The connection of the template step whose form this is. */
-export function useConnection(): ConnectionInUse {
-  const name = asText(useSetting(REST_SYSTEM).value);
+/** The connection that a setting of this step names. */
+export function useConnection(namedAt: Path): ConnectionInUse {
+  const name = asText(useSetting(namedAt).value);
   const environment = useDocument((state) => state.environment);
   const declared = useDocument(({ pipeline }) => getIn(pipeline, ["connections", name]));
   const override = useDocument(({ pipeline }) => getIn(pipeline, ["environments", environment, "connections", name]));

@@ -16,13 +16,14 @@ mod share;
 mod values;
 
 use pipewright_connect::http::operations::ignored;
-use pipewright_engine::{About, Action, Checker, Example, Family, Step};
+use pipewright_engine::{About, Action, Checker, Example, Family, Step, schema_of};
 use pipewright_record::Diagnostic;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
 pub use self::dataset::datasets;
+use self::inline::RestSettings;
 use self::properties::Properties;
 
 const COLLECT: &str = "transform-collect-rest";
@@ -37,7 +38,7 @@ type Check = fn(Properties, &mut Checker) -> Option<Action>;
 pub struct Template {
     /// `transform-collect-rest`, `transform-defaults-rest`, `transform-share-rest`, or a body of your own: Jinja that
     /// gives a list of `dtl` and `rest` transforms.
-    #[schemars(title = "What it does", extend("x-editor" = "sync-template"))]
+    #[schemars(title = "What it does", extend("x-editor" = "sync-template", "x-rest" = schema_of::<RestSettings>()))]
     template: Json,
     /// The template's settings.
     #[serde(default)]

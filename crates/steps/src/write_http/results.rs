@@ -1,7 +1,7 @@
 //! Finds the result of each record inside an answer, so that a 200 cannot hide failures.
 
 use pipewright_engine::Checker;
-use pipewright_record::{Accessor, Arena, Fault, Fields, Origin, Path, Row, Setting, Value, excerpt, json};
+use pipewright_record::{Accessor, Arena, Fault, Fields, Origin, Path, Record, Row, Setting, Value, excerpt, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -50,22 +50,38 @@ impl ResultSettings {
     }
 }
 
+pub fn selected_results<'a>(
+    answer: &'a str,
+    select: Option<&Path>,
+    arena: &'a Arena,
+) -> Result<Option<Value<'a>>, Fault> {
+    Ok(match (json::parse(answer, arena)?, select) {
+        (whole, None) => Some(whole),
+        (Value::Record(whole), Some(path)) => Accessor::new(path.clone()).get(*whole),
+        (_, Some(_)) => None,
+    })
+}
+
+pub fn result_items<'v, 'a>(selected: &'v Value<'a>) -> &'v [Value<'a>] {
+    if let Value::List(items) = selected { items } else { std::slice::from_ref(selected) }
+}
+
+/// What the formulas see of one result.
+pub fn result_record<'a>(item: Value<'a>, arena: &'a Arena) -> Record<'a> {
+    if let Value::Record(record) = item { *record } else { arena.record([("value", item)]) }
+}
+
 impl Results {
     /// One for each record of the request. A fault means that the answer does not tell.
     pub fn read(&self, answer: &str, records: usize) -> Result<Vec<ItemResult>, Fault> {
         let [retry, reason, index] =
             [&self.retry, &self.reason, &self.index].map(|it| it.as_ref().map(FormulaSetting::compile));
         let (failed, arena, origin) = (self.failed.compile(), Arena::default(), Origin::default());
-        let selected = match (json::parse(answer, &arena)?, &self.select) {
-            (whole, None) => Some(whole),
-            (Value::Record(whole), Some(path)) => Accessor::new(path.clone()).get(*whole),
-            (_, Some(_)) => None,
-        };
+        let selected = selected_results(answer, self.select.as_ref(), &arena)?;
         let items = match &selected {
-            Some(Value::List(items)) => *items,
             None | Some(Value::Null) if index.is_some() => &[],
             None => return Err(Fault::new("it has nothing at `select`")),
-            Some(lone) => std::slice::from_ref(lone),
+            Some(selected) => result_items(selected),
         };
         if index.is_none() && items.len() != records {
             return Err(Fault::new(format!("it has {} results for {records} records", items.len())));
@@ -73,8 +89,7 @@ impl Results {
 
         let mut results = vec![ItemResult::default(); records];
         for (place, item) in items.iter().enumerate() {
-            let record = if let Value::Record(record) = item { **record } else { arena.record([("value", *item)]) };
-            let row = Row { record, id: place as u64 + 1, origin: &origin };
+            let row = Row { record: result_record(*item, &arena), id: place as u64 + 1, origin: &origin };
             let place = index.as_ref().map_or(Ok(Value::Int(place as i64)), |index| index.eval(&row, &arena))?;
             let result = place.to_plain(&arena).parse().ok().and_then(|place: usize| results.get_mut(place));
             let result =

@@ -15,7 +15,7 @@ use super::iri::{IriTemplate, Prefixes};
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SubjectSettings {
     /// Its name, such as `id:{{sku}}`. The values of fields are encoded.
-    #[schemars(title = "IRI")]
+    #[schemars(title = "IRI", extend("x-editor" = "iri"))]
     iri: String,
     /// What is said of it. A list gives a triple for each member, and a field without a value gives none.
     pairs: Vec<WrittenPair>,
@@ -48,7 +48,7 @@ struct PairSettings {
     #[schemars(extend("x-editor" = "field"))]
     field: Option<String>,
     /// Instead of a field, another thing, such as `sdo:Person` or `id:{{maker}}`.
-    #[schemars(title = "IRI")]
+    #[schemars(title = "IRI", extend("x-editor" = "iri"))]
     iri: Option<String>,
     /// Instead of a field, the same text for every record.
     #[schemars(extend("x-advanced" = true))]

@@ -2,9 +2,12 @@
 
 mod curl;
 mod formulas;
+mod given;
+mod iris;
 mod matches;
 mod one_record;
 mod rename;
+mod results;
 
 use std::path::Path;
 
@@ -14,10 +17,12 @@ use serde_json::Value as Json;
 
 pub use curl::{PastedRequest, import_curl};
 pub use formulas::{spell_fields, try_formula};
+pub use given::GivenRecord;
 pub use matches::{SourceField, TargetField, suggest_matches};
-pub use one_record::{GivenRecord, SentOne};
+pub use one_record::SentOne;
 pub use pipewright_formula::Comparisons;
 pub use rename::{Followed, Unfollowed};
+pub use results::{TriedResults, try_results};
 
 /// The format that a file's name stands for once its parameters are filled in, as the setting `format` spells it.
 pub fn format_of_path(draft: &Draft, path: &str) -> Option<String> {

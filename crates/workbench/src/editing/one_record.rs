@@ -1,40 +1,17 @@
-//! One record through one HTTP writer, in a pipeline of its own that has no other step of the user's.
+//! Shows or sends the request that one step makes of one record.
 
 use parking_lot::Mutex;
-use pipewright_engine::{
-    About, Action, Cancel, Checker, Draft, Example, Family, Note, NoteAt, Operator, Outlet, Progress, Recovery,
-    Request, RunOptions, RunReport, Status, Step, StepKind, Worker,
-};
-use pipewright_record::{Arena, Cell, Fault, Fields, Origin, Row};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use pipewright_engine::{Cancel, Draft, Note, NoteAt, Progress, Request, RunOptions, RunReport, Status};
+use serde::Serialize;
 use serde_json::{Value as Json, json};
 use ts_rs::TS;
 
+use super::given::{GivenRecord, first_error, pipeline_around};
 use super::{find_step, pipeline_of};
 use crate::{Listener, Workbench};
 
 /// What a step that asks an API has in common with a writer's request.
 const REQUEST_KEYS: [&str; 5] = ["url", "body", "content_type", "headers", "sql_dialect"];
-
-/// A record as it arrives at a step.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
-pub struct GivenRecord {
-    #[ts(type = "number")]
-    pub id: u64,
-    #[ts(optional = nullable)]
-    pub file: Option<String>,
-    #[ts(optional = nullable)]
-    pub sheet: Option<String>,
-    pub fields: Vec<(String, Cell)>,
-}
-
-impl GivenRecord {
-    pub(super) fn row<'a>(&'a self, source: &'a str, environment: &'a str, arena: &'a Arena) -> Row<'a> {
-        let origin = Origin { source, environment, file: self.file.as_deref(), sheet: self.sheet.as_deref() };
-        Row { record: Cell::record(&self.fields, arena), id: self.id, origin: arena.bump().alloc(origin) }
-    }
-}
 
 #[derive(Debug, Serialize, TS)]
 pub struct SentOne {
@@ -69,9 +46,12 @@ impl Workbench {
         cancel: &Cancel,
     ) -> Result<SentOne, String> {
         let (draft, None) = alone(draft, step, record)? else { return Err("Only a writer sends records.".into()) };
-        let recovery = Recovery { fresh: true, ..Recovery::default() };
-        let workbench = self.with_given_records();
-        let (report, notes) = workbench.run_noting(&draft, &RunOptions { recovery, ..RunOptions::default() }, cancel);
+        // The state is thrown away, but for a refresh token that the server rotates.
+        let state = tempfile::tempdir().map_err(|error| format!("No temporary folder can be made: {error}."))?;
+        let token_store = Some(self.store(&draft).map_err(|fault| fault.reason.clone())?);
+        let workbench = Workbench { token_store, ..self.with_given_records() };
+        let draft = Draft { state: Some(state.path().into()), ..draft };
+        let (report, notes) = workbench.run_noting(&draft, &RunOptions::default(), cancel);
         let logged = |id: &str| {
             notes.iter().find_map(|(step, note)| match note {
                 Note::Log { text } if step == id && !text.is_empty() => Some(text.clone()),
@@ -86,14 +66,6 @@ impl Workbench {
         })
     }
 
-    /// It stands behind the same gate, so a connection that the user has not agreed to stays barred.
-    fn with_given_records(&self) -> Workbench {
-        let mut workbench = Workbench::new(self.secrets.clone());
-        workbench.registry.gate = self.registry.gate.clone();
-        workbench.registry.steps.push(StepKind::of::<Given>());
-        workbench
-    }
-
     fn run_noting(&self, draft: &Draft, options: &RunOptions, cancel: &Cancel) -> (RunReport, Vec<(String, Note)>) {
         let notes = Notes::default();
         (self.run_with(draft, options, cancel, &notes), notes.0.into_inner())
@@ -101,9 +73,8 @@ impl Workbench {
 }
 
 fn failure_of(report: &RunReport) -> Option<String> {
-    let problem = report.problems.iter().find(|problem| problem.severity == pipewright_record::Severity::Error);
     let cancelled = (report.status == Status::Cancelled).then(|| "It was stopped, and may have arrived.".into());
-    problem.map(|it| it.message.clone()).or(report.failure.as_ref().map(|it| it.reason.clone())).or(cancelled)
+    first_error(&report.problems).or(report.failure.as_ref().map(|it| it.reason.clone())).or(cancelled)
 }
 
 /// The pipeline of the record and the step. A step that only asks is shown as a writer, and comes with its own method.
@@ -127,31 +98,13 @@ fn alone(draft: &Draft, id: &str, record: &GivenRecord) -> Result<(Draft, Option
     writer.extend([("id".into(), "send".into()), ("type".into(), "write_http".into())]);
 
     let name = step["connection"].as_str().map(|name| pipewright_engine::params_of(draft).fill(name));
-    let mut own = json!({"version": 1, "steps": [
-        {"id": "blank", "type": "inline", "records": [{}]},
-        {"id": "given", "type": Given::ABOUT.type_name, "record": json!(record).to_string()},
-        writer,
-        {"id": "status", "type": "log", "message": "`${response.status}`"},
-        {"id": "body", "type": "log", "message": "response.body ?? \"\""},
-    ]});
-    for key in ["params", "connections", "environments"] {
-        pipeline.get(key).into_iter().for_each(|value| own[key] = value.clone());
-    }
-    // What is wrong with another connection is no reason to refuse.
-    let keep_own = |holder: &mut Json| {
-        let connections = holder.get_mut("connections").and_then(Json::as_object_mut);
-        connections.into_iter().for_each(|all| all.retain(|key, _| Some(key) == name.as_ref()));
-    };
-    keep_own(&mut own);
-    own.get_mut("environments")
-        .and_then(Json::as_object_mut)
-        .into_iter()
-        .flat_map(|it| it.values_mut())
-        .for_each(keep_own);
-
-    // Another name keeps the state apart, and the same folder shares a refresh token that the server rotates.
-    let name = Some(format!("a single record of {}", draft.name.as_deref().unwrap_or("the pipeline")));
-    Ok((Draft { text: own.to_string(), name, ..draft.clone() }, method))
+    let steps = vec![
+        writer.into(),
+        json!({"id": "status", "type": "log", "message": "`${response.status}`"}),
+        json!({"id": "body", "type": "log", "message": "response.body ?? \"\""}),
+    ];
+    let text = pipeline_around(&pipeline, record, steps, name.as_deref()).to_string();
+    Ok((Draft { text, ..draft.clone() }, method))
 }
 
 #[derive(Default)]
@@ -162,43 +115,5 @@ impl Listener for Notes {
 
     fn on_note(&self, step: &str, note: NoteAt) {
         self.0.lock().push((step.into(), note.note));
-    }
-}
-
-/// Puts the given record in the place of each that comes in. Written as JSON, its dates and special keys would be lost.
-#[derive(Deserialize, JsonSchema)]
-struct Given {
-    /// As a script, it is not searched for parameters.
-    #[schemars(extend("x-editor" = "script"))]
-    record: String,
-}
-
-impl Step for Given {
-    const ABOUT: About = About {
-        type_name: "given_record",
-        title: "Given record",
-        family: Family::Transform,
-        icon: "",
-        ports: &[],
-        starter: "{}",
-        example: Example { settings: "{}", input: "", output: "" },
-    };
-
-    fn check(self, checker: &mut Checker) -> Option<Action> {
-        checker.output(Fields::unknown());
-        Action::operator(serde_json::from_str::<GivenRecord>(&self.record).ok()?)
-    }
-}
-
-impl Operator for GivenRecord {
-    fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
-        Ok(Box::new(self))
-    }
-}
-
-impl Worker for &GivenRecord {
-    fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
-        let (given, arena): (&'a GivenRecord, _) = (*self, out.arena());
-        out.each(rows, |row, out| out.pass(given.row(row.origin.source, row.origin.environment, arena)));
     }
 }

@@ -37,6 +37,7 @@ fn export_types(folder: &Path) {
         editing::SentOne::export_all,
         editing::SourceField::export_all,
         editing::TargetField::export_all,
+        editing::TriedResults::export_all,
         ColumnInfo::export_all,
         DatabaseError::export_all,
         DatabaseInfo::export_all,

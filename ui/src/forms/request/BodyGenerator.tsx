@@ -1,4 +1,3 @@
-import { WandSparkles } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { bridge } from "../../bridge/bridge";
 import type { BodyKind, GeneratedBody } from "../../bridge/contract";
@@ -16,11 +15,8 @@ import {
 import { useKnownFields } from "../../preview/fields";
 import { Checkbox, Input, Select } from "../../widgets/controls";
 import { Labelled, Modal, Notice, Prose } from "../../widgets/surfaces";
-import { clipped } from "../../widgets/words";
-import { ExpressionEditor } from "../scalars";
-import { type EditorProps, useSetting, useStepId } from "../scope";
-import { isBatched, sendable, sendsWholeRecord } from "./bodies";
-import { useNewWriters } from "./newWriters";
+import { useSetting, useStepId } from "../scope";
+import { isBatched, isNamedIn, sendable } from "./bodies";
 
 type SqlKind = Extract<BodyKind, { kind: "sql" }>;
 
@@ -71,15 +67,10 @@ function withBody(request: JsonObject, { body, content_type: type }: GeneratedBo
   return Object.entries(settings).reduce((so, [key, value]) => withEntry(so, key, value), request);
 }
 
-const isNamedIn = (template: string, field: string): boolean =>
-  [...template.matchAll(/\{\{\s*([^{}|]+?)\s*(?:\||\}\})/g)].some(
-    ([, name]) => field === name || field.startsWith(`${name}.`),
-  );
-
 const toggled = (list: string[], item: string): string[] =>
   list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
 
-function BodyDialog({ path, onClose }: { path: Path; onClose: () => void }): ReactNode {
+export function BodyGenerator({ path, onClose }: { path: Path; onClose: () => void }): ReactNode {
   const setting = useSetting(path);
   const request = asObject(setting.value);
   const writerKey = asList(useSetting(["key"]).value).map(asText);
@@ -182,43 +173,5 @@ function BodyDialog({ path, onClose }: { path: Path; onClose: () => void }): Rea
         </button>
       </footer>
     </Modal>
-  );
-}
-
-/** Which fields the request leaves out, or that it takes whatever comes. */
-function WhatIsSent({ path }: { path: Path }): ReactNode {
-  const request = asObject(useSetting(path).value);
-  const fields = sendable(useKnownFields(useStepId(), "input"));
-  const step = useStepId() ?? "";
-  if (useNewWriters(({ ids }) => ids.includes(step)) && request.has("body") && path[0] === "upsert") {
-    return <p className="help">It follows the fields that reach this step, until you edit it or start a run.</p>;
-  }
-  if (sendsWholeRecord(request)) {
-    return <Notice tone="warning">The whole record is sent, and so is any column that the input gains later.</Notice>;
-  }
-  const templates = [request.get("url"), request.get("body"), ...asObject(request.get("headers")).values()]
-    .map(asText)
-    .join();
-  const unsent = fields.filter((field) => !isNamedIn(templates, field));
-  return (
-    request.has("body") &&
-    unsent.length > 0 && <p className="help unsent">Not sent: {clipped(unsent.join(", "), 200)}</p>
-  );
-}
-
-/** A template. The body of one of a writer's requests can also be generated. */
-export function TemplateEditor(props: EditorProps): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  const [request, key] = props.path;
-  if (key !== "body" || (request !== "upsert" && request !== "delete")) return <ExpressionEditor {...props} />;
-  return (
-    <>
-      <button className="add-button" onClick={() => setOpen(true)}>
-        <WandSparkles /> Write it from the fields
-      </button>
-      <ExpressionEditor {...props} />
-      <WhatIsSent path={[request]} />
-      {isOpen && <BodyDialog path={[request]} onClose={() => setOpen(false)} />}
-    </>
   );
 }

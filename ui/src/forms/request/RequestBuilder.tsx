@@ -6,14 +6,14 @@ import { NO_RESULT, ResultLine } from "../../code/LiveResult";
 import { RequestView } from "../../data/Requests";
 import { asObject, asText } from "../../document/json";
 import { type Step, typeOf } from "../../document/pipeline";
-import { currentDraft, useDocument } from "../../document/store";
+import { currentDraft } from "../../document/store";
 import { toggleWide, useWide } from "../../inspector/wide";
 import { cellAt } from "../../preview/cells";
 import { useChosenRecord } from "../../preview/records";
 import { DEBOUNCE_MS, usePreview } from "../../preview/store";
 import { Prose } from "../../widgets/surfaces";
 import { sentence } from "../../widgets/words";
-import { BelowSettings } from "../scope";
+import { BelowSettings, useSurroundings } from "../scope";
 import { isBatched, WRITER } from "./bodies";
 import { CurlPaste } from "./CurlPaste";
 import { type Offered, SendOne } from "./SendOne";
@@ -28,9 +28,7 @@ export function RequestBuilder({ id, step, children }: { id: string; step: Step;
   const record = useChosenRecord(id, "input", { whole: true });
   const isStale = usePreview((state) => state.refreshing);
   const problems = usePreview((state) => state.preview?.check.problems.length);
-  const around = useDocument(({ pipeline, environment }) =>
-    [environment, ...["params", "connections", "environments"].map((key) => asText(pipeline.get(key)))].join(),
-  );
+  const around = useSurroundings();
   const {
     answer: request,
     error,

@@ -6,6 +6,7 @@ import { useAnswer } from "../../bridge/useAnswer";
 import { RequestView } from "../../data/Requests";
 import { Modal, Notice, Prose } from "../../widgets/surfaces";
 import { clipped, sentence } from "../../widgets/words";
+import { noteAnswer } from "./answers";
 
 const SHOWN_RESPONSE = 20_000;
 
@@ -45,13 +46,17 @@ export function SendOne({
   const [sent, setSent] = useState<SentOne | "waiting">();
   const sending = useRef<AbortController>(null);
   useEffect(() => () => sending.current?.abort(), []);
+  const noteSent = (outcome: SentOne): void => {
+    setSent(outcome);
+    if (outcome.status !== null && outcome.response !== null) noteAnswer(step, outcome.response);
+  };
   const send = (): void => {
     if (sending.current) return;
     sending.current = new AbortController();
     setSent("waiting");
     editing
       .sendOne(draft, step, record, sending.current.signal)
-      .then(setSent, (cause: unknown) => setSent({ failure: messageOf(cause), status: null, response: null }));
+      .then(noteSent, (cause: unknown) => setSent({ failure: messageOf(cause), status: null, response: null }));
   };
   const host = /^\w+:\/\/([^/?]+)/.exec(request?.url ?? "")?.[1];
   return (

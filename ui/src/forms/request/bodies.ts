@@ -26,3 +26,8 @@ export function withBodyForBatch(request: JsonObject): JsonObject {
   if (!/^\{.*\}$/s.test(body.trim()) || /@(concat|sql_)/.test(body)) return request;
   return withEntry(request, "body", `[\n  @concatjson(${body.trim().replaceAll("\n", "\n  ")})\n]`);
 }
+
+export const isNamedIn = (template: string, field: string): boolean =>
+  [...template.matchAll(/\{\{\s*([^{}|]+?)\s*(?:\||\}\})/g)].some(
+    ([, name]) => field === name || field.startsWith(`${name}.`),
+  );

@@ -7,7 +7,7 @@ import { findStep, idOf, type Pipeline, stepsOf, typeOf } from "../../document/p
 import { useDocument } from "../../document/store";
 import { useKnownFields } from "../../preview/fields";
 import { usePreview } from "../../preview/store";
-import { useRun } from "../../run/store";
+import { isActive, useRun } from "../../run/store";
 import { withSetting } from "../scope";
 import { sendable, sendsWholeRecord, withBodyForBatch, WRITER } from "./bodies";
 
@@ -58,8 +58,8 @@ export function watchForNewWriters(): void {
       .filter((id) => !findStep(before.pipeline, id));
     if (kept.length < ids.length || added.length > 0) useNewWriters.setState({ ids: [...kept, ...added] });
   });
-  useRun.subscribe(({ phase }, before) => {
-    if (phase === "running" && before.phase !== phase) useNewWriters.setState({ ids: [] });
+  useRun.subscribe((now, before) => {
+    if (isActive(now) && !isActive(before)) useNewWriters.setState({ ids: [] });
   });
 }
 

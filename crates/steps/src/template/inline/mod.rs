@@ -14,6 +14,7 @@ use pipewright_state::{Journal, ShareDataset};
 use serde_json::{Map, Value as Json};
 
 use self::rest::Rest;
+pub use self::rest::Settings as RestSettings;
 use super::dataset::Previous;
 use super::drive::{Done, Driver, Halt};
 use super::identity::{Identity, Key, rounds};
@@ -56,9 +57,19 @@ pub fn check(body: &Json, given: &Map<String, Json>, properties: Properties, che
         let check = |(place, config)| Transform::check(config, &Setting::default().join(place), checker);
         configs.iter().enumerate().map(check).collect::<Vec<_>>()
     });
-    for (place, _, problem) in problems {
-        let message = format!("in what the body gives, at `{place}`: {}", problem.message);
-        checker.report(SETTING, Diagnostic { message, range: None, suggestion: None, ..problem });
+    for (place, in_key, problem) in problems {
+        let transform = place.0.first().and_then(|first| first.parse::<usize>().ok());
+        // Only in a transform that Jinja has left as it is written does the place exist in the file.
+        let is_as_written = transform.is_some_and(|at| body.get(at) == configs.get(at));
+        let setting = place.0.iter().fold(Setting::from(SETTING), |setting, key| setting.join(key));
+        match (is_as_written, in_key) {
+            (true, true) => checker.report_key(setting, problem),
+            (true, false) => checker.report(setting, problem),
+            (false, _) => {
+                let message = format!("in what the body gives, at `{place}`: {}", problem.message);
+                checker.report(SETTING, Diagnostic { message, range: None, suggestion: None, ..problem });
+            }
+        }
     }
     let inline = Inline {
         transforms: transforms.into_iter().collect::<Option<_>>()?,

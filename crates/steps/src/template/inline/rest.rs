@@ -7,6 +7,7 @@ use pipewright_connect::http::{HttpConnection, Statuses};
 use pipewright_dtl::untagged;
 use pipewright_engine::{Checker, RunContext};
 use pipewright_record::{Arena, Diagnostic, Fault, Record, Setting, Value};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
@@ -16,30 +17,50 @@ use crate::template::drive::{Done, Halt};
 use crate::template::line::{Line, Written};
 use crate::template::values::*;
 
-#[derive(Deserialize)]
-struct Settings {
+#[derive(Deserialize, JsonSchema)]
+pub struct Settings {
+    #[schemars(title = "API", extend("x-editor" = "connection"))]
     system: String,
     /// Left out, each record names one in its field `operation`.
+    #[schemars(extend("x-editor" = "sync-operation"))]
     operation: Option<String>,
-    #[serde(default)]
-    properties: Map<String, Json>,
-    payload: Option<Json>,
-    payload_property: Option<String>,
-    side_effects: Option<bool>,
+    #[schemars(title = "Field for the answer", extend("default" = "response"))]
     response_property: Option<String>,
-    response_status_property: Option<String>,
+    /// Values for `{{ properties.name }}` in the operation.
     #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    properties: Map<String, Json>,
+    /// The same for every record. A record's own field `payload` goes before it, and the operation's payload after it.
+    #[schemars(extend("x-advanced" = true))]
+    payload: Option<Json>,
+    #[schemars(title = "Path to the record in the answer", extend("x-advanced" = true))]
+    payload_property: Option<String>,
+    /// Previews make only the calls that change nothing. Left out, those are GET and HEAD.
+    #[schemars(title = "Changes something", extend("x-advanced" = true))]
+    side_effects: Option<bool>,
+    #[schemars(title = "Field for the status", extend("x-advanced" = true))]
+    response_status_property: Option<String>,
+    /// Each item of the answer goes on in place of the record.
+    #[serde(default)]
+    #[schemars(title = "Replace the record", extend("x-advanced" = true))]
     replace_entity: bool,
+    /// Any other fails the record. Left out, those of the operation.
+    #[schemars(title = "Statuses to accept", extend("x-advanced" = true))]
     allowed_status_codes: Option<String>,
+    #[schemars(title = "Statuses that drop the record", extend("x-advanced" = true))]
     ignored_status_codes: Option<String>,
+    /// Other records pass without a call.
+    #[schemars(title = "Only for some records", extend("x-advanced" = true))]
     trigger_on: Option<Trigger>,
     #[serde(flatten)]
     others: Map<String, Json>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Trigger {
+    #[schemars(title = "Field", extend("x-editor" = "field", "default" = "_trigger"))]
     key: Option<String>,
+    /// What it must hold, where `*` stands for any text.
     value: Json,
 }
 

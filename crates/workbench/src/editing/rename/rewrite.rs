@@ -28,7 +28,7 @@ impl Rewriter<'_> {
             (Some("assignments"), _) | (None, "results") => {}
             (Some("field"), _) => self.path(value, at, renames),
             (Some("formula"), _) => self.formula(value, at, renames, None),
-            (Some("template"), _) | (None, "iri") if value.is_string() => self.template(value, at, renames),
+            (Some("template" | "iri"), _) if value.is_string() => self.template(value, at, renames),
             (Some("mapping" | "field-pairs"), _) => self.keys(value, at, renames),
             (Some("rules"), _) => self.rules(value, at, renames),
             (Some("input-file"), _) => self.point_out(&self.code_in(value).unwrap_or_default(), at, renames),

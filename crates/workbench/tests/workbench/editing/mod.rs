@@ -61,3 +61,33 @@ fn a_format_is_known_from_a_path_with_a_parameter() {
     assert_eq!(format_of_path(&draft, "a.ndjson.gz").as_deref(), Some("jsonl"));
     assert_eq!(format_of_path(&draft, "a.dat"), None);
 }
+
+#[test]
+fn the_formulas_of_results_are_tried_on_a_sample_answer() {
+    let answer = r#"{"items": [{"status": 201}, {"status": 422, "error": {"message": "no"}}]}"#;
+    let tried = |select, formula| try_results(&Draft::default(), answer, select, formula);
+    let failed = tried("items", "status >= 400").unwrap();
+    assert_eq!((json!(failed.values), failed.problem), (json!([false, true]), None));
+    assert_eq!(Vec::from_iter(failed.fields.iter().map(|it| &*it.path)), ["status", "error", "error.message"]);
+    assert_eq!(
+        tried("items", "mesage").unwrap().problem.unwrap(),
+        "The results in the sample have no field `mesage`. Did you mean `error.message`?"
+    );
+    assert!(tried("items", "1 / (status - 422)").unwrap().problem.unwrap().starts_with("For result 2"));
+    assert!(tried("rows", "status").unwrap_err().contains("nothing at"));
+}
+
+#[test]
+fn an_unknown_field_is_also_looked_for_inside_records() {
+    let records = json!([{"id": 1, "customer": {"name": "Ann", "address": {"city": "Oslo"}}}]);
+    let help = |formula: &str| {
+        let steps = json!([{"type": "inline", "records": records}, {"type": "compute", "set": {"x": formula}}]);
+        let bench = crate::harness::Bench::new(steps, json!({}));
+        bench.workbench.check(&bench.draft).problems[0].help.clone().unwrap()
+    };
+    assert_eq!(help("city"), "Did you mean `customer.address.city`?");
+    assert_eq!(help("customer.cty"), "Did you mean `customer.address.city`?");
+    assert_eq!(help("customer_name"), "Did you mean `customer.name`?");
+    assert_eq!(help("custmer.name"), "Did you mean `customer.name`?");
+    assert!(help("zzz").starts_with("Choose from `id`, `customer`, `customer.name`"));
+}

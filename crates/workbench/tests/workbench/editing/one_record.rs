@@ -50,6 +50,26 @@ fn one_record_is_sent_as_shown_and_the_pipelines_state_stays() {
 }
 
 #[test]
+fn sending_one_record_takes_no_number_from_the_history() {
+    let bench = crate::http::sending(1, "/{{n}}", json!({"connection": "sandbox"}), json!({}));
+    let sent = bench.workbench.send_one(&bench.draft, "send", &record(1, json!([["n", "a"]])), &Cancel::default());
+    assert_eq!(sent.unwrap().failure, None);
+    assert_eq!(bench.run(&RunOptions::default()).run_id, Some(1));
+}
+
+#[test]
+fn an_iri_is_tried_with_the_prefixes_of_its_step() {
+    let writer = json!({"id": "rdf", "type": "write_rdf", "prefixes": {"id": "https://example.com/id/"}});
+    let bench = Bench::new(json!([writer]), json!({}));
+    let given = record(1, json!([["town", "Den Haag"], ["none", null]]));
+    let tried = |iri| bench.workbench.try_iri(&bench.draft, "rdf", &given, iri);
+    assert_eq!(tried("id:{{town}}"), Ok(vec!["https://example.com/id/Den%20Haag".into()]));
+    assert_eq!(tried("id:{{none}}"), Ok(Vec::new()));
+    assert!(tried("{{town}}").unwrap_err().contains("is not an IRI"));
+    assert!(tried("di:{{town}}").unwrap_err().contains("no prefix `di`"));
+}
+
+#[test]
 fn a_step_that_asks_shows_its_request_and_cannot_be_sent() {
     let steps = json!([
         {"type": "inline", "records": []},

@@ -1,0 +1,28 @@
+import { asText, getIn, isList } from "../document/json";
+import { findStep, typeOf } from "../document/pipeline";
+import { selectedStep, useDocument } from "../document/store";
+import { formulaSpellings, memberSpelling } from "./spelling";
+
+/** An operation belongs to a connection, so its fields are those of the sync step in whose form it stands, if any. */
+export function jinjaStep(state: ReturnType<typeof useDocument.getState>): string | null {
+  const id = selectedStep(state);
+  const step = id === undefined ? undefined : findStep(state.pipeline, id);
+  return id !== undefined && step && typeOf(step) === "template" ? id : null;
+}
+
+/** How an operation names each field. Share keeps all but the key under `$source`. */
+export async function jinjaSpellings(paths: string[]): Promise<ReadonlyMap<string, string>> {
+  const state = useDocument.getState();
+  const step = findStep(state.pipeline, jinjaStep(state) ?? "");
+  const key = getIn(step, ["properties", "primary_key"]);
+  const keys = isList(key) ? key.map(asText) : [asText(key)];
+  const isShare = step?.get("template") === "transform-share-rest";
+  const inFormula = await formulaSpellings(paths);
+  const spelt = (path: string): string =>
+    (isShare && !keys.includes(path) ? 'entity["$source"]' : "entity") +
+    // Jinja takes no `$` in a bare name.
+    memberSpelling(inFormula.get(path) ?? path).replace(/"(?:\\.|[^"\\])*"|\.(\w*\$[\w$]*)/g, (whole, name?: string) =>
+      name ? `["${name}"]` : whole,
+    );
+  return new Map(paths.map((path) => [path, spelt(path)]));
+}
