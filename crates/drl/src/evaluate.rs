@@ -1,7 +1,7 @@
 //! The value of an expression for one record.
 
-use pipewright_formula::Operator;
 use pipewright_formula::library::Patterns;
+use pipewright_formula::{Operator, bounded};
 use pipewright_record::{Accessor, Arena, Fault, Row, Value, json};
 
 use crate::coercion::{self, WRONG_TYPE, described, numeric, wrong_type};
@@ -40,7 +40,9 @@ impl Evaluator {
         locals: &mut [Value<'a>],
         arena: &'a Arena,
     ) -> Outcome<'a> {
-        Frame { evaluator: self, row, locals, arena }.value(expr)
+        Frame { evaluator: self, row, locals, arena }
+            .value(expr)
+            .and_then(|value| bounded(value).map_err(|fault| placed(fault, expr)))
     }
 
     #[inline]
@@ -125,7 +127,7 @@ impl<'a> Frame<'a, '_> {
         match &expr.form {
             Form::Global(value) => Ok(json::from_config(value, arena)),
             Form::Record => Ok(self.row.record.into_value(arena)),
-            Form::List => self.all(operands).map(Value::List),
+            Form::List => bounded(Value::List(self.all(operands)?)),
             Form::Choice => {
                 let chosen = if self.truth(&operands[0])? { 1 } else { 2 };
                 self.value(&operands[chosen])
@@ -135,7 +137,9 @@ impl<'a> Frame<'a, '_> {
                     methods::join(&[left, right], arena)
                 }
                 (Value::Null, _) | (_, Value::Null) => met_null("arithmetic", expr),
-                (left, right) => operator.evaluate(numeric(left), numeric(right), arena).map_err(in_java_terms),
+                (left, right) => {
+                    operator.evaluate(numeric(left), numeric(right), arena).map_err(in_java_terms).and_then(bounded)
+                }
             },
             Form::Method(method) => match self.all(operands)? {
                 of if of.iter().take(method.needs).any(Value::is_null) => {

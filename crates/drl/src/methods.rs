@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use bumpalo::collections::{CollectIn, String as ArenaString, Vec as ArenaVec};
-use pipewright_formula::{Operator, compare, library};
-use pipewright_record::{Arena, Decimal, Fault, Kind, Record, Value, number};
+use pipewright_formula::{Operator, arithmetic, compare, library};
+use pipewright_record::{Arena, Decimal, Fault, Kind, Record, Value};
 
 use crate::coercion::{self, described, numeric, wrong_type};
 use crate::regex;
@@ -44,7 +44,6 @@ pub(crate) const OF_LIBRARY: &[(&str, &str, usize)] = &[
     ("split", "regex_split", 2),
     ("keySet", "keys", 1),
     ("values", "values", 1),
-    ("Boolean.parseBoolean", "to_boolean", 1),
     ("Math.abs", "abs", 1),
     ("Math.min", "min", 2),
     ("Math.max", "max", 2),
@@ -75,15 +74,9 @@ pub(crate) static REPLACEMENT: Method = method("replaceAll", 1, |of, arena| {
     regex::push_replacement(text(of[0])?, &mut ours);
     Ok(Value::Text(ours.into_bump_str()))
 });
-/// Java's `split` leaves out empty parts at the end.
-pub(crate) static TRIM_PARTS: Method = method("split", 1, |of, _| match of[0] {
-    Value::List(parts @ [_, _, ..]) => {
-        Ok(Value::List(&parts[..parts.iter().rposition(|part| *part != Value::Text("")).map_or(0, |last| last + 1)]))
-    }
-    whole => Ok(whole),
-});
+pub(crate) static TRIM_PARTS: Method = method("split", 1, |of, _| Ok(trim_parts(of[0])));
 
-static OTHERS: [Method; 23] = [
+static OTHERS: [Method; 24] = [
     method("trim", 1, |of, _| Ok(Value::Text(text(of[0])?.trim_matches(|letter| letter <= ' ')))),
     method("isBlank", 1, |of, _| Ok(Value::Bool(text(of[0])?.trim().is_empty()))),
     method("toString", 1, join),
@@ -112,6 +105,7 @@ static OTHERS: [Method; 23] = [
     counting("Long.valueOf", 1, to_whole),
     method("Double.parseDouble", 1, |of, _| to_number(of[0])),
     method("Double.valueOf", 1, |of, _| to_number(of[0])),
+    Method { needs: 0, ..method("Boolean.parseBoolean", 1, parse_boolean) },
     method("Integer.toString", 1, join),
     method("Double.toString", 1, join),
 ];
@@ -133,13 +127,7 @@ fn to_number(value: Value) -> Outcome {
 }
 
 fn decimal(value: Value) -> Result<Decimal, Fault> {
-    match to_number(value)? {
-        Value::Int(int) => Some(int.into()),
-        Value::Decimal(decimal) => Some(decimal),
-        Value::Digits(digits) => number::parse_decimal(digits),
-        _ => None,
-    }
-    .ok_or_else(|| needed("a number of at most 28 digits", value))
+    arithmetic::decimal(to_number(value)?).map_err(|_| needed("a number of at most 28 digits", value))
 }
 
 fn settled(whole: Decimal) -> Value<'static> {
@@ -157,8 +145,7 @@ fn to_whole<'a>(of: &[Value<'a>], _: &'a Arena) -> Outcome<'a> {
 }
 
 fn whole(value: Value) -> Result<i64, Fault> {
-    let whole = Some(decimal(value)?).filter(Decimal::is_integer).and_then(|number| number.try_into().ok());
-    whole.ok_or_else(|| needed("a whole number", value))
+    arithmetic::whole(to_number(value)?).ok_or_else(|| needed("a whole number", value))
 }
 
 fn length(value: Value) -> Result<i64, Fault> {
@@ -182,6 +169,11 @@ fn substring<'a>(text: &'a str, start: Value, end: Option<Value>) -> Outcome<'a>
     let part = offset(start).zip(offset(end)).and_then(|(from, to)| text.get(from..to));
     part.map(Value::Text)
         .ok_or_else(|| wrong_type(format!("{} has no part from {start} to {end}", described(Value::Text(text)))))
+}
+
+/// In Java, any other text than `true` is false.
+fn parse_boolean<'a>(of: &[Value<'a>], arena: &'a Arena) -> Outcome<'a> {
+    Ok(Value::Bool(of[0].to_plain(arena).eq_ignore_ascii_case("true")))
 }
 
 fn equals_ignore_case<'a>(of: &[Value<'a>], _: &'a Arena) -> Outcome<'a> {
@@ -241,4 +233,17 @@ fn without<'a>(of: &[Value<'a>], arena: &'a Arena) -> Outcome<'a> {
 fn appended<'a>(of: &[Value<'a>], arena: &'a Arena) -> Outcome<'a> {
     let Value::List(_) = of[0] else { return Err(needed("a list", of[0])) };
     Operator::Add.evaluate(of[0], Value::List(arena.values(&of[1..])), arena)
+}
+
+/// Java's `split` leaves out empty parts at the end, and the one before an empty match at the start.
+fn trim_parts(split: Value) -> Value {
+    let Value::List(mut parts) = split else { return split };
+    if let [Value::Text(first @ ""), Value::Text(second), ..] = parts
+        && std::ptr::eq(first.as_ptr(), second.as_ptr())
+    {
+        parts = &parts[1..];
+    }
+    let is_filled = |part: &Value| *part != Value::Text("");
+    let kept = parts.iter().rposition(is_filled).map_or(0, |last| last + 1);
+    Value::List(if parts.len() == 1 { parts } else { &parts[..kept] })
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
-use pipewright_formula::library;
-use pipewright_record::{Fault, Value, number};
+use pipewright_formula::{arithmetic, library};
+use pipewright_record::{Fault, Value};
 
 use crate::expression::Expression;
 use crate::machine::{Machine, Outcome, Scope, Stop};
@@ -70,10 +70,7 @@ impl<'a> Call<'a, '_> {
     }
 
     pub fn integer(&self, index: usize) -> Result<Option<i64>, Stop> {
-        Ok(match typed::number(self.first(index)?) {
-            Some(Value::Int(int)) => Some(int),
-            other => other.and_then(decimal).filter(|it| it.is_integer()).and_then(|it| it.try_into().ok()),
-        })
+        Ok(typed::number(self.first(index)?).and_then(arithmetic::whole))
     }
 
     /// The argument with `_` standing for an item; the item itself if the argument was left out.
@@ -112,14 +109,5 @@ impl<'a> Call<'a, '_> {
             Value::Text(text) => self.spend_bytes(text.len()).map(|()| self.string(text)),
             other => Ok(other),
         }
-    }
-}
-
-pub(crate) fn decimal(number: Value) -> Option<pipewright_record::Decimal> {
-    match number {
-        Value::Int(int) => Some(int.into()),
-        Value::Decimal(decimal) => Some(decimal),
-        Value::Digits(digits) => number::parse_decimal(digits),
-        _ => None,
     }
 }

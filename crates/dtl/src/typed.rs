@@ -1,18 +1,20 @@
 //! A value as DTL sees it, with its transit tag read.
 
-use jiff::Timestamp;
-use jiff::tz::Offset;
+use jiff::SignedDuration;
 use pipewright_record::{Arena, DateTime, Record, Value, number};
 
 /// Put before a string that a rule made and that only looks tagged. A Unicode noncharacter, and gone from the result.
 pub(crate) const PLAIN_MARK: &str = "\u{FDD0}";
+
+/// A moment, as the clock in UTC shows it. A `Timestamp` ends before 31 December 9999, which tables use for "never".
+pub(crate) type Utc = jiff::civil::DateTime;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Typed<'a> {
     Null,
     Boolean(bool),
     Number(Value<'a>),
-    Time(Timestamp),
+    Time(Utc),
     Uuid(&'a str),
     Ni(&'a str),
     Uri(&'a str),
@@ -24,14 +26,13 @@ pub(crate) enum Typed<'a> {
 }
 
 pub(crate) fn typed(value: Value<'_>) -> Typed<'_> {
-    let time = |moment| instant(moment).map_or(Typed::Null, Typed::Time);
     match value {
         Value::Null => Typed::Null,
         Value::Bool(truth) => Typed::Boolean(truth),
         Value::Int(_) | Value::Decimal(_) | Value::Digits(_) => Typed::Number(value),
         Value::Text(text) => tagged(text).unwrap_or(Typed::String(unmarked(text))),
-        Value::Date(date) => time(DateTime { local: date.into(), offset_minutes: None }),
-        Value::DateTime(moment) => time(moment),
+        Value::Date(date) => Typed::Time(date.into()),
+        Value::DateTime(moment) => Typed::Time(in_utc(moment)),
         Value::List(items) => Typed::List(items),
         Value::Record(record) => Typed::Dict(record),
     }
@@ -63,17 +64,17 @@ pub(crate) fn unmarked(text: &str) -> &str {
     text.strip_prefix(PLAIN_MARK).filter(|rest| rest.starts_with('~')).unwrap_or(text)
 }
 
-pub(crate) fn parse_time(text: &str) -> Option<Timestamp> {
-    instant(DateTime::parse_iso(text)?)
+pub(crate) fn parse_time(text: &str) -> Option<Utc> {
+    DateTime::parse_iso(text).map(in_utc)
 }
 
 /// DTL knows only UTC, so a time without a zone is taken to be in it.
-fn instant(moment: DateTime) -> Option<Timestamp> {
-    Offset::from_seconds(i32::from(moment.offset_minutes.unwrap_or(0)) * 60).ok()?.to_timestamp(moment.local).ok()
+fn in_utc(moment: DateTime) -> Utc {
+    moment.local.saturating_sub(SignedDuration::from_mins(moment.offset_minutes.unwrap_or(0).into()))
 }
 
-pub(crate) fn time_value(time: Timestamp) -> Value<'static> {
-    Value::DateTime(DateTime { local: Offset::UTC.to_datetime(time), offset_minutes: Some(0) })
+pub(crate) fn time_value(time: Utc) -> Value<'static> {
+    Value::DateTime(DateTime { local: time, offset_minutes: Some(0) })
 }
 
 pub(crate) fn string(value: Value<'_>) -> Option<&str> {
@@ -84,7 +85,7 @@ pub(crate) fn number(value: Value<'_>) -> Option<Value<'_>> {
     if let Typed::Number(number) = typed(value) { Some(number) } else { None }
 }
 
-pub(crate) fn time(value: Value) -> Option<Timestamp> {
+pub(crate) fn time(value: Value) -> Option<Utc> {
     if let Typed::Time(time) = typed(value) { Some(time) } else { None }
 }
 

@@ -72,7 +72,7 @@ impl Short {
     }
 }
 
-pub(crate) fn decimal(value: Value) -> Result<Decimal, Trouble> {
+pub fn decimal(value: Value) -> Result<Decimal, Trouble> {
     match value {
         Value::Int(int) => Ok(int.into()),
         Value::Decimal(decimal) => Ok(decimal),
@@ -83,7 +83,7 @@ pub(crate) fn decimal(value: Value) -> Result<Decimal, Trouble> {
 
 /// The value as an integer, if it is a number without a fraction.
 #[inline]
-pub(crate) fn whole(value: Value) -> Option<i64> {
+pub fn whole(value: Value) -> Option<i64> {
     match value {
         Value::Int(int) => Some(int),
         _ => decimal(value).ok().filter(Decimal::is_integer)?.try_into().ok(),
@@ -156,6 +156,10 @@ pub(crate) fn power(left: Value, right: Value) -> Number {
         return Err(Trouble::DivisionByZero);
     }
     let result = match whole(right) {
+        // The power of a small base would lose its digits past the last place, before it is inverted.
+        Some(..0) if base.abs() < Decimal::ONE && -exponent > highest_exact_power(base) => {
+            Decimal::ONE.checked_div(base).and_then(|inverse| inverse.checked_powu((-exponent).try_into().ok()?))
+        }
         Some(exponent) => base.checked_powi(exponent),
         None if base < Decimal::ZERO => return Err(Trouble::NoRealResult),
         None => base.checked_powd(exponent).and_then(approximate),
@@ -163,6 +167,10 @@ pub(crate) fn power(left: Value, right: Value) -> Number {
     // A result too small to hold overflows on the way, as the reciprocal of one too large.
     let shrinks = (base.abs() > Decimal::ONE) == (exponent < Decimal::ZERO);
     settle(result.map(|result| result.normalize()).or(shrinks.then_some(Decimal::ZERO)))
+}
+
+fn highest_exact_power(fraction: Decimal) -> Decimal {
+    (MOST_PLACES / fraction.normalize().scale()).into()
 }
 
 /// Drops the last digits of a result that a series gave, as they are noise.

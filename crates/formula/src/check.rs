@@ -7,7 +7,7 @@ use pipewright_record::{Value, json};
 use serde_json::Value as Json;
 
 use crate::library::{self, Function, Patterns};
-use crate::syntax::{Expr, Form, spell_field};
+use crate::syntax::{Expr, Form, spell_field, spell_param, spell_text};
 use crate::trouble::Operand;
 use crate::{Operator, Params, Trouble};
 
@@ -111,6 +111,9 @@ impl<'c> Checker<'c> {
     fn binary(&mut self, operator: Operator, expr: &Expr, gives: &[Fields]) -> Fields {
         let arena = Arena::default();
         let (left, right) = (&expr.operands[0], &expr.operands[1]);
+        if matches!(operator, Operator::Equal | Operator::NotEqual) && gives[0].kind == Kind::Text {
+            self.offer_quotes(right);
+        }
         let tried = specimen(left, gives[0].sure_kind(), &arena).zip(specimen(right, gives[1].sure_kind(), &arena));
         match tried.map(|(one, other)| (operator.apply(one, other, &arena), other)) {
             Some((Ok(value), _)) => Fields::of_kind(value.kind()),
@@ -122,6 +125,17 @@ impl<'c> Checker<'c> {
             _ if operator.gives_boolean() => Fields::of_kind(Kind::Boolean),
             _ if matches!(operator, Operator::Add | Operator::Subtract) => Fields::of_kind(Kind::Any),
             _ => Fields::of_kind(Kind::Number),
+        }
+    }
+
+    /// A word that was just found to be no field may be meant as text, as in `status == paid`.
+    fn offer_quotes(&mut self, word: &Expr) {
+        let is_about_it = |problem: &&mut Diagnostic| problem.range.as_ref() == Some(&word.range);
+        let is_bare = matches!(&word.form, Form::Field(path) if path.as_str() == word.name);
+        if let Some(problem) = self.diagnostics.last_mut().filter(is_about_it).filter(|_| is_bare) {
+            let quotes = format!("Text goes in double quotes: `{}`.", spell_text(&word.name));
+            problem.help =
+                Some([problem.help.take(), Some(quotes)].into_iter().flatten().collect::<Vec<_>>().join(" "));
         }
     }
 
@@ -144,8 +158,7 @@ impl<'c> Checker<'c> {
 pub(crate) fn unknown_param(name: &str, params: &Params) -> Diagnostic {
     let mut problem = Diagnostic::unknown("unknown-parameter", "parameter", name, params.keys().map(String::as_str));
     match problem.suggestion.take() {
-        Some(near) if spell_field(&Path::key(&near)) == near => problem.suggest(format!("params.{near}")),
-        Some(near) => problem.suggest(format!("params[{}]", Json::from(near))),
+        Some(near) => problem.suggest(spell_param(&near)),
         None => problem,
     }
 }

@@ -1,6 +1,7 @@
 //! Equality and order by meaning: `1.0` equals `1`, and numbers of any length compare exactly.
 
 use std::cmp::Ordering;
+use std::hash::BuildHasher;
 
 use jiff::SignedDuration;
 use jiff::civil::{self, Time};
@@ -76,16 +77,36 @@ pub(crate) fn position(items: &[Value], sought: Value) -> Result<Option<usize>, 
     trouble.filter(|_| !compared).map_or(Ok(None), Err)
 }
 
+/// A hash that is equal for values that are the same, and of the same kinds throughout.
+pub(crate) fn fingerprint(value: Value, hasher: &impl BuildHasher) -> u64 {
+    match value {
+        Value::Null => 0,
+        Value::Bool(truth) => hasher.hash_one(truth),
+        Value::Int(_) | Value::Decimal(_) | Value::Digits(_) => hasher.hash_one(Scientific::of(value)),
+        Value::Text(text) => hasher.hash_one(text),
+        Value::Date(date) => hasher.hash_one(date),
+        Value::DateTime(DateTime { local, offset_minutes }) => {
+            let offset = SignedDuration::from_mins(offset_minutes.unwrap_or(0).into());
+            hasher.hash_one(local.duration_since(civil::DateTime::ZERO) - offset)
+        }
+        Value::List(items) => items.iter().fold(1, |hash, item| hasher.hash_one((hash, fingerprint(*item, hasher)))),
+        Value::Record(record) => {
+            let fields = record.entries().map(|(key, value)| hasher.hash_one((key, fingerprint(value, hasher))));
+            fields.fold(2, u64::wrapping_add)
+        }
+    }
+}
+
 /// A number of any length as 0.`digits` × 10^`exponent`, with no zeros at either end of the digits.
 #[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Scientific {
+struct Scientific {
     sign: i8,
     exponent: i64,
     digits: String,
 }
 
 impl Scientific {
-    pub fn of(number: Value) -> Self {
+    fn of(number: Value) -> Self {
         let text = number.to_string();
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
         let farthest = if exponent.starts_with('-') { i64::MIN } else { i64::MAX };

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use ts_rs::TS;
 
 use crate::Operator;
-use crate::syntax::{self, Expr, Form, spell_field};
+use crate::syntax::{self, Expr, Form, spell_field, spell_param, spell_text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Comparisons {
@@ -201,19 +201,8 @@ impl Comparand {
             Comparand::Number(digits) if digits.parse::<serde_json::Number>().is_ok() => digits.clone(),
             Comparand::Boolean(truth) if truth.parse::<bool>().is_ok() => truth.clone(),
             Comparand::Field(path) => spell_field(&Path::parse(path)),
-            Comparand::Param(name) if spell_field(&Path::key(name)) == *name => format!("params.{name}"),
-            Comparand::Param(name) => format!("params[{}]", quoted(name)),
-            Comparand::Text(text) | Comparand::Number(text) | Comparand::Boolean(text) => quoted(text),
+            Comparand::Param(name) => spell_param(name),
+            Comparand::Text(text) | Comparand::Number(text) | Comparand::Boolean(text) => spell_text(text),
         }
     }
-}
-
-/// Rhai lacks some of JSON's escapes.
-fn quoted(text: &str) -> String {
-    let escaped = text.chars().map(|character| match character {
-        '"' | '\\' => format!("\\{character}"),
-        _ if character.is_control() => format!("\\u{:04x}", u32::from(character)),
-        _ => character.into(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
 }

@@ -9,7 +9,7 @@ use crate::check::unknown_param;
 use crate::library::{self, Patterns};
 use crate::syntax::{Expr, Form};
 use crate::trouble::{Operand, WRONG_TYPE};
-use crate::{Operator, Params, arithmetic};
+use crate::{Operator, Params, arithmetic, bounded};
 
 type Outcome<'a> = Result<Value<'a>, Fault>;
 
@@ -107,11 +107,11 @@ fn operation(expr: &Expr, params: &Params) -> Box<Run> {
         Form::Record => run(|_, row, arena| Ok(row.record.into_value(arena))),
         Form::Param(name) => failing(unknown_param(name, params), expr),
         Form::Member => member(expr),
-        Form::List => run(|items, row, arena| all(items, row, arena).map(Value::List)),
+        Form::List => run(|items, row, arena| bounded(Value::List(all(items, row, arena)?))),
         Form::Map(keys) => {
             let shape = Shape::new(keys.iter().map(String::as_str));
             run(move |values, row, arena| {
-                Ok(Record { shape: arena.hold(&shape), values: all(values, row, arena)? }.into_value(arena))
+                bounded(Record { shape: arena.hold(&shape), values: all(values, row, arena)? }.into_value(arena))
             })
         }
         Form::Interpolation => {

@@ -4,13 +4,14 @@
 //! into an [`Evaluator`].
 
 mod aggregate;
-mod arithmetic;
+pub mod arithmetic;
 mod check;
 pub mod compare;
 mod comparisons;
 mod compile;
 mod formula;
 pub mod library;
+mod limits;
 mod operator;
 mod shortcut;
 mod syntax;
@@ -22,8 +23,9 @@ pub use check::Checked;
 pub use comparisons::{Comparand, Comparison, Comparisons, ConditionPart, Relation};
 pub use formula::{Evaluator, Formula};
 pub use library::{FunctionInfo, functions};
+pub use limits::bounded;
 pub use operator::Operator;
-pub use syntax::{MOST_BYTES, MOST_LEVELS, byte_offset, spell_field};
+pub use syntax::{MOST_BYTES, spell_field};
 pub use total::Total;
 pub use trouble::Trouble;
 

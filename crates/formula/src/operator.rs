@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use jiff::Span;
 use pipewright_record::{Arena, Date, Fault, Value};
 
-use crate::library::MOST_TEXT_BYTES;
+use crate::limits::room;
 use crate::trouble::Operand;
 use crate::{Trouble, arithmetic, compare};
 
@@ -101,17 +101,15 @@ impl Operator {
 #[inline]
 fn add<'a>(left: Value<'a>, right: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Trouble> {
     match (left, right) {
-        (Value::Text(left), Value::Text(right)) if left.len() + right.len() > MOST_TEXT_BYTES => Err(Trouble::TooLong),
-        (Value::List(left), Value::List(right)) if size_of_val(left) + size_of_val(right) > MOST_TEXT_BYTES => {
-            Err(Trouble::TooLong)
-        }
         (Value::Text(left), Value::Text(right)) => {
+            room(left.len() + right.len(), arena)?;
             let mut joined = bumpalo::collections::String::with_capacity_in(left.len() + right.len(), arena.bump());
             joined.push_str(left);
             joined.push_str(right);
             Ok(Value::Text(joined.into_bump_str()))
         }
         (Value::List(left), Value::List(right)) => {
+            room(size_of_val(left) + size_of_val(right), arena)?;
             let member = |index: usize| left.get(index).copied().unwrap_or_else(|| right[index - left.len()]);
             Ok(Value::List(arena.bump().alloc_slice_fill_with(left.len() + right.len(), member)))
         }

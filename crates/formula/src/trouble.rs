@@ -2,7 +2,7 @@
 
 use pipewright_record::{Fault, Kind, Value, excerpt};
 
-use crate::library::MOST_TEXT_BYTES;
+use crate::limits::{batch_full, too_long};
 
 /// Small and without text, so that it costs nothing until it is explained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,7 @@ pub enum Trouble {
     NotWholeDays,
     OutsideCalendar,
     TooLong,
+    BatchFull,
 }
 
 /// What a message may say about an operand. A check knows no value, and a script no name.
@@ -75,13 +76,6 @@ pub(crate) fn shown(value: Value) -> String {
     excerpt(&value.to_string())
 }
 
-#[cold]
-pub(crate) fn too_long() -> Fault {
-    Fault::new(format!("joined together, the values are over the limit of {} MB", MOST_TEXT_BYTES >> 20))
-        .error("Text too long")
-        .resolution("Look for a text or a list that is added to itself again and again.")
-}
-
 impl Trouble {
     /// The fault for operands that cannot be `done`: "compared", "added".
     #[cold]
@@ -90,6 +84,7 @@ impl Trouble {
         let (error, reason, resolution) = match self {
             Trouble::Clash => (WRONG_TYPE, format!("{both}, so they cannot be {done}"), remedy(done, left, right)),
             Trouble::TooLong => return too_long(),
+            Trouble::BatchFull => return batch_full(),
             Trouble::DivisionByZero => {
                 let divisor = right.name.unwrap_or("divisor");
                 let advice = format!("Test for it first, as in `if {divisor} == 0 {{ null }} else {{ … }}`.");

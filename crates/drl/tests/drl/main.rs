@@ -1,7 +1,7 @@
 //! The parser against broken and oversized text. What rules do is tested by the cases of the `rules` step.
 
 use pipewright_drl::{Evaluator, Expr, MOST_LEVELS, Statement, parse};
-use pipewright_record::{Arena, Origin, Row, Value, json};
+use pipewright_record::{Arena, Origin, Record, Row, Value, json};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -72,6 +72,21 @@ fn deep_or_exploding_rules_are_refused() {
     ] {
         let found = problems(&format!("rule r when {when} then {then} end"));
         assert!(found[0].contains("over the limit"), "{found:?}");
+    }
+}
+
+#[test]
+fn a_value_that_is_put_into_itself_meets_a_limit() {
+    for (statement, limit) in [("l = List.of(l);", "128 levels"), ("l = List.of(l, l);", "16 million values")] {
+        let text = format!(r#"rule r when then Object l = "x".repeat(100000); {} end"#, statement.repeat(200));
+        let program = parse(&text, &Default::default()).unwrap();
+        let (arena, origin, evaluator) = (Arena::default(), Origin::default(), Evaluator::new(&program.symbols));
+        let (row, mut locals) = (Row { record: Record::empty(), id: 1, origin: &origin }, evaluator.locals());
+        let outcome = program.rules[0].then.iter().try_for_each(|statement| {
+            let Statement::Let(slot, expr) = statement else { panic!("each statement sets the variable") };
+            evaluator.eval(expr, &row, &mut locals, &arena).map(|value| locals[*slot] = value)
+        });
+        assert!(outcome.unwrap_err().reason.contains(limit), "{statement}");
     }
 }
 

@@ -1,10 +1,11 @@
 //! Testing a value's type, and changing it.
 
+use pipewright_formula::arithmetic::decimal;
 use pipewright_record::{Value, number};
 
 use super::encodings::{decoded, json_text};
 use super::function::{Function, function};
-use crate::call::{Call, decimal};
+use crate::call::Call;
 use crate::machine::{Outcome, Stop};
 use crate::typed::{Typed, typed};
 
@@ -163,7 +164,7 @@ fn signed_hex<'a>(digits: &str) -> Option<Value<'a>> {
 
 /// A number that a decimal cannot hold keeps its digits instead.
 fn exact_decimal(number: Value<'_>) -> Value<'_> {
-    decimal(number).map(Value::Decimal).filter(|decimal| crate::same(*decimal, number)).unwrap_or(number)
+    decimal(number).ok().map(Value::Decimal).filter(|decimal| crate::same(*decimal, number)).unwrap_or(number)
 }
 
 fn float<'a>(call: &Call<'a, '_>, number: Value<'a>) -> Value<'a> {

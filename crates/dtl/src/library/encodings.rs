@@ -87,7 +87,7 @@ fn write(value: Value, has_tags: bool, out: &mut Vec<u8>) {
             out.push(b'}');
         }
         (Typed::String(text), _) => json::write_text(text, out),
-        (Typed::Time(time), _) if has_tags => json::write_text(&format!("~t{time}"), out),
+        (Typed::Time(time), _) if has_tags => json::write_text(&format!("~t{time}Z"), out),
         (_, Value::Decimal(_)) if has_tags => json::write_text(&format!("~f{value}"), out),
         (Typed::Number(number), _) if !has_tags => json::write(number, out),
         (_, Value::Text(tagged)) if !has_tags => json::write_text(&tagged[2..], out),

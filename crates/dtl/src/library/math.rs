@@ -2,11 +2,12 @@
 
 use pipewright_formula::Operator::{self, Add, Divide, Multiply, Power, Remainder, Subtract};
 use pipewright_formula::Trouble;
+use pipewright_formula::arithmetic::decimal;
 use pipewright_record::{Decimal, Fault, Value, excerpt};
 use rust_decimal::{MathematicalOps, RoundingStrategy};
 
 use super::function::{Function, function};
-use crate::call::{Call, decimal};
+use crate::call::Call;
 use crate::machine::{Outcome, Stop};
 use crate::order::order;
 use crate::typed::number;
@@ -167,7 +168,7 @@ fn series<'a>(call: &Call<'a, '_>, function: fn(&Decimal) -> Option<Decimal>) ->
 fn each_decimal<'a>(call: &Call<'a, '_>, index: usize, change: impl Fn(Decimal) -> Option<Decimal>) -> Outcome<'a> {
     call.each(index, |value| {
         let Some(number) = number(value) else { return Ok(None) };
-        let result = decimal(number).and_then(&change).ok_or_else(|| {
+        let result = decimal(number).ok().and_then(&change).ok_or_else(|| {
             Fault::new(format!("the result for {} has more than 28 digits", excerpt(&number.to_string())))
                 .error("Bad value")
         })?;

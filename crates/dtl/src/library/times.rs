@@ -1,15 +1,18 @@
 //! Datetimes, which are moments in UTC.
 
+use jiff::civil::DateTime as Clock;
 use jiff::fmt::strtime::{self, BrokenDownTime};
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, Timestamp, Unit, ZonedDateTime};
+use pipewright_formula::arithmetic::decimal;
+use pipewright_formula::library::time_zone;
 use pipewright_record::{Fault, Value, excerpt};
 
 use super::casts::cast;
 use super::function::{Function, function};
-use crate::call::{Call, decimal};
+use crate::call::Call;
 use crate::machine::{Outcome, Stop};
-use crate::typed::{self, Typed, parse_time, time, time_value, typed};
+use crate::typed::{self, Typed, Utc, parse_time, time, time_value, typed};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("now", "", |call| Ok(call.shared("now", &[])?)).help(
@@ -66,12 +69,13 @@ fn bad(reason: impl ToString) -> Stop {
     Fault::new(reason.to_string()).error("Bad value").into()
 }
 
-fn moment(value: Value) -> Option<Timestamp> {
+fn moment(value: Value) -> Option<Utc> {
     match typed(value) {
         Typed::Time(time) => Some(time),
         Typed::String(text) => parse_time(text),
         Typed::Number(number) => {
-            Timestamp::from_nanosecond(decimal(number).filter(|it| it.scale() == 0)?.mantissa()).ok()
+            let nanoseconds = decimal(number).ok().filter(|it| it.scale() == 0)?.mantissa();
+            Timestamp::from_nanosecond(nanoseconds).ok().map(|time| Offset::UTC.to_datetime(time))
         }
         _ => None,
     }
@@ -79,8 +83,23 @@ fn moment(value: Value) -> Option<Timestamp> {
 
 fn zone(call: &Call, index: usize) -> Result<TimeZone, Stop> {
     call.text(index)?.map_or(Ok(TimeZone::UTC), |name| {
-        TimeZone::get(name).map_err(|_| bad(format!("`{}` is not a time zone such as Europe/Oslo", excerpt(name))))
+        time_zone(name).ok_or_else(|| bad(format!("`{}` is not a time zone such as Europe/Oslo", excerpt(name))))
     })
+}
+
+/// Past either end of the timestamps, the offset stays what it was there.
+fn offset_at(time: Utc, zone: &TimeZone) -> Offset {
+    let end = if time.year() > 0 { Timestamp::MAX } else { Timestamp::MIN };
+    zone.to_offset(Offset::UTC.to_timestamp(time).unwrap_or(end))
+}
+
+fn from_clock(clock: Clock, zone: &TimeZone) -> Result<Utc, jiff::Error> {
+    let time = zone.to_timestamp(clock).map(|time| Offset::UTC.to_datetime(time));
+    time.or_else(|_| clock.checked_add(offset_at(clock, zone).duration_until(Offset::UTC)))
+}
+
+fn to_clock(time: Utc, zone: &TimeZone) -> Result<Clock, jiff::Error> {
+    time.checked_add(offset_at(time, zone).duration_since(Offset::UTC))
 }
 
 fn unit(call: &Call) -> Result<Unit, Stop> {
@@ -100,14 +119,14 @@ fn parse<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let read = |text: &str| {
         let zulu = || strtime::parse(&with_colon, format!("{}+00:00", text.strip_suffix('Z')?)).ok();
         let parsed = strtime::parse(format, text).or_else(|_| strtime::parse(&with_colon, text)).ok().or_else(zulu)?;
-        let (offset, local) = (parsed.offset(), completed(parsed)?);
-        offset.map_or_else(|| zone.to_timestamp(local), |offset| offset.to_timestamp(local)).ok()
+        let own_zone = parsed.offset().map(TimeZone::fixed);
+        from_clock(completed(parsed)?, own_zone.as_ref().unwrap_or(&zone)).ok()
     };
     call.each(2, |value| Ok(typed::string(value).and_then(read).map(time_value)))
 }
 
 /// What a format leaves out of the date is that of 1 January 1900.
-fn completed(mut parsed: BrokenDownTime) -> Option<jiff::civil::DateTime> {
+fn completed(mut parsed: BrokenDownTime) -> Option<Clock> {
     if parsed.to_date().is_err() {
         parsed.set_year(parsed.year().or(Some(1900))).ok()?;
         parsed.set_month(parsed.month().or(Some(1))).ok()?;
@@ -121,8 +140,17 @@ fn format<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let format = respelt(format, "%f", "%6f");
     call.each(2, |value| {
         let Some(time) = time(value) else { return Ok(None) };
-        Ok(Some(call.new_string(&strtime::format(&format, &ZonedDateTime::new(time, zone.clone())).map_err(bad)?)?))
+        Ok(Some(call.new_string(&written(time, &zone, &format).map_err(bad)?)?))
     })
+}
+
+fn written(time: Utc, zone: &TimeZone, format: &str) -> Result<String, jiff::Error> {
+    if let Ok(instant) = Offset::UTC.to_timestamp(time) {
+        return strtime::format(format, &ZonedDateTime::new(instant, zone.clone()));
+    }
+    let mut parts = BrokenDownTime::from(to_clock(time, zone)?);
+    parts.set_offset(Some(offset_at(time, zone)));
+    parts.to_string(format)
 }
 
 fn plus<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
@@ -140,16 +168,14 @@ fn plus<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
         Unit::Nanosecond => Span::new().try_nanoseconds(amount),
     };
     let span = span.map_err(bad)?;
-    each_time(call, 2, |time| Ok(ZonedDateTime::new(time, TimeZone::UTC).checked_add(span)?.timestamp()))
+    each_time(call, 2, |time| time.checked_add(span))
 }
 
 fn difference<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let (unit, Some(later), Some(earlier)) = (unit(call)?, time(call.first(1)?), time(call.first(2)?)) else {
         return Ok(Value::Null);
     };
-    let span = ZonedDateTime::new(later, TimeZone::UTC)
-        .since((unit, &ZonedDateTime::new(earlier, TimeZone::UTC)))
-        .map_err(bad)?;
+    let span = later.since((unit, earlier)).map_err(bad)?;
     Ok(Value::Int(match unit {
         Unit::Year => span.get_years().into(),
         Unit::Month => span.get_months().into(),
@@ -166,15 +192,9 @@ fn difference<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
 
 fn shift<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let (from, to) = (zone(call, 0)?, zone(call, 1)?);
-    each_time(call, 2, |time| {
-        TimeZone::UTC.to_timestamp(to.to_datetime(from.to_timestamp(TimeZone::UTC.to_datetime(time))?))
-    })
+    each_time(call, 2, |time| to_clock(from_clock(time, &from)?, &to))
 }
 
-fn each_time<'a>(
-    call: &Call<'a, '_>,
-    index: usize,
-    change: impl Fn(Timestamp) -> Result<Timestamp, jiff::Error>,
-) -> Outcome<'a> {
+fn each_time<'a>(call: &Call<'a, '_>, index: usize, change: impl Fn(Utc) -> Result<Utc, jiff::Error>) -> Outcome<'a> {
     call.each(index, |value| Ok(time(value).map(&change).transpose().map_err(bad)?.map(time_value)))
 }

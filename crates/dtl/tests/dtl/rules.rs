@@ -32,6 +32,21 @@ fn paths_fan_out_and_values_keep_their_digits() {
 }
 
 #[test]
+fn the_last_day_of_the_calendar_is_a_datetime_like_any_other() {
+    let row = on(r#"{"until": "~t9999-12-31T00:00:00Z"}"#);
+    for (expression, value) in [
+        (r#"["is-datetime", "_S.until"]"#, "true"),
+        (r#"["gt", ["datetime", "9999-12-31"], ["now"]]"#, "true"),
+        (r#"["datetime-format", "Asia/Tokyo", "%F %H%z", "_S.until"]"#, r#""9999-12-31 09+0900""#),
+        (r#"["datetime-parse", "Asia/Tokyo", "%d.%m.%Y %H", "31.12.9999 23"]"#, r#""9999-12-31T14:00:00Z""#),
+        (r#"["datetime-plus", "day", -1, "_S.until"]"#, r#""9999-12-30T00:00:00Z""#),
+        (r#"["datetime-diff", "year", "_S.until", "~t2000-01-01"]"#, "7999"),
+    ] {
+        assert_eq!(row.value(expression), value, "{expression}");
+    }
+}
+
+#[test]
 fn an_applied_rule_has_its_own_source_and_target() {
     let rules = r#"{
         "default": [["add", "top", 1], ["add", "lines", ["apply", "line", "_S.lines"]], ["add", "none", ["apply", "line", null]]],
@@ -97,6 +112,10 @@ fn a_problem_has_its_place_and_its_cause() {
         (r#"[["add", "a", [1, 2]]]"#, "rules.default.0.2: this list does not start with a function's name"),
         (r#"[["comment", ["nonsense"]], 5]"#, "rules.default.1: 5 is not a statement"),
         (r#"[["if", true, ["fail!", ["concat", "no ", "lines"]]]]"#, "rules.default.0.2: no lines"),
+        (
+            r#"[["add", "a", ["datetime-format", "localtime", "%H", 0]]]"#,
+            "rules.default.0.2: `localtime` is not a time zone",
+        ),
         (r#"[["add", "a", ["*", 1e20, 1e20]]]"#, "rules.default.0.2: "),
     ] {
         let got = on("{}").statements(statements);

@@ -5,8 +5,9 @@ use std::fmt::Display;
 use bumpalo::collections::CollectIn;
 use pipewright_record::{Arena, Decimal, Fault, Value};
 
-use super::{MOST_TEXT_BYTES, Patterns};
+use super::Patterns;
 use crate::compare::{self, Moment};
+use crate::limits::{self, MOST_TEXT_BYTES, MOST_VALUES};
 use crate::trouble::Operand;
 use crate::{Trouble, arithmetic};
 
@@ -71,11 +72,17 @@ impl<'a> Call<'a, '_> {
     }
 
     pub fn new_text(&self, text: impl Display) -> Outcome<'a> {
-        Ok(Value::Text(bumpalo::format!(in self.arena.bump(), "{}", text).into_bump_str()))
+        let text = bumpalo::format!(in self.arena.bump(), "{}", text).into_bump_str();
+        self.expect_size(text.len()).map(|()| Value::Text(text))
     }
 
     pub fn new_list(&self, items: impl Iterator<Item = Value<'a>>) -> Outcome<'a> {
-        Ok(Value::List(items.collect_in::<bumpalo::collections::Vec<_>>(self.arena.bump()).into_bump_slice()))
+        let items: bumpalo::collections::Vec<_> = items.take(MOST_VALUES + 1).collect_in(self.arena.bump());
+        if items.len() > MOST_VALUES {
+            return Err(limits::too_many());
+        }
+        limits::room_in_batch(size_of_val(&items[..]), self.arena).map_err(|_| limits::batch_full())?;
+        Ok(Value::List(items.into_bump_slice()))
     }
 
     /// An empty text in the arena, to hold a result of about this size.
@@ -86,7 +93,7 @@ impl<'a> Call<'a, '_> {
 
     pub fn expect_size(&self, bytes: usize) -> Result<(), Fault> {
         if bytes <= MOST_TEXT_BYTES {
-            return Ok(());
+            return limits::room_in_batch(bytes, self.arena).map_err(|_| limits::batch_full());
         }
         let reason = format!("the result of `{}` is over the limit of {} MB", self.function, MOST_TEXT_BYTES >> 20);
         Err(Fault::new(reason).error("Text too long").resolution("Check the lengths and counts that it is given."))

@@ -268,10 +268,13 @@ fn instant(call: &Call) -> Result<Timestamp, Fault> {
     offset.to_timestamp(moment.local).map_err(|error| call.refuse(0, error))
 }
 
+/// The zone of this name, which is never the machine's own, as `localtime` is on some systems.
+pub fn time_zone(name: &str) -> Option<TimeZone> {
+    TimeZone::get(name).ok().filter(|_| !name.eq_ignore_ascii_case("localtime"))
+}
+
 fn zone(call: &Call) -> Result<TimeZone, Fault> {
-    // This name is the machine's own zone on some systems.
-    let named = Some(call.text(1)).filter(|name| !name.eq_ignore_ascii_case("localtime"));
-    named.and_then(|name| TimeZone::get(name).ok()).ok_or_else(|| {
+    time_zone(call.text(1)).ok_or_else(|| {
         call.refuse(1, "there is no such time zone").resolution("Use a name such as \"Europe/Oslo\" or \"UTC\".")
     })
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::{DefaultHashBuilder, HashTable};
 use pipewright_record::{Fault, Kind, Record, Value};
 
 use super::call::{Call, Outcome};
@@ -10,7 +10,7 @@ use super::function::Function;
 use super::function::parameters::*;
 use super::{numbers, text::start_of};
 use crate::Trouble;
-use crate::compare::{self, Scientific};
+use crate::compare;
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("len", &[TEXT_OR_LIST], Kind::Number, |call| {
@@ -128,17 +128,12 @@ pub(super) fn sorted<'a>(
 }
 
 fn unique<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
-    let (mut texts, mut numbers) = (HashSet::new(), HashSet::new());
-    let mut others = HashMap::<&str, Vec<Value>>::new();
-    call.new_list(call.list(0).iter().copied().filter(|item| match item {
-        Value::Text(text) => texts.insert(*text),
-        _ if item.kind() == Kind::Number => numbers.insert(Scientific::of(*item)),
-        _ => {
-            let seen = others.entry(item.kind().described()).or_default();
-            let is_new = !seen.iter().any(|other| compare::same(*item, *other));
-            seen.extend(is_new.then_some(*item));
-            is_new
-        }
+    let (hasher, mut seen) = (DefaultHashBuilder::default(), HashTable::<(u64, Value)>::new());
+    call.new_list(call.list(0).iter().copied().filter(|item| {
+        let (hash, count) = (compare::fingerprint(*item, &hasher), seen.len());
+        let is_same = |other: &(u64, Value)| other.0 == hash && compare::same(*item, other.1);
+        seen.entry(hash, is_same, |other| other.0).or_insert((hash, *item));
+        seen.len() > count
     }))
 }
 

@@ -14,13 +14,11 @@ use pipewright_record::Diagnostic;
 use serde::Serialize;
 use ts_rs::TS;
 
+pub use dates::time_zone;
 pub use function::Function;
 pub(crate) use lists::member_at;
 pub use patterns::Patterns;
 pub use text::joined;
-
-/// The longest text that a function or `+` will build.
-pub const MOST_TEXT_BYTES: usize = 64 << 20;
 
 static GROUPS: [(&str, &[Function]); 7] = [
     ("Text", text::FUNCTIONS),

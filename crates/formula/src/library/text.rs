@@ -5,11 +5,11 @@ use std::fmt::Write;
 use bumpalo::collections::String as ArenaString;
 use pipewright_record::{Arena, Fault, Kind, Value};
 
-use super::MOST_TEXT_BYTES;
 use super::call::{Call, Outcome};
 use super::function::Function;
 use super::function::parameters::*;
-use crate::trouble::too_long;
+use crate::Trouble;
+use crate::limits::{batch_full, room, too_long};
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("to_lower", &[TEXT], Kind::Text, |call| recase(call, str::make_ascii_lowercase, str::to_lowercase))
@@ -112,6 +112,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
 #[inline]
 fn recase<'a>(call: &Call<'a, '_>, ascii: impl Fn(&mut str), unicode: impl Fn(&str) -> String) -> Outcome<'a> {
     let text = call.text(0);
+    call.expect_size(text.len())?;
     if !text.is_ascii() {
         return Ok(Value::Text(call.arena.text(&unicode(text))));
     }
@@ -170,7 +171,9 @@ fn separated<'a>(call: &Call<'a, '_>, parts: impl Iterator<Item = Value<'a>>, se
 
 /// The values as plain text, one after the other.
 pub fn joined<'a>(parts: &[Value<'a>], arena: &'a Arena) -> Result<&'a str, Fault> {
-    let fits = |bytes: usize| if bytes <= MOST_TEXT_BYTES { Ok(()) } else { Err(too_long()) };
+    let fits = |bytes: usize| {
+        room(bytes, arena).map_err(|met| if met == Trouble::TooLong { too_long() } else { batch_full() })
+    };
     let guess = parts.iter().map(|part| if let Value::Text(text) = part { text.len() } else { 12 }).sum();
     fits(guess)?;
     let mut text = ArenaString::with_capacity_in(guess, arena.bump());

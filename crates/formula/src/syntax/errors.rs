@@ -57,6 +57,7 @@ pub(super) fn explain(error: &ParseError, tokens: &Tokens) -> Diagnostic {
     }
     let problem = Diagnostic::error("syntax", message).range(range);
     match (error.err_type(), tokens.all.get(index).map(|(token, _)| token), found.to_lowercase().as_str()) {
+        _ if tokens.text.contains("{{") => problem.help("In a formula a field has no braces: `qty`, not `{{qty}}`."),
         (ParseErrorType::BadInput(LexError::MalformedEscapeSequence(_)), ..) => {
             problem.help("Write a backslash twice, or put the text between backticks: `\\d+`.")
         }

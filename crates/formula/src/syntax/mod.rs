@@ -2,20 +2,22 @@
 
 mod errors;
 mod lower;
+mod spelling;
 mod tokens;
 
 use std::ops::Range;
 
-use pipewright_record::{Diagnostic, Path, Segment};
+use pipewright_record::{Diagnostic, Path};
 use serde_json::Value as Json;
 
 use crate::Operator;
-pub use tokens::byte_offset;
+pub use spelling::spell_field;
+pub(crate) use spelling::{spell_param, spell_text};
 
 /// The longest formula.
 pub const MOST_BYTES: usize = 32_000;
 /// The deepest formula. Each bracket, and each operator in a row, takes one or two levels.
-pub const MOST_LEVELS: usize = 200;
+const MOST_LEVELS: usize = 200;
 /// What Rhai's parser may need for that depth when it is not optimised, which is more than most threads have.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -74,22 +76,4 @@ fn tree(text: &str) -> Result<Expr, Diagnostic> {
     }
     let ast = parsed.map_err(|error| errors::explain(&error, &tokens))?;
     lower::block(ast.statements(), &tokens)
-}
-
-/// A path as it is written in a formula: `a.b`, or `record["First name"]`.
-pub fn spell_field(path: &Path) -> String {
-    let mut spelt = String::new();
-    for segment in path.segments() {
-        match segment {
-            Segment::Key(key) if spelt.is_empty() && tokens::is_variable(key) => spelt += key,
-            Segment::Key(key) if tokens::is_variable(key) => spelt += &format!(".{key}"),
-            Segment::Key(key) => {
-                let holder = if spelt.is_empty() { "record" } else { "" };
-                spelt += &format!("{holder}[{}]", Json::from(key.as_str()));
-            }
-            Segment::Index(index) => spelt += &format!("[{index}]"),
-            Segment::Each => spelt += "[0]",
-        }
-    }
-    spelt
 }

@@ -107,17 +107,8 @@ pub(super) fn keyword(token: &Token) -> Option<String> {
     is_kept.then(|| token.to_string()).filter(|word| word.chars().all(|letter| letter.is_alphabetic() || letter == '_'))
 }
 
-/// Whether a field of this name can be written bare.
-pub(super) fn is_variable(name: &str) -> bool {
-    let engine = Engine::new_raw();
-    let inputs = [name];
-    let first = engine.lex(&inputs).0.next();
-    matches!(first, Some((Token::Identifier(word), _)) if word.as_str() == name)
-        && !["record", "params"].contains(&name)
-}
-
 /// Where one of Rhai's positions lies in the text.
-pub fn byte_offset(text: &str, position: Position) -> usize {
+fn byte_offset(text: &str, position: Position) -> usize {
     let Some(line) = position.line() else { return text.len() };
     let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
     let column = position.position().unwrap_or(1) - 1;

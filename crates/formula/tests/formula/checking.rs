@@ -42,6 +42,8 @@ fn slips_from_other_languages_are_explained() {
         ("qty <> 1", ">", "`!=`"),
         ("qty ^ 2", "^", "`**`"),
         ("status == 'paid'", "'paid'", "double quotes"),
+        ("status == paid", "paid", "double quotes: `\"paid\"`"),
+        ("{{qty}} > 1", "{{qty}}", "no braces"),
         ("First name", "name", r#"record["First name"]"#),
         ("$recordId", "$", r#"record["$recordId"]"#),
         ("status == \"paid", "\"paid", "closing quote"),

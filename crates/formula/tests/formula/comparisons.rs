@@ -49,7 +49,7 @@ proptest! {
     #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn typed_text_comes_back_as_it_was_typed(text in r#"["\\`'${}/*|&()1e \n\t\u{8}é😀a]{0,12}"#, field in r#"[a-c"\\ é-]{1,5}"#) {
+    fn typed_text_comes_back_as_it_was_typed(text in r#"["\\`'${}/*|&()1e \n\t\u{8}é😀a]{0,12}"#, field in r#"[a-c"\\ é\u{8}\u{c}-]{1,5}"#) {
         let one = Comparison { field, as_number: false, relation: Relation::Contains, values: vec![Comparand::Text(text)] };
         let condition = Comparisons { any: false, parts: vec![ConditionPart::One(one)] };
         prop_assert_eq!(Comparisons::read(&condition.formula()), Some(condition));

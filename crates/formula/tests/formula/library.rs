@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use pipewright_formula::{Formula, functions};
-use pipewright_record::Fields;
+use pipewright_formula::{Formula, Operator, functions, library};
+use pipewright_record::{Arena, Fields, Value};
 
 use crate::{fails, gives, params};
 
@@ -25,6 +25,8 @@ fn edges_give_what_a_spreadsheet_would() {
         (r#"right("ab", 9)"#, r#""ab""#),
         (r#"split("aø", "")"#, r#"["a","ø"]"#),
         (r#"to_number(" +.50 ")"#, "0.50"),
+        ("unique([#{a: 1, b: [2]}, #{b: [2.0], a: 1}, #{a: 1}])", r#"[{"a":1,"b":[2]},{"a":1}]"#),
+        (r#"len(unique([to_datetime("2026-03-31T08:00Z"), to_datetime("2026-03-31T10:00+02:00"), today()]))"#, "2"),
         (r#"to_number("")"#, "null"),
         (r#"to_number("-1,234,567.5", ".")"#, "-1234567.5"),
         (r#"to_integer("12.0")"#, "12"),
@@ -65,5 +67,24 @@ fn results_are_bounded() {
         (r#"replace(repeat("a", 1000), "a", repeat("b", 1000000))"#, "limit"),
         (r#"regex_replace(repeat("a", 100000), "a+", repeat("$0", 100000))"#, "limit"),
         (r#"matches("a", "((a{1000}){1000}){1000}")"#, "limit"),
+        (r#"regex_replace(repeat(repeat("a", 1024), 65536), "^", "b")"#, "limit of 64 MB"),
+        (r#"[[parse_json(repeat("[", 127) + repeat("]", 127))]]"#, "limit of 128 levels"),
     ]);
+}
+
+#[test]
+fn texts_below_the_limit_do_not_add_up_without_end() {
+    let (arena, patterns, long) = (Arena::default(), library::Patterns::default(), "a".repeat(100_000));
+    let both = [Value::Text(&long); 2];
+    let outcomes = || {
+        let by_name = |name, arguments| library::find(name).unwrap().call(arguments, &arena, &patterns).map(drop);
+        let added = Operator::Add.evaluate(both[0], both[1], &arena).map(drop);
+        [added, by_name("concat", &both), by_name("to_upper", &both[..1]), by_name("to_json", &both[..1])]
+    };
+    assert!(outcomes().iter().all(Result::is_ok));
+    // Never written to, so it takes no real memory.
+    arena.bump().alloc_layout(std::alloc::Layout::new::<[u8; 2 << 30]>());
+    for fault in outcomes().map(Result::unwrap_err) {
+        assert!(fault.fatal && fault.reason.contains("limit of 2 GB"), "{fault}");
+    }
 }
