@@ -35,6 +35,9 @@ pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) 
         let random = || (clock::draw().unwrap_or(0) >> 11) as f64 / (1u64 << 53) as f64;
         globals.get::<_, Object>("Math")?.set("random", Function::new(ctx.clone(), random)?)?;
     }
+    let watcher = watch.clone();
+    let must_stop = Function::new(ctx.clone(), move || watcher.must_stop())?;
+    ctx.eval::<Function, _>(include_str!("lookout.js"))?.call::<_, ()>((must_stop,))?;
     ctx.eval::<Function, _>(include_str!("utc.js"))?.call::<_, ()>((fixed,))?;
     ctx.eval::<Function, _>(include_str!("prelude.js"))?.call((write, note_variation))
 }
@@ -46,6 +49,10 @@ fn call<'js>(
     watch: &Watch,
     limits: Limits,
 ) -> Result<Js<'js>> {
+    // A script that catches this soon comes to where QuickJS itself asks.
+    if watch.must_stop() {
+        return Err(Exception::throw_message(ctx, "the script was stopped"));
+    }
     let arena = Arena::default();
     let mut bridge = Bridge::new(ctx, &arena, None, limits);
     let arguments = arguments.iter().map(|argument| {

@@ -13,7 +13,7 @@
     if (part !== "Day") define(prototype, `set${part}`, prototype[`setUTC${part}`]);
   }
   define(prototype, "getTimezoneOffset", function getTimezoneOffset() {
-    return this * 0 + 0;
+    return Number.isNaN(this.getTime()) ? NaN : 0;
   });
   define(prototype, "getYear", function getYear() {
     return this.getUTCFullYear() - 1900;

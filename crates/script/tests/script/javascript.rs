@@ -1,6 +1,6 @@
 use pipewright_script::Language::Js;
 
-use crate::{bodies_give, run, states_are};
+use crate::{bodies_give, check, entry, run, run_with, states_are};
 
 #[test]
 fn results_are_data_or_fail_by_name() {
@@ -94,4 +94,14 @@ fn records_of_one_shape_stay_apart() {
     let input: String = (0..20).map(|n| format!("{{\"__proto__\":\"p{n}\",\"a\":\"{n}\",\"b\":\"x\"}}\n")).collect();
     let got = run(Js, "function xform(r) { if (r.a % 2) delete r.a; else r.b = r.a; return r }", &input);
     assert_eq!(got[18..], [r#"{"__proto__":"p18","a":"18","b":"18"}"#, r#"{"__proto__":"p19","b":"x"}"#]);
+}
+
+#[test]
+fn a_slow_call_is_not_made_once_the_script_must_stop() {
+    let long = format!(r#"{{"text":"{}"}}"#, "a".repeat(5000));
+    for call in ["r.text.indexOf('b')", "r.text.split('b')", "new Uint8Array(5000).fill(1)", "len(r.text)"] {
+        let script = check(Js, &entry(Js, &format!("print('before'); {call}; print('after')"))).unwrap();
+        let got = run_with(&script, &long, true).remove(0);
+        assert!(got.starts_with("before | ") && !got.contains("after") && got.contains("cancelled"), "{call}: {got}");
+    }
 }
