@@ -1,6 +1,6 @@
 //! Ids and other names for what is imported.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 const LONGEST_ID: usize = 40;
 
@@ -11,13 +11,20 @@ pub(crate) fn slug(name: &str) -> String {
     slug[..slug.len().min(LONGEST_ID)].trim_end_matches('_').into()
 }
 
-pub(crate) fn unused(name: String, gap: &str, taken: &mut HashSet<String>) -> String {
-    let mut free = name.clone();
-    for number in 2.. {
-        if taken.insert(free.clone()) {
-            break;
+/// The names that are taken, each with the last number that was tried after it.
+#[derive(Default)]
+pub(crate) struct Taken(HashMap<String, usize>);
+
+impl Taken {
+    /// Takes the name, or else the first of `name_2`, `name_3` and so on that is free.
+    pub fn unused(&mut self, name: String, gap: &str) -> String {
+        let mut free = name.clone();
+        while self.0.contains_key(&free) {
+            let number = self.0.entry(name.clone()).or_default();
+            *number += 1;
+            free = format!("{name}{gap}{number}");
         }
-        free = format!("{name}{gap}{number}");
+        self.0.insert(free.clone(), 1);
+        free
     }
-    free
 }

@@ -1,14 +1,12 @@
 //! From GraphChain's objects to a pipeline that reads and writes JSON Lines.
 
-use std::collections::HashSet;
-
 use indexmap::IndexSet;
 use serde_json::{Map, Value as Json, json};
 
 use super::USUAL_FUNCTION;
 use super::objects::{Kind, Object, Objects};
 use crate::Translation;
-use crate::names::{slug, unused};
+use crate::names::{Taken, slug};
 
 const NOTHING_KNOWN: &str = "no file holds a GraphChain pipeline, which is an object with `stepIds`, or a Sesam pipe, \
                              system or transform";
@@ -26,8 +24,9 @@ pub(crate) fn import(values: Vec<(&str, Json)>) -> Result<Translation, Vec<Strin
                 .collect());
         }
     };
-    let (mut problems, mut ids) = (Vec::new(), HashSet::from(["read".into(), "write".into()]));
-    let mut steps = vec![json!({"id": "read", "type": "read_file", "path": "${input}", "format": "jsonl"})];
+    let (mut problems, mut ids) = (Vec::new(), Taken::default());
+    let [read, write] = ["read", "write"].map(|id| ids.unused(id.into(), "_"));
+    let mut steps = vec![json!({"id": read, "type": "read_file", "path": "${input}", "format": "jsonl"})];
     for step in objects.listed(pipeline, "stepIds", &mut problems) {
         let settings = match step.kind {
             Kind::Mapping => mapping(step),
@@ -37,7 +36,7 @@ pub(crate) fn import(values: Vec<(&str, Json)>) -> Result<Translation, Vec<Strin
         };
         match settings {
             Ok((kind, settings)) => {
-                let id = unused(slug(step.text("name").unwrap_or(kind)), "_", &mut ids);
+                let id = ids.unused(slug(step.text("name").unwrap_or(kind)), "_");
                 steps.push(joined(json!({"id": id, "type": kind}), step, settings));
             }
             Err(problem) => problems.push(problem),
@@ -46,7 +45,7 @@ pub(crate) fn import(values: Vec<(&str, Json)>) -> Result<Translation, Vec<Strin
     if !problems.is_empty() {
         return Err(problems);
     }
-    steps.push(json!({"id": "write", "type": "write_file", "path": "${output}", "format": "jsonl"}));
+    steps.push(json!({"id": write, "type": "write_file", "path": "${output}", "format": "jsonl"}));
     let rest = json!({"params": {"input": "-", "output": "-"}, "steps": steps});
     let note = "It reads and writes JSON Lines, from standard input to standard output until the parameters `input` and \
                 `output` name files.";
@@ -90,7 +89,7 @@ fn transform(step: &Object) -> Settings {
 }
 
 fn rule_set(rules: &[&Object]) -> Settings {
-    let (mut heading, mut body, mut names) = (IndexSet::new(), String::new(), HashSet::new());
+    let (mut heading, mut body, mut names) = (IndexSet::new(), String::new(), Taken::default());
     for rule in rules {
         if rule.kind != Kind::Rule {
             return Err(format!("{} is listed in `ruleIds`, but is not a rule", rule.described()));
@@ -99,7 +98,7 @@ fn rule_set(rules: &[&Object]) -> Settings {
             let line = |text: &str| format!("{keyword} {};\n", without(keyword, text).trim_end_matches(';'));
             heading.extend(rule.texts(field)?.into_iter().map(line));
         }
-        let name = Json::from(unused(rule.text("name").unwrap_or("rule").into(), " ", &mut names));
+        let name = Json::from(names.unused(rule.text("name").unwrap_or("rule").into(), " "));
         body.push('\n');
         for line in rule.text("description").unwrap_or_default().lines() {
             body.push_str(&format!("// {line}\n"));

@@ -1,6 +1,5 @@
 //! Carries texts over with Sesam's markers turned into ours, and keeps account of what the user must know.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use indexmap::{IndexMap, IndexSet};
@@ -9,8 +8,8 @@ use pipewright_record::excerpt;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value as Json};
 
-use super::Config;
-use crate::names::unused;
+use super::config::Config;
+use crate::names::Taken;
 
 /// A shorter number under a name such as `token` is a count or an id.
 const FEWEST_DIGITS: usize = 4;
@@ -31,7 +30,7 @@ pub(super) struct Carrier {
     /// Ours, by Sesam's name or by the place of a credential that was written out.
     secrets: IndexMap<String, String>,
     files: Map<String, Json>,
-    taken: HashSet<String>,
+    taken: Taken,
     notes: IndexSet<String>,
 }
 
@@ -63,7 +62,7 @@ impl Carrier {
 
     /// A new parameter for a file, as a marker.
     pub fn file(&mut self, name: &str, path: String) -> String {
-        let name = unused(name.into(), "_", &mut self.taken);
+        let name = self.taken.unused(name.into(), "_");
         self.files.insert(name.clone(), path.into());
         format!("${{{name}}}")
     }
@@ -91,12 +90,12 @@ impl Carrier {
     }
 
     fn variable(&mut self, name: &str) -> String {
-        let new = || unused(identifier(name), "_", &mut self.taken);
+        let new = || self.taken.unused(identifier(name), "_");
         format!("${{{}}}", self.variables.entry(name.into()).or_insert_with(new))
     }
 
     fn secret(&mut self, known_as: &str, name: &str) -> String {
-        let new = || unused(identifier(&format!("{}{name}", self.secret_prefix)).to_uppercase(), "_", &mut self.taken);
+        let new = || self.taken.unused(identifier(&format!("{}{name}", self.secret_prefix)).to_uppercase(), "_");
         format!("${{secret:{}}}", self.secrets.entry(format!("{}{known_as}", self.secret_prefix)).or_insert_with(new))
     }
 

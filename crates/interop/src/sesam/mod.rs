@@ -1,15 +1,15 @@
 //! From Sesam's systems, pipes and transforms to one pipeline.
 
 mod carrier;
+mod config;
 mod pipes;
 mod system;
 
 use serde_json::{Map, Value as Json, json};
 
 use self::carrier::Carrier;
+use self::config::listed;
 use crate::Translation;
-
-type Config = Map<String, Json>;
 
 const TRANSFORMS: [&str; 9] =
     ["dtl", "template", "chained", "rest", "http", "conditional", "emit_children", "xml", "json_schema_validation"];
@@ -28,15 +28,6 @@ fn kind_of(config: &Json) -> Option<Kind> {
         Some(kind) if TRANSFORMS.contains(&kind) => Some(Kind::Transform),
         None if config["_id"].is_string() && config["source"].is_object() => Some(Kind::Pipe),
         _ => None,
-    }
-}
-
-/// A list of configs, or a single one.
-fn listed(value: Json) -> Vec<Json> {
-    match value {
-        Json::Array(items) => items.into_iter().flat_map(listed).collect(),
-        Json::Null => Vec::new(),
-        single => vec![single],
     }
 }
 

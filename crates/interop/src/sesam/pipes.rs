@@ -7,9 +7,8 @@ use pipewright_record::{Setting, excerpt};
 use serde_json::{Map, Value as Json, json};
 
 use super::carrier::{Carrier, plain_name};
-use super::system::{take, take_object, take_text};
-use super::{Config, listed};
-use crate::names::{slug, unused};
+use super::config::{Config, listed, take, take_object, take_text};
+use crate::names::{Taken, slug};
 
 struct Pipe {
     id: String,
@@ -26,7 +25,7 @@ struct Builder<'b> {
     carrier: &'b mut Carrier,
     connections: &'b Map<String, Json>,
     share_datasets: HashSet<String>,
-    ids: HashSet<String>,
+    ids: Taken,
     steps: Vec<Json>,
 }
 
@@ -36,7 +35,7 @@ pub(super) fn steps(configs: Vec<Config>, connections: &Map<String, Json>, carri
     let shared =
         pipes.iter().flat_map(|pipe| &pipe.transforms).filter_map(|it| it.get("properties")?["share_dataset"].as_str());
     let share_datasets = shared.map(String::from).collect();
-    let mut builder = Builder { carrier, connections, share_datasets, ids: HashSet::new(), steps: Vec::new() };
+    let mut builder = Builder { carrier, connections, share_datasets, ids: Taken::default(), steps: Vec::new() };
     let last_reader: HashMap<_, _> =
         pipes.iter().zip(0..).filter_map(|(pipe, at)| Some((pipe.reads()?.to_string(), at))).collect();
     let (mut ends, mut has_output) = (HashMap::<String, String>::new(), false);
@@ -130,7 +129,7 @@ impl Pipe {
 impl Builder<'_> {
     /// Gives the new step's id.
     fn add(&mut self, name: &str, from: Option<&str>, mut settings: Json) -> String {
-        let id = unused(slug(name), "_", &mut self.ids);
+        let id = self.ids.unused(slug(name), "_");
         let mut step = json!({"id": id, "type": settings["type"].take()});
         if let Some(from) = from {
             step["from"] = from.into();

@@ -3,8 +3,8 @@
 use pipewright_record::excerpt;
 use serde_json::{Map, Value as Json, json};
 
-use super::Config;
 use super::carrier::{Carrier, plain_name};
+use super::config::{Config, take, take_object, take_text};
 
 const OPERATION_SETTINGS: [&str; 11] = [
     "method",
@@ -19,21 +19,6 @@ const OPERATION_SETTINGS: [&str; 11] = [
     "ignored_status_codes",
     "error_expression",
 ];
-
-/// Takes a setting out if it is what `read` wants, so that what is left can be named.
-pub(super) fn take<T>(config: &mut Config, key: &str, read: impl Fn(&Json) -> Option<T>) -> Option<T> {
-    let taken = config.get(key).and_then(read)?;
-    config.shift_remove(key);
-    Some(taken)
-}
-
-pub(super) fn take_text(config: &mut Config, key: &str) -> Option<String> {
-    take(config, key, |value| value.as_str().map(String::from))
-}
-
-pub(super) fn take_object(config: &mut Config, key: &str) -> Option<Config> {
-    take(config, key, |value| value.as_object().cloned())
-}
 
 /// The connection and its name.
 pub(super) fn connection(mut system: Config, is_one_of_several: bool, carrier: &mut Carrier) -> Option<(String, Json)> {
