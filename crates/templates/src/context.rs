@@ -75,9 +75,19 @@ impl Context {
         })
     }
 
-    /// Why no escaping can keep a value from changing the meaning of what is around it here.
-    pub fn why_unsafe(self) -> Option<&'static str> {
+    /// Why no escaping can keep a value from changing the meaning of what is around it here, after this fixed text.
+    pub fn why_unsafe(self, before: &str) -> Option<&'static str> {
+        let is_in_entity = || before.trim_end_matches(|it: char| it.is_alphanumeric() || it == '#').ends_with('&');
         match self {
+            Context::UrlPath | Context::UrlQuery => match before.as_bytes() {
+                [.., b'%'] | [.., b'%', b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F'] => {
+                    Some("after a `%`, which as a character is written `%25`")
+                }
+                _ => None,
+            },
+            Context::XmlText | Context::XmlAttribute(_) if is_in_entity() => {
+                Some("after a `&`, which as a character is written `&amp;`")
+            }
             Context::JsonEscape => Some("after a backslash"),
             Context::XmlTag => Some("inside a tag, outside quotes"),
             Context::XmlComment => Some("inside a comment"),

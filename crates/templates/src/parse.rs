@@ -46,6 +46,8 @@ pub struct Parser<'p> {
     syntax: Syntax,
     dialect: Option<SqlDialect>,
     context: Context,
+    /// The fixed text since the last value.
+    before: String,
     sql: Follower,
     open: Vec<Open>,
     input: &'p Fields,
@@ -63,8 +65,19 @@ impl<'p> Parser<'p> {
         fields: &'p mut Vec<Path>,
     ) -> Self {
         let template = Template { setting, parts: Vec::new(), repeated: None };
-        let (sql, open, problems) = Default::default();
-        Parser { template, syntax, dialect, context: Context::at_start(syntax), sql, open, input, fields, problems }
+        let (before, sql, open, problems) = Default::default();
+        Parser {
+            template,
+            syntax,
+            dialect,
+            context: Context::at_start(syntax),
+            before,
+            sql,
+            open,
+            input,
+            fields,
+            problems,
+        }
     }
 
     /// `offset` is where this text starts in the setting.
@@ -150,6 +163,7 @@ impl<'p> Parser<'p> {
                 _ => {}
             }
         }
+        self.before += &text;
         self.template.parts.extend((!text.is_empty()).then(|| Part::Fixed(text.into())));
     }
 
@@ -251,8 +265,10 @@ impl<'p> Parser<'p> {
             || is_quoted;
         let sql = self.dialect.filter(|_| is_sql).map(|dialect| SqlPlace { dialect, is_quoted });
         let in_sql = sql.filter(|_| !is_quoted && self.sql.state != State::Bare);
-        let unsafe_place =
-            self.context.why_unsafe().or(in_sql.map(|_| "in a comment, a quoted name or a special string of SQL"));
+        let unsafe_place = self
+            .context
+            .why_unsafe(&self.before)
+            .or(in_sql.map(|_| "in a comment, a quoted name or a special string of SQL"));
         if let (false, Some(place)) = (is_raw, unsafe_place) {
             let help = "Move it, or write `{{field|raw}}` to insert a field that you trust as it is.";
             self.report("unsafe-marker", &format!("a value cannot safely stand {place}"), help, range.clone());
@@ -265,6 +281,7 @@ impl<'p> Parser<'p> {
             self.report("bad-operator", NEEDS_DIALECT.0, NEEDS_DIALECT.1, range.clone());
         }
         self.sql.pass_value();
+        self.before.clear();
         let stays_on_one_line = matches!(self.context, Context::JsonString | Context::JsonValue) && !is_raw;
         let is_flattened = self.is_in(|it| it == Function::SingleLine) && !stays_on_one_line;
         Spot { context: self.context, sql, is_flattened, is_raw }
