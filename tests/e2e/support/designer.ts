@@ -111,7 +111,7 @@ export class Designer {
   async paletteItem(type) {
     const item = `.palette-item[data-type="${type}"]`;
     for (const family of ["source", "transform", "logic", "writer"]) {
-      if ((await this.count(item)) === 0) await this.click(`.families [data-family="${family}"]`);
+      if ((await this.count(item)) === 0) await this.click(`.families [data-tab="${family}"]`);
     }
     return item;
   }
@@ -224,12 +224,22 @@ export class Designer {
     if (!folder) return;
     for (const theme of ["dark", "light"]) {
       await this.driver.executeScript("document.documentElement.dataset.theme = arguments[0]", theme);
-      await pause(400);
       await this.screenshot(join(folder, `${name}-${theme}.png`));
     }
   }
 
+  /**
+   * With an emulated graphics card WebDriver pictures the last frame that was finished, however old, so two are waited
+   * for. With none it waits for the next frame, so an unseen pixel keeps changing until it has its picture.
+   */
   async screenshot(path) {
+    const pixel = await this.driver.executeAsyncScript((done) => {
+      const element = document.body.appendChild(document.createElement("div"));
+      Object.assign(element.style, { position: "fixed", top: 0, width: "1px", height: "1px" });
+      element.animate({ background: ["#0000", "#0001"] }, { duration: 200, iterations: Infinity });
+      requestAnimationFrame(() => requestAnimationFrame(() => done(element)));
+    });
     writeFileSync(path, await this.driver.takeScreenshot(), "base64");
+    await this.driver.executeScript((element) => element.remove(), pixel);
   }
 }
