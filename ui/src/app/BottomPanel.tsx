@@ -7,7 +7,7 @@ import {
   Play,
   Table2,
 } from "lucide-react";
-import { type ComponentType, type ReactNode, useMemo } from "react";
+import type { ComponentType, ReactNode } from "react";
 import { StepData } from "../data/StepData";
 import { usePreview } from "../preview/store";
 import { ProblemList } from "../problems/ProblemList";
@@ -17,6 +17,7 @@ import { TestsPanel } from "../recorded/TestsPanel";
 import { History } from "../run/History";
 import { RunPanel } from "../run/RunPanel";
 import { Stepper } from "../stepper/Stepper";
+import { Tabs } from "../widgets/Tabs";
 import { type PanelTab, showTab, usePanel } from "./panel";
 
 const TABS: Record<PanelTab, { title: string; Icon: LucideIcon; Body: ComponentType }> = {
@@ -28,34 +29,50 @@ const TABS: Record<PanelTab, { title: string; Icon: LucideIcon; Body: ComponentT
   tests: { title: "Tests", Icon: FlaskConical, Body: TestsPanel },
 };
 
+function ProblemCount(): ReactNode {
+  const problems = useProblems();
+  const tone = problems.some(({ severity }) => severity === "error") ? "error" : "warning";
+  return (
+    problems.length > 0 && (
+      <span className="badge" data-tone={tone}>
+        {problems.length}
+      </span>
+    )
+  );
+}
+
+const FACES = Object.entries(TABS).map(([tab, { title, Icon }]): [PanelTab, ReactNode] => [
+  tab as PanelTab,
+  <>
+    <Icon />
+    {title}
+    {tab === "problems" && <ProblemCount />}
+  </>,
+]);
+
+function Refreshing(): ReactNode {
+  return usePreview((state) => state.refreshing) && <span className="refreshing muted trailing">Refreshing…</span>;
+}
+
+/** Apart from its children, so that the start and end of a refresh do not draw them again. */
+function Frame({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <section className="bottom-panel" aria-label="Data" aria-busy={usePreview((state) => state.refreshing)}>
+      {children}
+    </section>
+  );
+}
+
 export function BottomPanel(): ReactNode {
   const current = usePanel((state) => state.tab);
-  const refreshing = usePreview((state) => state.refreshing);
-  const problems = useProblems();
   const { Body } = TABS[current];
-  // The same element each time, so that the start of a refresh does not draw the grid again.
-  const body = useMemo(() => <Body />, [Body]);
   return (
-    <section className="bottom-panel" aria-label="Data" aria-busy={refreshing}>
-      <div className="tabs" role="tablist">
-        {Object.entries(TABS).map(([tab, { title, Icon }]) => (
-          <button key={tab} role="tab" aria-selected={tab === current} onClick={() => showTab(tab as PanelTab)}>
-            <Icon />
-            {title}
-            {tab === "problems" && problems.length > 0 && (
-              <span
-                className="badge"
-                data-tone={problems.some(({ severity }) => severity === "error") ? "error" : "warning"}
-              >
-                {problems.length}
-              </span>
-            )}
-          </button>
-        ))}
-        {refreshing && <span className="refreshing muted trailing">Refreshing…</span>}
+    <Frame>
+      <Tabs label="Views of the data" className="tabs" tabs={FACES} current={current} onChoose={showTab}>
+        <Refreshing />
         <OriginsStatus />
-      </div>
-      {body}
-    </section>
+      </Tabs>
+      <Body />
+    </Frame>
   );
 }

@@ -17,7 +17,7 @@ import logo from "../../../src-tauri/icons/icon.svg";
 import { asText } from "../document/json";
 import { stepsOf } from "../document/pipeline";
 import { ENVIRONMENTS, fileNameOf, isUnsaved, select, useDocument } from "../document/store";
-import { reveal } from "../problems/ProblemList";
+import { reveal } from "../problems/reveal";
 import { useRun } from "../run/store";
 import { IconButton, Select } from "../widgets/controls";
 import { perform } from "./perform";

@@ -15,7 +15,7 @@ export interface Command {
 export type Group = Record<string, Command>;
 export type Menus = Record<(typeof MENUS)[number], Group[]>;
 
-export const isMac = (): boolean => navigator.userAgent.includes("Mac OS");
+const isMac = (): boolean => navigator.userAgent.includes("Mac OS");
 
 /** Keys as the platform writes them. */
 export const spelled = (keys: string): string =>

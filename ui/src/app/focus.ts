@@ -1,8 +1,8 @@
-import { reveal } from "../problems/ProblemList";
+import { reveal } from "../problems/reveal";
 import { allProblems, usePreview } from "../preview/store";
 
-const PANELS = [".toolbar", ".banners", ".palette", ".canvas", ".inspector", ".bottom-panel"];
-const CONTROLS = ":is(input, select, textarea, button, [tabindex='0'], .cm-content):not(:disabled)";
+const PANELS = [".toolbar", ".banners", ".palette", ".canvas", ".inspector", ".shelf", ".bottom-panel"];
+const CONTROLS = ":is(input, select, textarea, button, [tabindex='0'], .cm-content):not(:disabled, [tabindex='-1'])";
 
 export function focusPanel(panel: Element | null | undefined): void {
   (panel?.matches(CONTROLS) ? (panel as HTMLElement) : panel?.querySelector<HTMLElement>(CONTROLS))?.focus();
@@ -13,7 +13,8 @@ export function focusNextPanel(direction: 1 | -1): void {
   const panels = PANELS.flatMap((name) => document.querySelector(name) ?? []).filter(
     (panel) => panel.matches(CONTROLS) || panel.querySelector(CONTROLS),
   );
-  const current = panels.findIndex((panel) => panel.contains(document.activeElement));
+  // The list of fields lies within the settings.
+  const current = panels.findLastIndex((panel) => panel.contains(document.activeElement));
   focusPanel(panels.at((current + direction) % panels.length));
 }
 

@@ -33,7 +33,7 @@ const Furniture = memo(function Furniture(): ReactNode {
   const hasWires = useCanvas(({ edges }) => edges.length > 0);
   return (
     <>
-      <Background gap={24} size={1.5} />
+      {!isEmpty && <Background gap={24} size={1.5} />}
       {!isEmpty && <ViewControls />}
       {isStarting && !hasWires && (
         <Panel position="top-center" className="canvas-tip">

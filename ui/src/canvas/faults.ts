@@ -4,7 +4,7 @@ import { ERRORS } from "../document/pipeline";
 import { select } from "../document/store";
 import { NOT_ALLOWED, reviewHosts } from "../files/trust";
 import { allProblems, usePreview } from "../preview/store";
-import { reveal } from "../problems/ProblemList";
+import { reveal } from "../problems/reveal";
 import { problemOf } from "../problems/problems";
 import { countsOnCanvas, useRun } from "../run/store";
 

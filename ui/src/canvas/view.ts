@@ -57,12 +57,19 @@ export function wiresAt(at: Point): WireEdge[] {
   return useCanvas.getState().edges.filter((edge) => ids.includes(edge.id));
 }
 
+/** Where a step or a note is in the window, and where the canvas is. */
+function onScreen(key = ""): { start: Point; end: Point; view: DOMRect } | undefined {
+  const [place, view] = [positionOf(useDocument.getState().pipeline, key), canvas()?.getBoundingClientRect()];
+  if (!shown || !place || !view) return undefined;
+  const end = shown.flowToScreenPosition({ x: place.x + NODE_SIZE.width, y: place.y + NODE_SIZE.height });
+  return { start: shown.flowToScreenPosition(place), end, view };
+}
+
 /** Pans as little as brings a step or a note into view. With `ifHidden`, one that shows in part is left there. */
 export function bringIntoView(key: string | undefined, { ifHidden = false } = {}): void {
-  const [place, view] = [positionOf(useDocument.getState().pipeline, key ?? ""), canvas()?.getBoundingClientRect()];
-  if (!shown || !place || !view) return;
-  const start = shown.flowToScreenPosition(place);
-  const end = shown.flowToScreenPosition({ x: place.x + NODE_SIZE.width, y: place.y + NODE_SIZE.height });
+  const found = onScreen(key);
+  if (!shown || !found) return;
+  const { start, end, view } = found;
   const isHidden = end.x < view.left || start.x > view.right || end.y < view.top || start.y > view.bottom;
   if (ifHidden && !isHidden) return;
   const shift = (from: number, to: number, least: number, most: number): number =>
@@ -79,10 +86,8 @@ export function rememberView(): () => void {
 }
 
 export function isInView(key: string): boolean {
-  const [place, view] = [positionOf(useDocument.getState().pipeline, key), canvas()?.getBoundingClientRect()];
-  if (!shown || !place || !view) return false;
-  const corners = [place, { x: place.x + NODE_SIZE.width, y: place.y + NODE_SIZE.height }];
-  return corners
-    .map((corner) => shown?.flowToScreenPosition(corner) ?? corner)
-    .every(({ x, y }) => x > view.left && x < view.right && y > view.top && y < view.bottom);
+  const found = onScreen(key);
+  if (!found) return false;
+  const { start, end, view } = found;
+  return start.x > view.left && end.x < view.right && start.y > view.top && end.y < view.bottom;
 }

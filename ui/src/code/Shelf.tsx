@@ -6,7 +6,9 @@ import { flatten } from "../preview/cells";
 import { useKnownFields } from "../preview/fields";
 import { chooseRecord, useChosenRecord, useSampleIds } from "../preview/records";
 import { IconButton, Input } from "../widgets/controls";
+import { FieldName } from "../widgets/FieldName";
 import { Prose } from "../widgets/surfaces";
+import { Tabs } from "../widgets/Tabs";
 import { functionsAt } from "./aggregates";
 import { startFieldDrag } from "./fieldDrag";
 import { type Box, boxInUse, insertCall, insertField } from "./insert";
@@ -40,7 +42,7 @@ function FieldList({ step, matches, insert }: ListProps): ReactNode {
             onPointerDown={(event) => startFieldDrag(event, path)}
             onClick={() => insert((box) => insertField(box, path))}
           >
-            <span className="clip">{path}</span>
+            <FieldName path={path} />
             {value !== undefined && <CellView cell={value} length={40} />}
           </button>
         );
@@ -116,22 +118,17 @@ export function Shelf({ step, hasFunctions }: { step: string; hasFunctions: bool
       data-long={isOpen && (isLong || count > ALWAYS_IN_VIEW)}
     >
       <header className="row">
-        <div className="row grow" role="tablist">
-          {(hasFunctions ? ["Fields", "Functions"] : ["Fields"]).map((name) => (
-            <button
-              key={name}
-              role="tab"
-              aria-selected={isOpen && name === tab}
-              onClick={() => {
-                setTab(name);
-                setQuery("");
-                useShelf.setState({ isOpen: true });
-              }}
-            >
-              {name}
-            </button>
-          ))}
-        </div>
+        <Tabs
+          label="What to insert"
+          className="row grow"
+          tabs={(hasFunctions ? ["Fields", "Functions"] : ["Fields"]).map((name) => [name, name])}
+          current={isOpen ? tab : undefined}
+          onChoose={(name) => {
+            setTab(name);
+            setQuery("");
+            useShelf.setState({ isOpen: true });
+          }}
+        />
         <RecordChooser step={step} />
         <IconButton
           icon={isOpen ? ChevronDown : ChevronUp}

@@ -1,5 +1,5 @@
 import { asText, getIn, isList } from "../document/json";
-import { findStep, typeOf } from "../document/pipeline";
+import { findStep, type Step, typeOf } from "../document/pipeline";
 import { selectedStep, useDocument } from "../document/store";
 import { formulaSpellings, memberSpelling } from "./spelling";
 
@@ -10,13 +10,18 @@ export function jinjaStep(state: ReturnType<typeof useDocument.getState>): strin
   return id !== undefined && step && typeOf(step) === "template" ? id : null;
 }
 
+const stepInUse = (): Step | undefined =>
+  findStep(useDocument.getState().pipeline, jinjaStep(useDocument.getState()) ?? "");
+
+/** The fields of that step's key. */
+export function keyFields(): string[] {
+  const key = getIn(stepInUse(), ["properties", "primary_key"]);
+  return (isList(key) ? key : [key]).map(asText).filter((field) => field !== "");
+}
+
 /** How an operation names each field. Share keeps all but the key under `$source`. */
 export async function jinjaSpellings(paths: string[]): Promise<ReadonlyMap<string, string>> {
-  const state = useDocument.getState();
-  const step = findStep(state.pipeline, jinjaStep(state) ?? "");
-  const key = getIn(step, ["properties", "primary_key"]);
-  const keys = isList(key) ? key.map(asText) : [asText(key)];
-  const isShare = step?.get("template") === "transform-share-rest";
+  const [keys, isShare] = [keyFields(), stepInUse()?.get("template") === "transform-share-rest"];
   const inFormula = await formulaSpellings(paths);
   const spelt = (path: string): string =>
     (isShare && !keys.includes(path) ? 'entity["$source"]' : "entity") +

@@ -8,7 +8,7 @@ const SHOWN_LENGTH = 240;
 /** Text that could be taken for another kind of value, or whose spaces would not show. */
 const needsQuotes = (text: string): boolean => /^$|^\s|\s$|^(null|true|false)$|^[-+]?[\d.,]+$|[\n\t]/.test(text);
 
-export function displayOf(cell: Cell, length = SHOWN_LENGTH): string {
+function displayOf(cell: Cell, length = SHOWN_LENGTH): string {
   if (typeof cell !== "string") return clipped(literalOf(cell), length);
   const text = clipped(cell, length);
   return needsQuotes(text) ? JSON.stringify(text) : text;

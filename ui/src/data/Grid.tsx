@@ -12,7 +12,6 @@ import {
 import { keysOf } from "../app/command";
 import type { Column, Quality } from "../bridge/contract";
 import type { Point } from "../document/layout";
-import { useDocument } from "../document/store";
 import { chooseRecord } from "../preview/records";
 import { useLatest, useReply } from "../preview/replies";
 import { Prose } from "../widgets/surfaces";
@@ -38,8 +37,7 @@ interface GridProps {
 /** Draws, and asks for, only the rows and columns that are in view. */
 export function Grid({ scope, columns, count, onFilter }: GridProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const name = JSON.stringify([useDocument((state) => state.opened), scope.selection.ports]);
-  const { down, across, inView } = useGridWindow(scroller, name, count, columns);
+  const { down, across, inView } = useGridWindow(scroller, scope, count, columns);
   const lines = down.getVirtualItems();
   const asked = cellsAround(
     scope.selection,

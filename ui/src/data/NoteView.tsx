@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Note } from "../bridge/contract";
+import { scrolledByKeys } from "../widgets/focus";
 import { Prose } from "../widgets/surfaces";
 import { clipped } from "../widgets/words";
 import { RequestView, SHOWN_TEXT } from "./Requests";
@@ -13,7 +14,9 @@ export function NoteView({ note }: { note: Note }): ReactNode {
       return (
         <div className="request">
           <div className="muted">Would write to {note.target}</div>
-          <pre className="file">{clipped(note.text, SHOWN_TEXT)}</pre>
+          <pre className="file" {...scrolledByKeys(`Text of ${note.target}`)}>
+            {clipped(note.text, SHOWN_TEXT)}
+          </pre>
         </div>
       );
     case "rule":

@@ -1,5 +1,6 @@
 import { type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from "react";
 import type { Point } from "../document/layout";
+import { focusNeighbour } from "../widgets/focus";
 
 const MARGIN = 8;
 
@@ -10,13 +11,8 @@ interface PopoverProps {
   children: ReactNode;
 }
 
-function moveFocus(event: KeyboardEvent<HTMLDialogElement>): void {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (step === undefined) return;
-  event.preventDefault();
-  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>("button:enabled, input")];
-  buttons.at((buttons.indexOf(event.target as HTMLElement) + step) % buttons.length)?.focus();
-}
+const moveFocus = (event: KeyboardEvent<HTMLDialogElement>): void =>
+  focusNeighbour(event, "down", event.currentTarget.querySelectorAll<HTMLElement>("button:enabled, input"));
 
 /** A dialog beside a point, kept inside the window as it grows. Escape or a click outside closes it. */
 export function Popover({ label, at: { x, y }, onClose, children }: PopoverProps): ReactNode {

@@ -1,6 +1,7 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
+import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { type ComponentProps, type ReactNode, useRef, useState } from "react";
 import type { Request } from "../bridge/contract";
+import { chooseNeighbour, scrolledByKeys } from "../widgets/focus";
 import { clipped } from "../widgets/words";
 
 const ROW_HEIGHT = 28;
@@ -18,7 +19,7 @@ export function RequestView({ request }: { request: Request }): ReactNode {
           {name}: {value}
         </div>
       ))}
-      {request.body !== null && <pre>{clipped(request.body, SHOWN_TEXT)}</pre>}
+      {request.body !== null && <pre {...scrolledByKeys("Body")}>{clipped(request.body, SHOWN_TEXT)}</pre>}
     </div>
   );
 }
@@ -33,7 +34,7 @@ interface RequestLineProps extends ComponentProps<"button"> {
 
 export function RequestLine({ request, place, ...button }: RequestLineProps): ReactNode {
   return (
-    <button className="list-row" {...button}>
+    <button className="list-row" tabIndex={button["aria-current"] ? 0 : -1} onKeyDown={chooseNeighbour} {...button}>
       <span className="ordinal">{place + 1}</span>
       <span className="method">{request.method}</span>
       <span className="clip">{withoutOrigin(request.url)}</span>
@@ -51,6 +52,8 @@ export function Requests({ requests }: { requests: Request[] }): ReactNode {
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
     overscan: 8,
+    // The chosen row is the list's stop for Tab, so it stays when it is scrolled away.
+    rangeExtractor: (range) => [...new Set([...defaultRangeExtractor(range), chosen])].toSorted((a, b) => a - b),
   });
   return (
     <div className="master-detail">

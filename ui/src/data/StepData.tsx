@@ -12,6 +12,7 @@ import { usePreview } from "../preview/store";
 import { problemOf } from "../problems/problems";
 import { PinButton, PinNotice } from "../recorded/Pins";
 import { Hint, Notice, Prose } from "../widgets/surfaces";
+import { Tabs } from "../widgets/Tabs";
 import { capitalised, formatCount, sentence } from "../widgets/words";
 import { DataTools } from "./DataTools";
 import { openPort } from "./openPort";
@@ -71,13 +72,18 @@ function Sample({ id }: { id: string }): ReactNode {
     <>
       <div className="panel-bar">
         <StepLink id={id} />
-        <div className="chips" role="tablist" aria-label="Ports">
-          {tabs.map(({ key, title, count }) => (
-            <button key={key} role="tab" aria-selected={key === (view?.key ?? INPUT)} onClick={() => openPort(id, key)}>
+        <Tabs
+          label="Ports"
+          className="chips"
+          tabs={tabs.map(({ key, title, count }) => [
+            key,
+            <>
               {title} <span className="count">{formatCount(count)}</span>
-            </button>
-          ))}
-        </div>
+            </>,
+          ])}
+          current={view?.key ?? INPUT}
+          onChoose={(key) => openPort(id, key)}
+        />
         <DataTools showsRecords={showsInput || port !== null} hasInput={hasInput} />
         {isSource(type) && sample && <PinButton step={id} />}
       </div>

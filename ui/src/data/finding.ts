@@ -19,7 +19,7 @@ let running: AbortController | undefined;
 
 export const stopFinding = (): void => running?.abort();
 
-export function forgetFinding(): void {
+function forgetFinding(): void {
   stopFinding();
   useLast.setState({ finding: null });
 }

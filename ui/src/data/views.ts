@@ -8,6 +8,9 @@ export type View = { key: string; title: string; count: number } & ({ port: stri
 
 export const INPUT = "$input";
 
+/** These come after the ports that the user named, as on the canvas. */
+const LAST_PORTS = ["otherwise", ERRORS];
+
 /** The views of a step, but for its input. What a writer would send stands in for its main port. */
 export function viewsOf({ ports, note_counts, counts }: StepOverview, isWriter: boolean, wanted: string): View[] {
   const { request = 0, output = 0, rule = 0, log = 0 } = note_counts;
@@ -18,7 +21,8 @@ export function viewsOf({ ports, note_counts, counts }: StepOverview, isWriter: 
   if (output > 0)
     views.push({ key: mainOr("$outputs"), title: "Would write", count: deliveredBy(counts), notes: "output" });
   if (isWriter && request > 0) views.push({ key: "$passed", ...passed });
-  for (const [port, { total }] of Object.entries(ports)) {
+  const rankOf = (port: string): number => LAST_PORTS.indexOf(port);
+  for (const [port, { total }] of Object.entries(ports).toSorted(([a], [b]) => rankOf(a) - rankOf(b))) {
     const isHidden = port === MAIN || (port === ERRORS && total === 0 && wanted !== ERRORS);
     if (!isHidden) views.push({ key: port, title: capitalised(port), count: total, port });
   }

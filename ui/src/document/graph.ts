@@ -17,10 +17,15 @@ function withoutMainWires(id: string, wires: Wire[]): Wire[] {
 
 /** Edits to the shape of a pipeline. Each returns a new pipeline in which every `from` is right. */
 export class GraphEdits {
+  /** Many panels ask for the wires at each edit. */
+  private readonly known = new WeakMap<readonly Step[], Wire[]>();
+
   constructor(private readonly inlets: Inlets) {}
 
   wires(pipeline: Pipeline): Wire[] {
-    return wiresOf(pipeline, this.inlets);
+    const wires = this.known.get(stepsOf(pipeline)) ?? wiresOf(pipeline, this.inlets);
+    this.known.set(stepsOf(pipeline), wires);
+    return wires;
   }
 
   /** The wires along which records go on. Those of a side input are only looked up. */

@@ -82,10 +82,10 @@ export function arranged(pipeline: Pipeline, wires: Wire[], heights?: Heights): 
 }
 
 /** Gives a place to each step and note that has none, as in a file written by hand. */
-export function withEveryStepPlaced(pipeline: Pipeline, wires: Wire[]): Pipeline {
+export function withEveryStepPlaced(pipeline: Pipeline, wires: Wire[], heights?: Heights): Pipeline {
   const unplaced = keysOf(pipeline).filter((key) => !positionOf(pipeline, key));
   if (unplaced.length === 0) return pipeline;
-  const suggested = arranged(pipeline, wires);
+  const suggested = arranged(pipeline, wires, heights);
   if (unplaced.length === keysOf(pipeline).length) return suggested;
   return unplaced.reduce(
     (placed, key) => withPositions(placed, [[key, freePlace(placed, placeOf(suggested, key))]]),

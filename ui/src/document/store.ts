@@ -62,9 +62,11 @@ export function edit(change: (pipeline: Pipeline) => Pipeline, options: EditOpti
     if (next === pipeline) return {};
     const at = Date.now();
     const continues = typing !== null && typing.setting === options.typing && at - typing.at < TYPING_PAUSE_MS;
+    const wanted = options.select ?? selected;
+    const remaining = wanted.filter((id) => findStep(next, id));
     return {
       pipeline: next,
-      selected: (options.select ?? selected).filter((id) => findStep(next, id)),
+      selected: remaining.length === wanted.length ? wanted : remaining,
       past: continues ? past : [...past, { pipeline, selected }].slice(-HISTORY_LENGTH),
       future: [],
       typing: options.typing === undefined ? null : { setting: options.typing, at },

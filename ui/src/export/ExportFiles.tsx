@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Export } from "../bridge/contract";
+import { scrolledByKeys } from "../widgets/focus";
 import { Notice, Prose } from "../widgets/surfaces";
 import { counted } from "../widgets/words";
 
@@ -23,7 +24,7 @@ export function ExportFiles({ made: { files, notes } }: { made: Export }): React
             </button>
           ))}
         </nav>
-        <pre key={shown.path} className="scroll" tabIndex={0} role="region" aria-label={`Text of ${shown.path}`}>
+        <pre key={shown.path} className="scroll" {...scrolledByKeys(`Text of ${shown.path}`)}>
           {shown.start ?? <span className="muted">This file is not text. It has {counted(shown.size, "byte")}.</span>}
           {isCut && <span className="muted">{`\n… The whole file has ${counted(shown.size, "byte")}.`}</span>}
         </pre>

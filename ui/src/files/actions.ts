@@ -75,7 +75,7 @@ export const loadFileVersion = (): Promise<boolean> =>
 export const exportForRunner = (): Promise<unknown> => ask({ kind: "export", name: suggestedName() });
 
 /** Resolves with whether the document may be closed, having asked about a run under way and about unsaved work. */
-export async function mayLeave(): Promise<boolean> {
+async function mayLeave(): Promise<boolean> {
   if (isActive(useRun.getState())) {
     if ((await ask({ kind: "running" })) !== "stop") return false;
     await cancelRun();

@@ -1,5 +1,6 @@
 import { messageOf } from "../bridge/bridge";
 import type { PipelineFile } from "../bridge/contract";
+import { expectedHeights } from "../canvas/heights";
 import { graph } from "../document/actions";
 import { withEveryStepPlaced } from "../document/layout";
 import { type Pipeline, readPipeline } from "../document/pipeline";
@@ -8,7 +9,7 @@ import { type Pipeline, readPipeline } from "../document/pipeline";
 export function contentsOf({ path, text }: Pick<PipelineFile, "path" | "text">): Pipeline {
   try {
     const pipeline = readPipeline(text);
-    return withEveryStepPlaced(pipeline, graph.wires(pipeline));
+    return withEveryStepPlaced(pipeline, graph.wires(pipeline), expectedHeights(pipeline));
   } catch (error) {
     throw new Error(`${path} was left as it is: ${messageOf(error)}.`, { cause: error });
   }

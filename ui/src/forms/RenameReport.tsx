@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { labelOf } from "../catalogue/store";
 import { findStep } from "../document/pipeline";
 import { useDocument } from "../document/store";
-import { reveal } from "../problems/ProblemList";
+import { reveal } from "../problems/reveal";
 import { IconButton } from "../widgets/controls";
 import { Notice, Prose } from "../widgets/surfaces";
 import { useFollowed } from "./renames";

@@ -6,6 +6,7 @@ import { asObject, asText, type Path, withKeyRenamed } from "../document/json";
 import { type KnownField, useKnownFields } from "../preview/fields";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { NameInput, Select } from "../widgets/controls";
+import { FieldName } from "../widgets/FieldName";
 import { capitalised } from "../widgets/words";
 import { focusSetting, KeyedRows } from "./collections";
 import { editFollowingRenames } from "./renames";
@@ -40,7 +41,7 @@ function FieldRows({ path, known, whenNone, renderValue }: FieldRowsProps): Reac
               onInput={() => samples.has(field) || keep(field)}
             >
               <div className="field-source" title={field}>
-                <span className="clip">{field}</span>
+                <FieldName path={field} />
                 {sample !== undefined && <CellView cell={sample} />}
               </div>
               {renderValue([...path, field], field)}

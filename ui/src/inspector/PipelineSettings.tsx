@@ -9,6 +9,7 @@ import { TextEditor } from "../forms/scalars";
 import { SchemaForm } from "../forms/SchemaForm";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
+import { Tabs } from "../widgets/Tabs";
 import { PIPELINE_TABS, type PipelineTab, showSettingsFor, usePipelineTab } from "./pipelineTab";
 
 const SECTIONS = ["params", "connections", "environments"];
@@ -46,14 +47,19 @@ export function PipelineSettings(): ReactNode {
         <p className="muted">Select a step to edit it. These settings apply to all.</p>
         <ProblemsAt path={[]} except={withControls} />
         <SchemaForm path={[]} schema={DESCRIPTION} handledElsewhere={[...SECTIONS, ...OTHER_KEYS]} />
-        <div className="tabs pipeline-tabs" role="tablist" aria-label="Settings of the pipeline">
-          {Object.entries(PIPELINE_TABS).map(([tab, title]) => (
-            <button key={tab} role="tab" aria-selected={tab === current} onClick={() => showSettingsFor([tab])}>
+        <Tabs
+          label="Settings of the pipeline"
+          className="tabs pipeline-tabs"
+          tabs={Object.entries(PIPELINE_TABS).map(([tab, title]) => [
+            tab,
+            <>
               {title}
               {problemsAt(problems, null, [tab]).length > 0 && <span role="img" aria-label="has a problem" />}
-            </button>
-          ))}
-        </div>
+            </>,
+          ])}
+          current={current}
+          onChoose={(tab) => showSettingsFor([tab])}
+        />
         <div className="stack" role="tabpanel" aria-label={PIPELINE_TABS[current]} data-setting={current}>
           <Panel />
         </div>

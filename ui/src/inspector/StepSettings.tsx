@@ -1,5 +1,5 @@
 import { ChevronsLeft, ChevronsRight, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import { StepIcon } from "../catalogue/StepIcon";
 import { catalogue, infoOf } from "../catalogue/store";
 import { Shelf } from "../code/Shelf";
@@ -65,8 +65,8 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
   const tallies = usePreview((state) => state.preview?.steps[id]?.counts.tallies);
   const problems = problemsAt(useProblems(), id, []);
   const isWide = useWide();
-  const hasEditor = (kinds: string[]): boolean =>
-    kinds.some((kind) => JSON.stringify(schema).includes(`"x-editor":"${kind}"`));
+  const spelt = useMemo(() => JSON.stringify(info?.schema ?? {}), [info?.schema]);
+  const hasEditor = (kinds: string[]): boolean => kinds.some((kind) => spelt.includes(`"x-editor":"${kind}"`));
   const form =
     info?.type === TEMPLATE ? (
       <TemplateSettings id={id} handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]} />

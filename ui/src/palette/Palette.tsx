@@ -8,6 +8,7 @@ import { StepIcon } from "../catalogue/StepIcon";
 import { offeredSteps } from "../catalogue/store";
 import type { Point } from "../document/layout";
 import { Input } from "../widgets/controls";
+import { Tabs } from "../widgets/Tabs";
 
 const DRAG_THRESHOLD = 5;
 
@@ -109,22 +110,21 @@ export function Palette(): ReactNode {
           onKeyDown={({ key }) => key === "Enter" && addBestMatch()}
         />
       </label>
-      <div className="families" role="tablist" aria-label="Families of steps">
-        {Object.entries(FAMILY_TITLES).map(([name, title]) => (
-          <button
-            key={name}
-            role="tab"
-            data-family={name}
-            aria-selected={query === "" && name === family}
-            onClick={() => {
-              setFamily(name);
-              setQuery("");
-            }}
-          >
+      <Tabs
+        label="Families of steps"
+        className="families"
+        tabs={Object.entries(FAMILY_TITLES).map(([name, title]) => [
+          name,
+          <span key={name} data-family={name}>
             {title}
-          </button>
-        ))}
-      </div>
+          </span>,
+        ])}
+        current={query === "" ? family : undefined}
+        onChoose={(name) => {
+          setFamily(name);
+          setQuery("");
+        }}
+      />
       <div className="palette-list">
         {found
           .filter((info) => query !== "" || info.family === family)

@@ -1,13 +1,25 @@
 import type { ReactNode } from "react";
 import type { Problem } from "../bridge/contract";
+import { settingsOf } from "../catalogue/store";
 import type { Path } from "../document/json";
-import { edit } from "../document/store";
+import { findStep, typeOf } from "../document/pipeline";
+import { edit, useDocument } from "../document/store";
 import { useStepId } from "../forms/scope";
+import { titleOf } from "../forms/titles";
 import { usePreview } from "../preview/store";
 import { Notice, Prose } from "../widgets/surfaces";
 import { capitalised } from "../widgets/words";
 import { withSuggestion } from "./fix";
 import { problemsAt, useProblems } from "./problems";
+
+/** The engine names a setting by its key, such as `pass_through`, and a form by its label. */
+function withLabels(text: string, step: string | null): string {
+  const found = findStep(useDocument.getState().pipeline, step ?? "");
+  const settings = found ? settingsOf(typeOf(found)) : {};
+  return text.replace(/`([a-z]+_\w+)`/g, (quoted, key: string) =>
+    settings[key] ? `“${titleOf(key, settings[key])}”` : quoted,
+  );
+}
 
 export function ProblemNotice({ problem, children }: { problem: Problem; children?: ReactNode }): ReactNode {
   return (
@@ -15,7 +27,7 @@ export function ProblemNotice({ problem, children }: { problem: Problem; childre
       <Prose text={capitalised(problem.message)} />
       {problem.help && (
         <p className="muted">
-          <Prose text={problem.help} />
+          <Prose text={withLabels(problem.help, problem.step)} />
         </p>
       )}
       {children}
@@ -23,17 +35,20 @@ export function ProblemNotice({ problem, children }: { problem: Problem; childre
   );
 }
 
-export function ProblemsAt({ path, except }: { path: Path; except?: Path }): ReactNode {
-  const problems = problemsAt(useProblems(), useStepId(), path, except);
+function Fix({ problem }: { problem: Problem }): ReactNode {
   // A range belongs to the text that was checked, so a fix waits for the check to catch up.
   const stale = usePreview((state) => state.refreshing);
-  return problems.map((problem, index) => (
+  return (
+    <button className="link" disabled={stale} onClick={() => edit((pipeline) => withSuggestion(pipeline, problem))}>
+      Use <code>{problem.suggestion}</code>
+    </button>
+  );
+}
+
+export function ProblemsAt({ path, except }: { path: Path; except?: Path }): ReactNode {
+  return problemsAt(useProblems(), useStepId(), path, except).map((problem, index) => (
     <ProblemNotice key={index} problem={problem}>
-      {problem.suggestion !== null && (
-        <button className="link" disabled={stale} onClick={() => edit((pipeline) => withSuggestion(pipeline, problem))}>
-          Use <code>{problem.suggestion}</code>
-        </button>
-      )}
+      {problem.suggestion !== null && <Fix problem={problem} />}
     </ProblemNotice>
   ));
 }

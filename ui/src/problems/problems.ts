@@ -1,7 +1,7 @@
-import { useMemo } from "react";
-import type { Failure, Problem } from "../bridge/contract";
+import type { Failure, Overview, Problem } from "../bridge/contract";
 import type { Path } from "../document/json";
-import { allProblems, usePreview } from "../preview/store";
+import { usePreview } from "../preview/store";
+import { keepUnchanged } from "../preview/unchanged";
 
 /** A failure in the sample, in the form that settings and lists show. */
 export function problemOf(failure: Failure): Problem {
@@ -18,15 +18,19 @@ export function problemOf(failure: Failure): Problem {
   };
 }
 
-/** What the check found, and the places where the sample shows that a run would stop. */
-export function useProblems(): Problem[] {
-  const checked = usePreview(allProblems);
-  const steps = usePreview((state) => state.preview?.steps);
-  return useMemo(
-    () => [...checked, ...Object.values(steps ?? {}).flatMap((step) => (step?.failure ? problemOf(step.failure) : []))],
-    [checked, steps],
-  );
+let known: { of: Overview | null; problems: Problem[] } = { of: null, problems: [] };
+
+/** The same list for as long as it says the same, because every form listens to it. */
+function problemsIn({ preview }: { preview: Overview | null }): Problem[] {
+  if (known.of !== preview) {
+    const stops = Object.values(preview?.steps ?? {}).flatMap((step) => (step?.failure ? problemOf(step.failure) : []));
+    known = { of: preview, problems: keepUnchanged(known.problems, [...(preview?.check.problems ?? []), ...stops]) };
+  }
+  return known.problems;
 }
+
+/** What the check found, and the places where the sample shows that a run would stop. */
+export const useProblems = (): Problem[] => usePreview(problemsIn);
 
 /** The problems at or below `path`, but for those below the keys in `except`, which show their own. */
 export function problemsAt(all: Problem[], step: string | null, path: Path, except: Path = []): Problem[] {

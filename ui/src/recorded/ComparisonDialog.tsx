@@ -3,6 +3,7 @@ import { bridge } from "../bridge/bridge";
 import type { Changes, Impact, Progress, VersionRun } from "../bridge/contract";
 import { useAnswer } from "../bridge/useAnswer";
 import { currentDraft } from "../document/store";
+import { scrolledByKeys } from "../widgets/focus";
 import { Modal, Notice, Prose } from "../widgets/surfaces";
 import { counted, formatCount, sentence } from "../widgets/words";
 import { DifferenceTable } from "./DifferenceTable";
@@ -92,7 +93,7 @@ export function ComparisonDialog({ close }: { close: () => void }): ReactNode {
   const isBusy = !answer && error === undefined;
   return (
     <Modal title="What your edits change" onClose={close}>
-      <div className="scroll stack impact" tabIndex={answer && 0} role="region" aria-label="Comparison">
+      <div className="scroll stack impact" {...(answer && scrolledByKeys("Comparison"))}>
         {isBusy && (
           <p role="status">
             Going through all of the input with {isNew ? "the pipeline on screen" : "the saved file"}:{" "}

@@ -117,7 +117,7 @@ function Tests({ hasFile }: { hasFile: boolean }): ReactNode {
         </Hint>
       )}
       {results && results.length > 0 && (
-        <ul className="scroll test-results" aria-label="Tests" aria-busy={isStale}>
+        <ul className="scroll test-results" aria-label="Tests" tabIndex={0} aria-busy={isStale}>
           {results.map((result) => (
             <Result key={result.name} result={result} isStale={isStale} />
           ))}

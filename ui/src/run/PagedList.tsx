@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { IconButton } from "../widgets/controls";
+import { chooseNeighbour } from "../widgets/focus";
 import { formatCount } from "../widgets/words";
 
 export const PAGE_SIZE = 50;
@@ -15,15 +16,6 @@ interface PagedListProps<T> {
   onTurn: (skip: number) => void;
   row: (item: T, place: number) => ReactNode;
   detail: (item: T) => ReactNode;
-}
-
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  const { nextElementSibling: ArrowDown, previousElementSibling: ArrowUp } = event.currentTarget;
-  const neighbour = { ArrowDown, ArrowUp }[event.key];
-  if (!(neighbour instanceof HTMLElement)) return;
-  event.preventDefault();
-  neighbour.focus();
-  neighbour.click();
 }
 
 /** A page of a list, beside the whole of the chosen item. */
@@ -42,7 +34,7 @@ export function PagedList<T>({ page, skip, hasMore, extent, onTurn, row, detail 
               aria-current={index === chosen}
               tabIndex={index === chosen ? 0 : -1}
               onClick={() => setWanted(skip + index)}
-              onKeyDown={moveFocus}
+              onKeyDown={chooseNeighbour}
             >
               {row(one, skip + index)}
             </button>

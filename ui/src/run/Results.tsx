@@ -10,6 +10,7 @@ import { ProblemRows } from "../problems/ProblemList";
 import { problemOf } from "../problems/problems";
 import { follow, sourcesOf } from "../stepper/store";
 import { Notice, Prose } from "../widgets/surfaces";
+import { Tabs } from "../widgets/Tabs";
 import { formatCount, humanised } from "../widgets/words";
 import type { OpenedCount } from "./counts";
 import { CountsTable } from "./CountsTable";
@@ -99,13 +100,18 @@ export function Results(props: ResultsProps): ReactNode {
       <div className="panel-bar">
         {headline}
         {present.length > 1 && (
-          <div className="chips" role="tablist" aria-label="Results">
-            {present.map(([title, count]) => (
-              <button key={title} role="tab" aria-selected={title === view} onClick={() => setWanted(title)}>
+          <Tabs
+            label="Results"
+            className="chips"
+            tabs={present.map(([title, count]) => [
+              title,
+              <>
                 {title} {count && <span className="count">{formatCount(count)}</span>}
-              </button>
-            ))}
-          </div>
+              </>,
+            ])}
+            current={view}
+            onChoose={setWanted}
+          />
         )}
         <div className="row trailing">
           {view === "Sandbox received" && sandbox && sandbox.requests.length < sandbox.total && (

@@ -20,7 +20,13 @@ function VisitRow({ visit, current }: { visit: Visit; current: boolean }): React
   }, [current]);
   if (!step) return null;
   return (
-    <button ref={row} className="list-row visit" aria-current={current} onClick={() => select([visit.step])}>
+    <button
+      ref={row}
+      className="list-row visit"
+      tabIndex={-1}
+      aria-current={current}
+      onClick={() => select([visit.step])}
+    >
       <StepIcon info={stepInfo(typeOf(step))} />
       <span className="clip">{labelOf(step)}</span>
       <span className="clip outcome" data-diverted={visit.departures.some((left) => isDiverted(visit, left))}>

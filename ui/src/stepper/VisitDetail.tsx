@@ -45,7 +45,8 @@ function WhyItLeft({ visit, left }: { visit: Visit; left: Departure }): ReactNod
         <>It fails here{visit.stops_on_error && ", which would end a run"}. </>
       ) : (
         <>
-          It leaves by <strong>{port}</strong>.{" "}
+          It leaves by <strong>{port}</strong>
+          {refusal ? ": " : ". "}
         </>
       )}
       <Prose text={refusal?.reason ?? PORT_REASONS[port] ?? ""} />

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { jinjaSpellings, keyFields } from "../code/jinja";
 import { asObject, asText, type JsonObject, objectOf, type Path, withEntry, withKeyRenamed } from "../document/json";
 import { RemoveButton } from "../forms/collections";
 import { blankOf, type Schema, valuesOf } from "../forms/schema";
@@ -9,9 +10,10 @@ import { Input, NameInput } from "../widgets/controls";
 import { Fold, Labelled, Prose } from "../widgets/surfaces";
 
 /** The four that share looks for, as most APIs have them. */
-function usualOperations(collection: string): JsonObject {
+async function usualOperations(collection: string): Promise<JsonObject> {
   const all = `/${collection.trim().replace(/^\/+|\/+$/g, "")}`;
-  const one = `${all}/{{ entity.id }}`;
+  const key = [...(await jinjaSpellings(keyFields())).values()];
+  const one = [all, ...(key.length > 0 ? key : ["entity.id"]).map((part) => `{{ ${part} }}`)].join("/");
   return objectOf({
     lookup: objectOf({ method: "GET", url: one }),
     insert: objectOf({ method: "POST", url: all }),
@@ -22,7 +24,7 @@ function usualOperations(collection: string): JsonObject {
 
 function UsualFour({ onAdd }: { onAdd: (operations: JsonObject) => void }): ReactNode {
   const [collection, setCollection] = useState("");
-  const add = (): void => void (collection.trim() !== "" && onAdd(usualOperations(collection)));
+  const add = (): void => void (collection.trim() !== "" && usualOperations(collection).then(onAdd));
   return (
     <Labelled label="Start with lookup, insert, update and delete for the records at">
       <div className="row">

@@ -3,6 +3,9 @@ import type { ReactNode } from "react";
 const KEY_STEP = 24;
 const KEY_DIRECTIONS: Record<string, number> = { ArrowLeft: 1, ArrowUp: 1, ArrowRight: -1, ArrowDown: -1 };
 
+/** In pixels: the least that the panel may have, and the least that it must leave. */
+const LIMITS = { right: { least: 300, leaves: 520 }, bottom: { least: 120, leaves: 200 } };
+
 interface SplitterProps {
   label: string;
   /** The window edge that the panel being sized lies against. */
@@ -12,10 +15,9 @@ interface SplitterProps {
 }
 
 export function Splitter({ label, edge, size, onResize }: SplitterProps): ReactNode {
-  const resize = (wanted: number): void => {
-    const room = edge === "right" ? window.innerWidth - 520 : window.innerHeight - 200;
-    onResize(Math.max(edge === "right" ? 300 : 120, Math.min(wanted, room)));
-  };
+  const { least, leaves } = LIMITS[edge];
+  const room = (): number => (edge === "right" ? window.innerWidth : window.innerHeight);
+  const resize = (wanted: number): void => onResize(Math.max(least, Math.min(wanted, room() - leaves)));
   return (
     <div
       className="splitter"
@@ -24,12 +26,14 @@ export function Splitter({ label, edge, size, onResize }: SplitterProps): ReactN
       aria-label={label}
       aria-orientation={edge === "right" ? "vertical" : "horizontal"}
       aria-valuenow={size}
+      aria-valuemin={least}
+      aria-valuemax={room() - leaves}
       onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
       onPointerMove={({ currentTarget, pointerId, clientX, clientY }) => {
         if (!currentTarget.hasPointerCapture(pointerId)) return;
-        resize(edge === "right" ? window.innerWidth - clientX : window.innerHeight - clientY);
+        resize(room() - (edge === "right" ? clientX : clientY));
       }}
-      onKeyDown={(event) => resize(size + KEY_STEP * (KEY_DIRECTIONS[event.key] ?? 0))}
+      onKeyDown={({ key }) => KEY_DIRECTIONS[key] && resize(size + KEY_STEP * KEY_DIRECTIONS[key])}
     />
   );
 }

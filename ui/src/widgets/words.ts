@@ -30,3 +30,7 @@ export const clipped = (text: string, length: number): string =>
 
 /** A clause from the engine, as a sentence. */
 export const sentence = (clause: string): string => capitalised(clause) + (/[.?!:]$/.test(clause) ? "" : ".");
+
+/** The first few of some names, and how many more there are. */
+export const listed = (names: string[], most: number): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${formatCount(names.length - most)} more` : "");

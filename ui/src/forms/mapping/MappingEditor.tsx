@@ -10,6 +10,7 @@ import { leavesOf, useKnownFields } from "../../preview/fields";
 import { useChosenRecord } from "../../preview/records";
 import { ProblemsAt } from "../../problems/ProblemsAt";
 import { IconButton, Input, NameInput } from "../../widgets/controls";
+import { FieldName } from "../../widgets/FieldName";
 import { Suggesting } from "../../widgets/Suggesting";
 import { counted } from "../../widgets/words";
 import { focusSetting } from "../collections";
@@ -48,12 +49,12 @@ function SourceRow({ path, field, sample, isWanted, changeMap }: SourceRowProps)
         >
           <GripVertical />
           <div className="field-source">
-            <span className="clip">{field}</span>
+            <FieldName path={field} />
             {sample !== undefined && <CellView cell={sample} />}
           </div>
         </div>
         <span className="mapping-wire" />
-        <div ref={target} className="mapping-target">
+        <div ref={target} className="mapping-target" title={name}>
           <NameInput
             label={`New name of ${field}`}
             value={name}
@@ -96,7 +97,7 @@ function OpenTarget({ target: { path, sample, source }, fields, onJoin }: OpenTa
       />
       <span className="mapping-wire" />
       <div className="field-source" title={path}>
-        <span className="clip">{path}</span>
+        <FieldName path={path} />
         <span className="clip muted cell">{sample}</span>
       </div>
       {source !== null && (

@@ -14,6 +14,7 @@ import {
 } from "../../document/json";
 import { useKnownFields } from "../../preview/fields";
 import { Checkbox, Input, Select } from "../../widgets/controls";
+import { scrolledByKeys } from "../../widgets/focus";
 import { Labelled, Modal, Notice, Prose } from "../../widgets/surfaces";
 import { useSetting, useStepId } from "../scope";
 import { isBatched, isNamedIn, sendable } from "./bodies";
@@ -154,7 +155,7 @@ export function BodyGenerator({ path, onClose }: { path: Path; onClose: () => vo
               )}
           </div>
         </div>
-        <div className="excerpt">
+        <div className="excerpt" {...scrolledByKeys("The body that would be written")}>
           {error ? (
             <Notice tone="info">
               <Prose text={error} />

@@ -4,6 +4,7 @@ import type { Draft } from "../../bridge/contract";
 import { editing, type GivenRecord, type SentOne } from "../../bridge/editing";
 import { useAnswer } from "../../bridge/useAnswer";
 import { RequestView } from "../../data/Requests";
+import { scrolledByKeys } from "../../widgets/focus";
 import { Modal, Notice, Prose } from "../../widgets/surfaces";
 import { clipped, sentence } from "../../widgets/words";
 import { noteAnswer } from "./answers";
@@ -28,7 +29,9 @@ function Outcome({ sent: { failure, status, response } }: { sent: SentOne }): Re
       {response !== null && (
         <>
           <h3>Response</h3>
-          <pre className="excerpt">{clipped(response, SHOWN_RESPONSE)}</pre>
+          <pre className="excerpt" {...scrolledByKeys("Body of the response")}>
+            {clipped(response, SHOWN_RESPONSE)}
+          </pre>
         </>
       )}
     </div>
