@@ -6,7 +6,7 @@ mod packed;
 
 use hashbrown::HashMap;
 
-use crate::{Arena, Date, DateTime, Decimal, Origin, Record, Row, Shape, ShapeCache, Value};
+use crate::{Arena, Date, DateTime, Decimal, Origin, Record, Row, Shape, ShapeCache, Value, short};
 pub use packed::{Dictionary, Packer};
 
 const NULL: u8 = 0;
@@ -97,7 +97,7 @@ impl<'d> Encoder<'d> {
     #[inline]
     fn text(&mut self, text: &str) {
         self.count(text.len() as u64);
-        self.texts.extend_from_slice(text.as_bytes());
+        short::append(text.as_bytes(), &mut self.texts);
     }
 
     fn origin(&mut self, &Origin { source, environment, file, sheet }: &Origin) {

@@ -1,10 +1,11 @@
 //! A shape is the ordered list of keys that many records share.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use crate::json::LeadIn;
 
@@ -13,19 +14,31 @@ const SCANNED_KEYS: usize = 16;
 
 pub struct Shape {
     id: u64,
-    keys: Box<[Box<str>]>,
+    /// The keys end to end, as a text for each is most of the cost of a shape that comes only once.
+    text: String,
+    /// Where each key starts, and last the end.
+    bounds: Vec<usize>,
     this: Weak<Shape>,
-    slots: OnceLock<HashMap<Box<str>, usize>>,
+    slots: OnceLock<(HashTable<usize>, DefaultHashBuilder)>,
     json_keys: OnceLock<Box<[LeadIn]>>,
 }
 
 impl Shape {
     /// A new shape of distinct keys. For keys that come from records, [`crate::Arena::shape`] reuses shapes.
-    pub fn new<K: Into<Box<str>>>(keys: impl IntoIterator<Item = K>) -> Arc<Shape> {
+    pub fn new<K: AsRef<str>>(keys: impl IntoIterator<Item = K>) -> Arc<Shape> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let keys = keys.into_iter();
+        let expected = keys.size_hint().1.unwrap_or(0);
+        let (mut text, mut bounds) = (String::with_capacity(12 * expected), Vec::with_capacity(expected + 1));
+        bounds.push(0);
+        bounds.extend(keys.map(|key| {
+            text.push_str(key.as_ref());
+            text.len()
+        }));
         Arc::new_cyclic(|this| Shape {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            keys: keys.into_iter().map(Into::into).collect(),
+            text,
+            bounds,
             this: this.clone(),
             slots: OnceLock::new(),
             json_keys: OnceLock::new(),
@@ -45,28 +58,34 @@ impl Shape {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.keys.len()
+        self.bounds.len() - 1
     }
 
     pub fn is_empty(&self) -> bool {
-        self.keys.is_empty()
+        self.len() == 0
     }
 
     #[inline]
     pub fn key(&self, slot: usize) -> &str {
-        &self.keys[slot]
+        &self.text[self.bounds[slot]..self.bounds[slot + 1]]
     }
 
     #[inline]
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.keys.iter().map(|key| &**key)
+        self.bounds.windows(2).map(|pair| &self.text[pair[0]..pair[1]])
     }
 
     pub fn slot(&self, key: &str) -> Option<usize> {
         if self.len() <= SCANNED_KEYS {
             return self.keys().position(|own| own == key);
         }
-        self.slots.get_or_init(|| self.keys.iter().cloned().zip(0..).collect()).get(key).copied()
+        let (slots, hasher) = self.slots.get_or_init(|| {
+            let (mut slots, hasher) = (HashTable::with_capacity(self.len()), DefaultHashBuilder::default());
+            let hash = |slot: &usize| hasher.hash_one(self.key(*slot));
+            (0..self.len()).for_each(|slot| _ = slots.insert_unique(hash(&slot), slot, hash));
+            (slots, hasher)
+        });
+        slots.find(hasher.hash_one(key), |slot| self.key(*slot) == key).copied()
     }
 
     /// A handle that outlives the batch, for a cache to keep.
@@ -82,13 +101,13 @@ impl Shape {
 
 impl PartialEq for Shape {
     fn eq(&self, other: &Shape) -> bool {
-        self.id == other.id || self.keys == other.keys
+        self.id == other.id || self.bounds == other.bounds && self.text == other.text
     }
 }
 
 impl fmt::Debug for Shape {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.keys.fmt(formatter)
+        formatter.debug_list().entries(self.keys()).finish()
     }
 }
 

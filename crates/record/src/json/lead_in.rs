@@ -11,10 +11,11 @@ pub(crate) struct LeadIn {
 
 impl LeadIn {
     pub fn new(slot: usize, key: &str) -> Self {
-        let mut bytes = vec![if slot == 0 { b'{' } else { b',' }];
+        let mut bytes = Vec::with_capacity(key.len() + 4);
+        bytes.push(if slot == 0 { b'{' } else { b',' });
         super::write_text(key, &mut bytes);
         bytes.push(b':');
-        let block = u128::from_le_bytes(std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(0)));
+        let block = bytes.iter().take(BLOCK).rev().fold(0, |block, byte| block << 8 | u128::from(*byte));
         LeadIn { block, mask: u128::MAX >> (BLOCK.saturating_sub(bytes.len()) * 8), bytes: bytes.into() }
     }
 

@@ -1,9 +1,9 @@
 //! Makes one record of two, so that no field of either overwrites one of the other.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use pipewright_record::{Arena, DELETED, Fields, Path, Record, Segment, Shape, ShapeCache, Value};
 
 /// Pairs of shapes are forgotten once they have this many keys between them.
@@ -35,15 +35,12 @@ impl Naming {
     }
 
     /// The slot and the new name of each field of the other side that is added.
-    pub fn added<'k>(
-        &self,
-        own: impl Iterator<Item = &'k str>,
-        side: impl Iterator<Item = &'k str>,
-    ) -> Vec<(usize, String)> {
-        let mut used: HashSet<String> = own.map(Into::into).collect();
+    pub fn added<'k>(&self, own: &Shape, side: impl Iterator<Item = &'k str>) -> Vec<(usize, String)> {
+        let mut used = HashSet::new();
         let wanted = side.enumerate().filter(|(_, key)| !self.left_out.contains(*key));
-        let mut added: Vec<_> = wanted.map(|(slot, key)| (slot, format!("{}{key}", self.prefix))).collect();
-        let mut is_free = |name: &String| !self.taken.contains(name) && used.insert(name.clone());
+        let mut added: Vec<_> = wanted.map(|(slot, key)| (slot, [&self.prefix, key].concat())).collect();
+        let mut is_free =
+            |name: &String| !self.taken.contains(name) && own.slot(name).is_none() && used.insert(name.clone());
         let clashing: Vec<_> = added.iter_mut().filter(|(_, name)| !is_free(name)).collect();
         for (_, name) in clashing {
             while !is_free(name) {
@@ -56,7 +53,7 @@ impl Naming {
     /// Says what becomes of each name that is taken.
     pub fn renamed<'k>(&self, side: impl Iterator<Item = &'k str>) -> Vec<String> {
         let keys: Vec<&str> = side.collect();
-        let added = self.added(std::iter::empty(), keys.iter().copied());
+        let added = self.added(Shape::empty(), keys.iter().copied());
         let changed = added.iter().filter(|(slot, name)| name.len() != self.prefix.len() + keys[*slot].len());
         changed.map(|(slot, name)| format!("`{}` comes as `{name}`", keys[*slot])).collect()
     }
@@ -80,7 +77,7 @@ impl Combiner {
             (*layouts, *keys) = Default::default();
         }
         let Layout { shape, side_slots } = layouts.get(own.shape, ShapeCache::default).get(side.shape, || {
-            let added = naming.added(own.shape.keys(), side.shape.keys());
+            let added = naming.added(own.shape, side.shape.keys());
             let shape = arena.shape(own.shape.keys().chain(added.iter().map(|(_, name)| &**name))).to_shared();
             *keys += shape.len() + 1;
             Layout { shape, side_slots: added.iter().map(|(slot, _)| *slot).collect() }

@@ -6,7 +6,7 @@ mod side;
 
 use indexmap::IndexMap;
 use pipewright_engine::{About, Action, Checker, Example, Family, Port, Sharding, Step};
-use pipewright_record::{Certainty, Diagnostic, Fault, Fields, Kind, Lookup, Path, Setting};
+use pipewright_record::{Certainty, Diagnostic, Fault, Fields, Kind, Lookup, Path, Setting, Shape};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -92,8 +92,7 @@ impl Step for Join {
 
         let naming = Naming::new(&with, prefix, &side_key, input);
         let mut output = Fields { certainty: input.certainty.min(side.certainty), lineage: 0, ..input.clone() };
-        for (slot, name) in naming.added(input.members.keys().map(|key| &**key), side.members.keys().map(|key| &**key))
-        {
+        for (slot, name) in naming.added(Shape::empty(), side.members.keys().map(|key| &**key)) {
             output.members.insert(name, side.members[slot].clone());
         }
         checker.output(output);
