@@ -4,6 +4,7 @@
 //! of them. For a text format it is enough to give a cutter, which finds where records end, and a syntax.
 
 mod ancestors;
+mod crew;
 mod csv;
 mod digits;
 mod json;
@@ -43,3 +44,9 @@ pub const MAX_RECORD_BYTES: usize = 32 << 20;
 
 /// As many as a spreadsheet has. More means that the keys are data, and a table would be nearly all empty cells.
 const MOST_COLUMNS: usize = 16_384;
+
+fn too_many_columns() -> pipewright_record::Fault {
+    let reason = format!("the records have over {MOST_COLUMNS} different fields, which is the limit for a table");
+    let fault = pipewright_record::Fault::new(reason).error("Too many columns");
+    fault.resolution("Choose the fields with `select_fields`, or write JSON Lines.").fatal()
+}

@@ -1,10 +1,17 @@
 //! Gzip, and the limit on how far any compressed file may swell.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 
 use flate2::read::MultiGzDecoder;
+use flate2::write::DeflateEncoder;
+use flate2::{Compression, Crc};
+
+use crate::crew;
 
 const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
+/// Deflate, with no flags or time, from an unknown system.
+const GZIP_HEADER: [u8; 10] = [GZIP_MARK[0], GZIP_MARK[1], 8, 0, 0, 0, 0, 0, 0, 0xff];
+const PACKED_AT_ONCE: u64 = 2 << 20;
 /// Real data shrinks to a tenth or a fiftieth. Deflate can reach a thousandth, but only for one thing repeated.
 const MOST_SWELLING: u64 = 300;
 /// Below this, the swelling does no harm.
@@ -27,6 +34,30 @@ pub(crate) fn check_swelling(packed: u64, unpacked: u64) -> io::Result<()> {
 
 pub(crate) fn is_gzip(head: &[u8]) -> bool {
     head.starts_with(&GZIP_MARK)
+}
+
+/// Compresses blocks side by side, and joins them as one member, since some programs read only a file's first.
+pub(crate) fn pack(plain: &mut impl Read, out: &mut dyn Write) -> io::Result<()> {
+    let blocks = std::iter::from_fn(|| {
+        let mut block = Vec::new();
+        let read = plain.by_ref().take(PACKED_AT_ONCE).read_to_end(&mut block);
+        read.map(|length| (length > 0).then_some(block)).transpose()
+    });
+    let packer = || DeflateEncoder::new(Vec::new(), Compression::default());
+    let deflate = |block: io::Result<Vec<u8>>| {
+        let (block, mut packer, mut sum) = (block?, packer(), Crc::new());
+        sum.update(&block);
+        packer.write_all(&block)?;
+        // This ends on a whole byte, and leaves the stream open.
+        Ok((packer.flush_finish()?, sum))
+    };
+    let mut total = Crc::new();
+    out.write_all(&GZIP_HEADER)?;
+    crew::in_order(blocks, deflate, |(packed, sum)| {
+        total.combine(&sum);
+        out.write_all(&packed)
+    })?;
+    out.write_all(&[&packer().finish()?[..], &total.sum().to_le_bytes(), &total.amount().to_le_bytes()].concat())
 }
 
 /// A limit that is never reached, so that it counts what has been read.

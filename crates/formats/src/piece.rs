@@ -40,6 +40,8 @@ pub(crate) struct Section {
     pub warnings: Warnings,
     /// The last rows of a table, where they can be had without reading all the others.
     pub foot: Option<Arc<dyn Piece>>,
+    /// How many rows a sheet says that it has, which need not be true. Otherwise 0.
+    pub claimed_records: usize,
 }
 
 /// How messages name a section.

@@ -1,6 +1,5 @@
 //! Writes triples as N-Triples or Turtle.
 
-use std::io;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -33,13 +32,13 @@ impl RdfFormat {
     }
 }
 
-pub enum Serializer {
+enum Serializer {
     Ntriples(LowLevelNTriplesSerializer),
     Turtle(Box<LowLevelTurtleSerializer>),
 }
 
 impl Serializer {
-    pub fn new(format: RdfFormat, prefixes: &IndexMap<String, NamedNode>) -> Serializer {
+    fn new(format: RdfFormat, prefixes: &IndexMap<String, NamedNode>) -> Serializer {
         if format == RdfFormat::Ntriples {
             return Serializer::Ntriples(NTriplesSerializer::new().low_level());
         }
@@ -48,24 +47,37 @@ impl Serializer {
         };
         Serializer::Turtle(Box::new(prefixes.iter().fold(TurtleSerializer::new(), declare).low_level()))
     }
+}
 
-    fn write(&mut self, triples: &[Triple], is_last: bool) -> io::Result<Vec<u8>> {
-        let mut out = Vec::new();
-        match self {
-            Serializer::Ntriples(lines) => triples.iter().try_for_each(|it| lines.serialize_triple(it, &mut out))?,
-            Serializer::Turtle(turtle) => {
-                triples.iter().try_for_each(|triple| turtle.serialize_triple(triple, &mut out))?;
-                if is_last {
-                    turtle.finish(&mut out)?;
-                }
-            }
-        }
-        Ok(out)
+/// Holds the text of triples until it is committed. Each commit's is a whole document.
+pub struct RdfEncoder<'p> {
+    format: RdfFormat,
+    prefixes: &'p IndexMap<String, NamedNode>,
+    serializer: Option<Serializer>,
+    text: Vec<u8>,
+}
+
+const IN_MEMORY: &str = "writing to memory cannot fail";
+
+impl<'p> RdfEncoder<'p> {
+    pub fn new(format: RdfFormat, prefixes: &'p IndexMap<String, NamedNode>) -> Self {
+        RdfEncoder { format, prefixes, serializer: None, text: Vec::new() }
     }
 
-    /// A whole document of these triples.
-    pub fn show(mut self, triples: &[Triple]) -> String {
-        String::from_utf8_lossy(&self.write(triples, true).unwrap_or_default()).into_owned()
+    pub fn push(&mut self, triple: &Triple) {
+        match self.serializer.get_or_insert_with(|| Serializer::new(self.format, self.prefixes)) {
+            Serializer::Ntriples(lines) => lines.serialize_triple(triple, &mut self.text),
+            Serializer::Turtle(turtle) => turtle.serialize_triple(triple, &mut self.text),
+        }
+        .expect(IN_MEMORY);
+    }
+
+    /// The document of the triples since the last call.
+    pub fn take(&mut self) -> Vec<u8> {
+        if let Some(Serializer::Turtle(mut turtle)) = self.serializer.take() {
+            turtle.finish(&mut self.text).expect(IN_MEMORY);
+        }
+        std::mem::take(&mut self.text)
     }
 }
 
@@ -73,27 +85,50 @@ impl Serializer {
 pub struct RdfWriter {
     name: String,
     staged: Staged,
-    serializer: Serializer,
     is_packed: bool,
+    has_prefixes: bool,
 }
 
 impl RdfWriter {
-    pub fn create(name: &str, target: &Target, serializer: Serializer, is_packed: bool) -> Result<RdfWriter, Fault> {
+    pub fn create(name: &str, target: &Target, is_packed: bool) -> Result<RdfWriter, Fault> {
         let staged = Staged::open(target, is_packed).map_err(|error| unwritable(name, &error))?;
-        Ok(RdfWriter { name: name.into(), staged, serializer, is_packed })
+        Ok(RdfWriter { name: name.into(), staged, is_packed, has_prefixes: false })
     }
 
-    pub fn commit(&mut self, triples: &[Triple]) -> Result<(), Fault> {
-        let written = self.serializer.write(triples, false).and_then(|text| self.staged.out().write_all(&text));
-        written.map_err(|error| unwritable(&self.name, &error))
+    /// Takes an encoder's document, whose prefixes only the first need declare.
+    pub fn commit(&mut self, mut document: &[u8]) -> Result<(), Fault> {
+        while self.has_prefixes && document.starts_with(b"@prefix") {
+            document = &document[memchr::memchr(b'\n', document).map_or(document.len(), |end| end + 1)..];
+        }
+        self.has_prefixes |= !document.is_empty();
+        self.staged.out().write_all(document).map_err(|error| unwritable(&self.name, &error))
     }
 
     pub fn finish(&mut self) -> Result<(), Fault> {
-        let written = self.serializer.write(&[], true).and_then(|text| self.staged.out().write_all(&text));
-        written.and_then(|()| self.staged.settle(self.is_packed)).map_err(|error| unwritable(&self.name, &error))
+        self.staged.settle(self.is_packed).map_err(|error| unwritable(&self.name, &error))
     }
 
     pub fn publish(self) -> Result<(), Fault> {
         self.staged.publish().map_err(|error| unwritable(&self.name, &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turtle_of_several_commits_declares_its_prefixes_once() {
+        let node = |name: &str| NamedNode::new_unchecked(format!("urn:ex:{name}"));
+        let (folder, prefixes) = (tempfile::tempdir().unwrap(), IndexMap::from([("ex".to_string(), node(""))]));
+        let mut writer = RdfWriter::create("f", &Target::File(folder.path().join("f")), false).unwrap();
+        let mut encoder = RdfEncoder::new(RdfFormat::Turtle, &prefixes);
+        for subjects in [&[][..], &["a"], &["b"]] {
+            subjects.iter().for_each(|subject| encoder.push(&Triple::new(node(subject), node("p"), node("o"))));
+            writer.commit(&encoder.take()).unwrap();
+        }
+        writer.finish().and_then(|()| writer.publish()).unwrap();
+        let expected = "@prefix ex: <urn:ex:> .\nex:a ex:p ex:o .\nex:b ex:p ex:o .\n";
+        assert_eq!(std::fs::read_to_string(folder.path().join("f")).unwrap(), expected);
     }
 }

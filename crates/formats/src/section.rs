@@ -11,14 +11,19 @@ use crate::piece::{Piece, Section, Warnings, place_of};
 use crate::table::{MOST_FOOT_ROWS, Stray, Usual};
 use crate::typed::{Column, Evidence};
 
-/// How many records decide the spelling of a column's numbers and dates.
-const DECIDING_RECORDS: usize = 10_000;
-/// How many records show which fields a file without a header has.
-const SURVEYED_RECORDS: usize = 1_000;
+/// The first records, or as many as reach this size.
+#[derive(Clone, Copy)]
+struct Sample {
+    records: usize,
+    bytes: usize,
+}
+
+/// These decide the spelling of a column's numbers and dates.
+const DECIDING: Sample = Sample { records: 10_000, bytes: 8 << 20 };
+/// These show which fields a file without a header has. Every preview and run waits for them.
+const SURVEYED: Sample = Sample { records: 1_000, bytes: 1 << 20 };
 /// How far a survey reads in the hope of seeing the end of a table.
-const SEARCHED_RECORDS: usize = 100_000;
-/// Any sample ends early once its records take up this much.
-const MOST_SAMPLE_BYTES: usize = 8 << 20;
+const SEARCHED: Sample = Sample { records: 100_000, bytes: 8 << 20 };
 /// A survey gives up on finding its records after this much, as it runs on each edit.
 const MOST_SURVEYED_BYTES: u64 = 64 << 20;
 
@@ -95,7 +100,7 @@ impl SectionReader {
     }
 
     pub fn survey(&mut self, may_read_on: bool) -> Result<Survey, Fault> {
-        self.read_ahead(SURVEYED_RECORDS, MOST_SURVEYED_BYTES);
+        self.read_ahead(SURVEYED, MOST_SURVEYED_BYTES);
         let mut survey = self.survey_header();
         if !survey.has_records {
             return self.ending.clone().unwrap_or(Ok(())).map(|()| survey);
@@ -103,7 +108,7 @@ impl SectionReader {
         self.decide_spellings()?;
         survey.warnings.extend(self.strays(may_read_on).iter().map(Stray::warning));
         let mut trouble = self.ending.clone().and_then(Result::err);
-        let (arena, sample, mut records) = (Arena::default(), self.sample(SURVEYED_RECORDS), Vec::new());
+        let (arena, sample, mut records) = (Arena::default(), self.sample(SURVEYED), Vec::new());
         for parsed in sample.iter().flat_map(|slice| slice.parse(&self.columns, &arena)) {
             match parsed {
                 Parsed::Bad(fault, _) if fault.fatal && records.is_empty() => return Err(fault),
@@ -142,11 +147,13 @@ impl SectionReader {
             return Vec::new();
         }
         if may_read_on {
-            let wanted = if self.section.foot.is_some() { SURVEYED_RECORDS } else { SEARCHED_RECORDS };
-            self.read_ahead(wanted, MOST_SURVEYED_BYTES);
+            self.read_ahead(SURVEYED, MOST_SURVEYED_BYTES);
+            if self.section.foot.is_none() && self.may_end_within(SEARCHED) {
+                self.read_ahead(SEARCHED, MOST_SURVEYED_BYTES);
+            }
         }
         let place = place_of(&self.file, self.section.sheet.as_deref());
-        let (usual, units) = self.with_sample(SURVEYED_RECORDS, |records, _| {
+        let (usual, units) = self.with_sample(SURVEYED, |records, _| {
             let usual = Usual::of(place, records);
             let units = records.first().and_then(|first| usual.units(*first));
             (usual, units)
@@ -155,6 +162,13 @@ impl SectionReader {
         let foot = self.section.foot.take().map(|piece| Slice { which: 0..piece.count(), piece });
         let end = if self.ending == Some(Ok(())) { self.ahead.iter().cloned().collect() } else { Vec::from_iter(foot) };
         units.into_iter().chain(self.judge_foot(&end, self.skip_last)).collect()
+    }
+
+    /// As far as the file's own count and the size of its first records tell.
+    fn may_end_within(&self, sample: Sample) -> bool {
+        let (seen, bytes) = self.extent(SURVEYED);
+        let claimed = self.section.claimed_records;
+        claimed <= sample.records && claimed.saturating_mul(bytes) <= sample.bytes.saturating_mul(seen)
     }
 
     /// Once every chunk has been given.
@@ -172,20 +186,20 @@ impl SectionReader {
     }
 
     /// Shows the first records as they are in the file.
-    pub fn with_sample<T>(&self, records: usize, look: impl for<'a> FnOnce(&[Record<'a>], &'a Arena) -> T) -> T {
-        let (arena, sample) = (Arena::default(), self.sample(records));
+    fn with_sample<T>(&self, sample: Sample, look: impl for<'a> FnOnce(&[Record<'a>], &'a Arena) -> T) -> T {
+        let (arena, sample) = (Arena::default(), self.sample(sample));
         look(&sample.iter().flat_map(|slice| slice.as_they_are(&arena)).collect::<Vec<_>>(), &arena)
     }
 
     /// As [`SectionReader::with_sample`], for all the records that would decide the spellings.
     pub fn with_deciding<T>(&mut self, look: impl for<'a> FnOnce(&[Record<'a>], &'a Arena) -> T) -> T {
-        self.read_ahead(DECIDING_RECORDS, MOST_SURVEYED_BYTES);
-        self.with_sample(DECIDING_RECORDS, look)
+        self.read_ahead(DECIDING, MOST_SURVEYED_BYTES);
+        self.with_sample(DECIDING, look)
     }
 
     /// Leaves more records out of the sample.
     pub fn leave_out(&mut self, first: usize, last: usize) {
-        self.read_ahead(DECIDING_RECORDS + MOST_FOOT_ROWS, MOST_SURVEYED_BYTES);
+        self.read_ahead(Sample { records: DECIDING.records + MOST_FOOT_ROWS, ..DECIDING }, MOST_SURVEYED_BYTES);
         self.ahead = cut_to(self.ahead.iter(), first..usize::MAX).into();
         self.skip_last += last;
     }
@@ -211,24 +225,28 @@ impl SectionReader {
         Some(input)
     }
 
-    fn read_ahead(&mut self, records: usize, most_input: u64) {
+    fn read_ahead(&mut self, sample: Sample, most_input: u64) {
         let mut input = 0;
-        while self.ready() < records && input < most_input && self.sample_size(records) == self.ready() {
+        while self.ready() < sample.records && input < most_input && self.extent(sample).0 == self.ready() {
             let Some(more) = self.advance() else { return };
             input += more;
         }
     }
 
-    /// Where pieces end makes no difference to it.
-    fn sample_size(&self, records: usize) -> usize {
+    /// The records and the bytes of a sample. Where pieces end makes no difference to them.
+    fn extent(&self, sample: Sample) -> (usize, usize) {
         let sizes = self.ahead.iter().flat_map(|slice| slice.which.clone().map(|record| slice.piece.bytes_of(record)));
-        let before =
-            sizes.take(records.min(self.ready())).scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
-        before.take_while(|before| *before < MOST_SAMPLE_BYTES).count()
+        let totals = sizes.take(sample.records.min(self.ready())).scan((0, 0), |(records, bytes), size| {
+            (*bytes < sample.bytes).then(|| {
+                (*records, *bytes) = (*records + 1, *bytes + size);
+                (*records, *bytes)
+            })
+        });
+        totals.last().unwrap_or_default()
     }
 
-    fn sample(&self, records: usize) -> Vec<Slice> {
-        cut_to(self.ahead.iter(), 0..self.sample_size(records))
+    fn sample(&self, sample: Sample) -> Vec<Slice> {
+        cut_to(self.ahead.iter(), 0..self.extent(sample).0)
     }
 
     fn decide_spellings(&mut self) -> Result<(), Fault> {
@@ -237,7 +255,7 @@ impl SectionReader {
         }
         let mut evidence = vec![Evidence::default(); self.undecided.len()];
         if self.undecided.iter().any(Column::needs_evidence) {
-            self.read_ahead(DECIDING_RECORDS, u64::MAX);
+            self.read_ahead(DECIDING, u64::MAX);
             self.each_deciding(&[], |parsed, arena| {
                 if let Parsed::Good(record) = parsed {
                     let columns = self.undecided.iter().zip(&mut evidence);
@@ -265,7 +283,7 @@ impl SectionReader {
         mut visit: impl for<'a> FnMut(Parsed<'a>, &'a Arena) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let mut arena = Arena::default();
-        for slice in self.sample(DECIDING_RECORDS) {
+        for slice in self.sample(DECIDING) {
             slice.parse(columns, &arena).try_for_each(|parsed| visit(parsed, &arena))?;
             arena.reset();
         }

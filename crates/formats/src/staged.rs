@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use pipewright_record::Fault;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::packed::pack;
 
 const MOST_LINKS: usize = 40;
 
@@ -101,10 +101,7 @@ impl Staged {
     /// and lets the draft survive a power cut.
     pub fn settle(&mut self, is_packed: bool) -> io::Result<()> {
         if is_packed {
-            self.rewrite(|plain, out| {
-                let mut packer = GzEncoder::new(out, Compression::default());
-                io::copy(plain, &mut packer).and_then(|_| packer.try_finish())
-            })?;
+            self.rewrite(|plain, out| pack(plain, out))?;
         }
         match self {
             Staged::File { draft, .. } => draft.as_file().sync_data(),

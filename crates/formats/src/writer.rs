@@ -1,18 +1,21 @@
 //! Writes records: any number of encoders turn them into bytes, and one writer takes the bytes in order.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 
-use pipewright_record::{Fault, Record, json};
+use pipewright_record::codec::{Dictionary, Packer};
+use pipewright_record::{Fault, Record, Value, json};
 
 use crate::csv::flatten::RowEncoder;
 use crate::csv::style::Style;
 use crate::csv::write::TableWriter;
+use crate::parquet::Layout;
 use crate::sheet::write::{Sheet, Workbook, check_cells, check_rows};
-use crate::spool::{self, Spool};
+use crate::spool::Spool;
 use crate::staged::{Staged, unwritable};
-use crate::{OutputFormat, Target, parquet, xml};
+use crate::xml::write::ElementEncoder;
+use crate::{OutputFormat, Target, parquet};
 
 /// Goes before each record of a JSON array. For the first, the writer turns it into `[` and a line end.
 const BEFORE_ITEM: &[u8] = b",\n";
@@ -30,46 +33,75 @@ pub struct WriteOptions {
     pub workbook: Arc<Workbook>,
     /// Ends the long last part of writing a workbook or Parquet.
     pub is_cancelled: Arc<AtomicBool>,
+    /// What a writer and its encoders share for records that wait on disk.
+    pub dictionary: Arc<LazyLock<Dictionary>>,
 }
 
 impl From<OutputFormat> for WriteOptions {
     fn from(format: OutputFormat) -> Self {
         let [root_element, record_element, sheet] = ["records", "record", "Records"].map(String::from);
-        let (workbook, is_cancelled) = Default::default();
-        WriteOptions { format, is_packed: false, root_element, record_element, sheet, workbook, is_cancelled }
+        let (workbook, is_cancelled, dictionary) = Default::default();
+        WriteOptions {
+            format,
+            is_packed: false,
+            root_element,
+            record_element,
+            sheet,
+            workbook,
+            is_cancelled,
+            dictionary,
+        }
     }
 }
 
 /// Holds the bytes of records until they are committed.
-pub struct Encoder {
-    format: OutputFormat,
-    rows: Option<RowEncoder>,
-    element: String,
+pub struct Encoder<'o> {
+    form: Form<'o>,
     bytes: Vec<u8>,
     records: u64,
 }
 
-impl Encoder {
-    pub fn new(options: &WriteOptions) -> Encoder {
-        let (format, element) = (options.format, options.record_element.clone());
-        Encoder { format, rows: Style::of(format).map(RowEncoder::new), element, bytes: Vec::new(), records: 0 }
+enum Form<'o> {
+    Lines,
+    Array,
+    Rows(Box<RowEncoder>),
+    Elements(ElementEncoder<'o>),
+    Sheet(Packer<'o>),
+    /// With the layout of the records since the last commit.
+    Parquet(Packer<'o>, Layout),
+}
+
+impl<'o> Encoder<'o> {
+    pub fn new(options: &'o WriteOptions) -> Self {
+        let form = match (options.format, Style::of(options.format)) {
+            (_, Some(style)) => Form::Rows(Box::new(RowEncoder::new(style))),
+            (OutputFormat::Json, _) => Form::Array,
+            (OutputFormat::Xml, _) => Form::Elements(ElementEncoder::new(&options.record_element)),
+            (OutputFormat::Xlsx, _) => Form::Sheet(options.dictionary.packer()),
+            (OutputFormat::Parquet, _) => Form::Parquet(options.dictionary.packer(), Layout::Null),
+            _ => Form::Lines,
+        };
+        Encoder { form, bytes: Vec::new(), records: 0 }
     }
 
     #[inline]
     pub fn push(&mut self, record: Record) -> Result<(), Fault> {
         let out = &mut self.bytes;
-        match (&mut self.rows, self.format) {
-            (Some(rows), _) => rows.push(record, out)?,
-            (_, OutputFormat::Json) => {
+        match &mut self.form {
+            Form::Lines => {
+                json::write_record(record, out);
+                out.push(b'\n');
+            }
+            Form::Array => {
                 out.extend_from_slice(BEFORE_ITEM);
                 json::write_record(record, out);
             }
-            (_, OutputFormat::Xml) => xml::write::write_record(&self.element, record, out)?,
-            (_, OutputFormat::Xlsx) => check_cells(record).map(|()| spool::encode(record, out))?,
-            (_, OutputFormat::Parquet) => spool::encode(record, out),
-            _ => {
-                json::write_record(record, out);
-                out.push(b'\n');
+            Form::Rows(rows) => rows.push(record, out)?,
+            Form::Elements(elements) => elements.push(record, out)?,
+            Form::Sheet(packer) => check_cells(record).map(|()| packer.value(Value::Record(&record), out))?,
+            Form::Parquet(packer, layout) => {
+                layout.widen(Value::Record(&record));
+                packer.value(Value::Record(&record), out);
             }
         }
         self.records += 1;
@@ -79,13 +111,13 @@ impl Encoder {
     /// The text of a record, to show instead of committing it. In a table, one that brings new columns has the header.
     /// A workbook or Parquet has no text, and shows JSON.
     pub fn show(&mut self, record: Record) -> Result<String, Fault> {
-        let width = self.rows.as_ref().map(|rows| rows.columns().len());
+        let width = if let Form::Rows(rows) = &self.form { rows.columns().len() } else { 0 };
         self.push(record)?;
         let mut text = Vec::new();
-        match &self.rows {
-            Some(rows) if Some(rows.columns().len()) > width => rows.style.write_header(rows.columns(), &mut text),
-            None if self.format != OutputFormat::Xml => self.bytes = format!("{record}\n").into(),
-            _ => {}
+        match &self.form {
+            Form::Rows(rows) if rows.columns().len() > width => rows.style.write_header(rows.columns(), &mut text),
+            Form::Rows(_) | Form::Elements(_) => {}
+            _ => self.bytes = format!("{record}\n").into(),
         }
         text.append(&mut self.bytes);
         Ok(String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').into())
@@ -95,6 +127,9 @@ impl Encoder {
     pub fn discard(&mut self) {
         self.bytes.clear();
         self.records = 0;
+        if let Form::Parquet(_, layout) = &mut self.form {
+            *layout = Layout::Null;
+        }
     }
 }
 
@@ -109,7 +144,7 @@ pub struct Writer {
 enum Body {
     Stream,
     Table(Box<TableWriter>),
-    Parquet(Spool),
+    Parquet(Spool, Layout),
     /// With its place in the workbook.
     Sheet(Spool, usize),
     /// Another writer has yet to finish, and publishes the workbook.
@@ -119,10 +154,13 @@ enum Body {
 impl Writer {
     /// `name` is the target as messages call it. A file is left as it is until [`Writer::publish`].
     pub fn create(name: &str, target: &Target, options: &WriteOptions) -> Result<Writer, Fault> {
-        let spool = || Spool::new(options.is_cancelled.clone()).map_err(|error| unwritable(name, &error));
+        let spool = || {
+            Spool::new(options.dictionary.clone(), options.is_cancelled.clone())
+                .map_err(|error| unwritable(name, &error))
+        };
         let body = match (options.format, Style::of(options.format)) {
             (_, Some(style)) => Body::Table(Box::new(TableWriter::new(style))),
-            (OutputFormat::Parquet, _) => Body::Parquet(spool()?),
+            (OutputFormat::Parquet, _) => Body::Parquet(spool()?, Layout::Null),
             (OutputFormat::Xlsx, _) => Body::Sheet(spool()?, options.workbook.reserve()),
             _ => Body::Stream,
         };
@@ -136,7 +174,7 @@ impl Writer {
         self.is_empty
     }
 
-    /// Takes the records that an encoder of the same format holds.
+    /// Takes the records that an encoder with the same options holds.
     pub fn commit(&mut self, encoder: &mut Encoder) -> Result<(), Fault> {
         if encoder.bytes.is_empty() {
             return Ok(());
@@ -148,8 +186,8 @@ impl Writer {
                 _ => {}
             }
         }
-        let written = match (&mut self.body, &mut encoder.rows) {
-            (Body::Table(table), Some(rows)) => {
+        let written = match (&mut self.body, &mut encoder.form) {
+            (Body::Table(table), Form::Rows(rows)) => {
                 let places = table.places_of(rows.columns())?;
                 table.commit(rows, &places, &encoder.bytes, self.staged.out())
             }
@@ -157,7 +195,10 @@ impl Writer {
                 check_rows(&self.name, spool.records + encoder.records)?;
                 spool.append(&encoder.bytes, encoder.records)
             }
-            (Body::Parquet(spool), _) => spool.append(&encoder.bytes, encoder.records),
+            (Body::Parquet(spool, layout), Form::Parquet(_, later)) => {
+                layout.absorb(std::mem::take(later))?;
+                spool.append(&encoder.bytes, encoder.records)
+            }
             _ => self.staged.out().write_all(&encoder.bytes),
         };
         encoder.discard();
@@ -177,7 +218,7 @@ impl Writer {
         match std::mem::replace(&mut self.body, Body::Stream) {
             Body::Table(table) if self.is_empty => table.write_header(expected_columns, self.staged.out())?,
             Body::Table(table) if table.has_late_columns() => self.staged.rewrite(|old, new| table.widen(old, new))?,
-            Body::Parquet(spool) => parquet::write::write(&spool, expected_columns, self.staged.out())?,
+            Body::Parquet(spool, layout) => parquet::write::write(&spool, layout, expected_columns, self.staged.out())?,
             Body::Sheet(spool, place) => {
                 let sheet =
                     Sheet { name: self.options.sheet.clone(), spool, expected_columns: expected_columns.to_vec() };

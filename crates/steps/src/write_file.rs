@@ -172,7 +172,7 @@ impl Operator for Output {
 
 struct OutputWorker<'o> {
     output: &'o Output,
-    encoder: Encoder,
+    encoder: Encoder<'o>,
 }
 
 impl Worker for OutputWorker<'_> {

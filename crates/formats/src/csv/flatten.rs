@@ -22,12 +22,7 @@ pub(super) fn place_among(columns: &mut Columns, path: &[String]) -> Result<usiz
     match columns.get_index_of(path) {
         Some(place) => Ok(place),
         None if columns.len() < MOST_COLUMNS => Ok(columns.insert_full(path.to_vec()).0),
-        None => Err(Fault::new(format!(
-            "the records have over {MOST_COLUMNS} different fields, which is the limit for a table"
-        ))
-        .error("Too many columns")
-        .resolution("Choose the fields with `select_fields`, or write JSON Lines.")
-        .fatal()),
+        None => Err(crate::too_many_columns()),
     }
 }
 

@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::errors::Result;
 use parquet::schema::types::Type;
-use pipewright_record::{Arena, DateTime, Value};
+use pipewright_record::{DateTime, Fault, Value};
 
 use super::scalars::EPOCH;
+use crate::MOST_COLUMNS;
 use crate::digits::Digits;
 
 /// As many as other programs read.
@@ -18,7 +19,7 @@ const DIGITS_OF_64_BITS: i64 = 18;
 const DIGITS_OF_A_DOUBLE: usize = 15;
 
 #[derive(Default)]
-pub(super) enum Layout {
+pub(crate) enum Layout {
     #[default]
     Null,
     Bool,
@@ -64,48 +65,58 @@ pub(super) fn nanoseconds(value: Value) -> Option<i128> {
 }
 
 impl Layout {
-    /// Makes room for a value, and counts the fields that it adds.
-    pub fn widen<'a>(&mut self, value: Value<'a>, fields: &mut usize, arena: &'a Arena) {
+    /// Makes room for a value.
+    pub fn widen(&mut self, value: Value) {
         match (&mut *self, value) {
             (_, Value::Null) | (Layout::Text, _) => {}
             (Layout::Null, Value::List(_)) => {
                 *self = Layout::List(Box::default());
-                self.widen(value, fields, arena);
+                self.widen(value);
             }
             (Layout::Null, Value::Record(_)) => {
                 *self = Layout::Record(IndexMap::new());
-                self.widen(value, fields, arena);
+                self.widen(value);
             }
-            (Layout::List(member), Value::List(items)) => {
-                items.iter().for_each(|item| member.widen(*item, fields, arena))
-            }
+            (Layout::List(member), Value::List(items)) => items.iter().for_each(|item| member.widen(*item)),
             (Layout::Record(members), Value::Record(record)) => {
                 for (guess, (key, value)) in record.entries().enumerate() {
                     let is_in_order = members.get_index(guess).is_some_and(|(own, _)| own == key);
-                    let place =
-                        is_in_order.then_some(guess).or_else(|| members.get_index_of(key)).unwrap_or_else(|| {
-                            *fields += 1;
-                            members.insert_full(key.into(), Layout::Null).0
-                        });
-                    members[place].widen(value, fields, arena);
+                    let place = is_in_order.then_some(guess).or_else(|| members.get_index_of(key));
+                    let place = place.unwrap_or_else(|| members.insert_full(key.into(), Layout::Null).0);
+                    members[place].widen(value);
                 }
             }
-            (own, _) => *own = std::mem::take(own).joined(Layout::of_scalar(value, arena)),
+            (own, _) => *own = std::mem::take(own).joined(Layout::of_scalar(value)),
         }
     }
 
-    fn of_scalar<'a>(value: Value<'a>, arena: &'a Arena) -> Layout {
+    /// Makes room for the values of later records.
+    pub fn absorb(&mut self, later: Layout) -> Result<(), Fault> {
+        *self = std::mem::take(self).joined(later);
+        if self.field_count() <= MOST_COLUMNS { Ok(()) } else { Err(crate::too_many_columns()) }
+    }
+
+    fn field_count(&self) -> usize {
+        match self {
+            Layout::List(member) => member.field_count(),
+            Layout::Record(members) => members.values().map(|member| 1 + member.field_count()).sum(),
+            _ => 0,
+        }
+    }
+
+    fn of_scalar(value: Value) -> Layout {
         match value {
             Value::Bool(_) => Layout::Bool,
             Value::Int(int) => {
                 let whole = int.unsigned_abs().checked_ilog10().map_or(0, |power| i64::from(power) + 1);
                 Layout::Number { whole, scale: 0, are_ints: true, fit_doubles: whole <= DIGITS_OF_A_DOUBLE as i64 }
             }
-            Value::Decimal(_) | Value::Digits(_) => {
-                let text = value.to_plain(arena);
+            Value::Decimal(_) => Layout::of_scalar(Value::Digits(&value.to_string())),
+            Value::Digits(text) => {
                 let digits = Digits::of(text);
-                let comes_back = |double: f64| Digits::of(&format!("{double:e}")).significant() == digits.significant();
-                let fit_doubles = digits.significant().len() <= DIGITS_OF_A_DOUBLE && digits.point.abs() < 300
+                let comes_back =
+                    |double: f64| Digits::of(&format!("{double:e}")).significant().eq(digits.significant());
+                let fit_doubles = digits.significant().count() <= DIGITS_OF_A_DOUBLE && digits.point.abs() < 300
                     || text.parse().is_ok_and(comes_back);
                 let are_ints = digits.scale() == 0 && text.parse::<i64>().is_ok();
                 Layout::Number { whole: digits.whole_digits(), scale: digits.scale(), are_ints, fit_doubles }
@@ -121,9 +132,17 @@ impl Layout {
     }
 
     fn joined(self, other: Layout) -> Layout {
-        use Layout::{Bool, Date, Null, Number, Text, Timestamp};
+        use Layout::{Bool, Date, List, Null, Number, Record, Text, Timestamp};
         match (self, other) {
-            (Null, other) | (Bool, other @ Bool) | (Date, other @ Date) => other,
+            (Null, other) | (other, Null) | (Bool, other @ Bool) | (Date, other @ Date) => other,
+            (List(member), List(later)) => List(Box::new(member.joined(*later))),
+            (Record(mut members), Record(later)) => {
+                for (name, later) in later {
+                    let own = members.entry(name).or_default();
+                    *own = std::mem::take(own).joined(later);
+                }
+                Record(members)
+            }
             (
                 Number { whole, scale, are_ints, fit_doubles },
                 Number { whole: more, scale: finer, are_ints: ints, fit_doubles: fit },
@@ -149,7 +168,7 @@ impl Layout {
     }
 
     /// `None` for what has columns inside it. Parquet has no record without fields, so that is text.
-    pub fn storage(&self) -> Option<Storage> {
+    pub(super) fn storage(&self) -> Option<Storage> {
         Some(match *self {
             Layout::List(_) => return None,
             Layout::Record(ref members) if !members.is_empty() => return None,
@@ -170,7 +189,7 @@ impl Layout {
     }
 
     /// The layouts directly inside this one, by their names in the schema.
-    pub fn members(&self) -> Vec<(&str, &Layout)> {
+    fn members(&self) -> Vec<(&str, &Layout)> {
         match self {
             Layout::List(member) => vec![("element", member)],
             Layout::Record(members) => members.iter().map(|(name, member)| (name.as_str(), member)).collect(),

@@ -4,6 +4,8 @@ mod assemble;
 mod layout;
 mod read;
 mod scalars;
+mod shred;
 pub(crate) mod write;
 
+pub(crate) use layout::Layout;
 pub(crate) use read::open;

@@ -20,6 +20,9 @@ use crate::text::Flaw;
 use crate::typed::{Column, retype};
 use crate::{DecimalMark, MAX_RECORD_BYTES, ReadOptions};
 
+/// Pieces start this small and grow, as only the values show how large they are without their dictionary.
+const FIRST_ROWS: usize = 32;
+
 pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Section, Fault> {
     let size = file.metadata().map_or(0, |found| found.len());
     let reader = SerializedFileReader::new(file).map_err(|error| unreadable(name, error))?;
@@ -43,10 +46,11 @@ pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Sect
         columns: Vec::new(),
         left: 0,
         row_bytes: 1,
+        most_rows: FIRST_ROWS,
         done: 0,
     };
     let (pieces, usual_mark) = (Box::new(pieces), Some(DecimalMark::Point));
-    Ok(Section { pieces, sheet: None, header: None, usual_mark, warnings: Vec::new(), foot: None })
+    Ok(Section { pieces, sheet: None, header: None, usual_mark, warnings: Vec::new(), foot: None, claimed_records: 0 })
 }
 
 struct Plan {
@@ -65,6 +69,8 @@ struct Groups {
     columns: Vec<ColumnReader>,
     left: usize,
     row_bytes: usize,
+    /// For the next piece, as the last one suggests.
+    most_rows: usize,
     done: u64,
 }
 
@@ -83,13 +89,16 @@ impl Groups {
             }
             self.open_group()?;
         }
-        let rows = (self.chunk_bytes / self.row_bytes).clamp(1, self.left);
+        let rows = (self.chunk_bytes / self.row_bytes).min(self.most_rows).clamp(1, self.left);
         let leaf = |(reader, about): (&mut ColumnReader, &Arc<_>)| read_leaf(reader, Meaning::of(about), rows);
-        let leaves = self.columns.iter_mut().zip(self.plan.schema.columns()).map(leaf).collect::<ParquetResult<_>>()?;
+        let leaves: Vec<Leaf> =
+            self.columns.iter_mut().zip(self.plan.schema.columns()).map(leaf).collect::<ParquetResult<_>>()?;
+        let text_bytes = leaves.iter().map(|leaf| leaf.values.text_bytes()).sum::<usize>() / rows;
+        self.most_rows = (self.chunk_bytes / text_bytes.max(1)).clamp(1, 4 * self.most_rows);
         let before = self.done;
         (self.left, self.done) = (self.left - rows, before + rows as u64);
         let [start, end] = [before, self.done].map(|rows| (rows as f64 * self.input_per_row).round() as u64);
-        let (plan, row_bytes) = (self.plan.clone(), self.row_bytes);
+        let (plan, row_bytes) = (self.plan.clone(), self.row_bytes.max(text_bytes));
         Ok(Some(Arc::new(Rows { plan, leaves, before, rows, row_bytes, input_bytes: end - start })))
     }
 

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::data_type::{ByteArray, FixedLenByteArray, Int96};
 use parquet::schema::types::ColumnDescriptor;
-use pipewright_record::{Arena, DateTime, Value, number::from_digits};
+use pipewright_record::{Arena, DateTime, Decimal, Value, number::from_digits};
 
 pub(super) const EPOCH: jiff::civil::DateTime = jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 const EPOCH_JULIAN_DAY: i128 = 2_440_588;
@@ -20,6 +20,12 @@ pub(super) enum Stored {
     Double(Vec<f64>),
     Bytes(Vec<ByteArray>),
     Fixed(Vec<FixedLenByteArray>),
+}
+
+impl Stored {
+    pub fn text_bytes(&self) -> usize {
+        if let Stored::Bytes(all) = self { all.iter().map(ByteArray::len).sum() } else { 0 }
+    }
 }
 
 /// Times have the nanoseconds in one of their ticks.
@@ -101,6 +107,11 @@ impl Meaning {
             Meaning::Time { tick } => Value::Text(arena.text(&after_epoch(number * tick)?.time().to_string())),
             Meaning::Timestamp { tick, is_utc } => {
                 Value::DateTime(DateTime { local: after_epoch(number * tick)?, offset_minutes: is_utc.then_some(0) })
+            }
+            Meaning::Decimal { scale: scale @ 1.. }
+                if let Ok(decimal) = Decimal::try_from_i128_with_scale(number, scale as u32) =>
+            {
+                Value::Decimal(decimal)
             }
             Meaning::Decimal { scale: scale @ 1.. } => {
                 let mut digits = format!(in arena.bump(), "{:01$}", number, scale + 1 + usize::from(number < 0));

@@ -5,6 +5,7 @@ mod area;
 mod block;
 mod book;
 mod read;
+mod rows;
 pub(crate) mod write;
 
 pub use area::Area;

@@ -1,26 +1,23 @@
-//! Chooses the sheets of a workbook, finds their headers, and reads their rows as records.
+//! Chooses the sheets of a workbook and finds their headers.
 
 use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
 
 use parking_lot::Mutex;
-use pipewright_record::{Arena, Diagnostic, Fault, Kind, Parsed, Record, Records, Setting, Value, excerpt};
+use pipewright_record::{Arena, Diagnostic, Fault, Kind, Setting, excerpt};
 
 use super::Area;
 use super::block::Block;
 use super::book::{Book, NamedTable};
+use super::rows::{Sheet, SheetPieces};
 use crate::names::{are_alike, make_distinct};
-use crate::piece::{Piece, Pieces, Section, Warnings, guarded, place_of, unreadable};
+use crate::piece::{Section, Warnings, place_of, unreadable};
 use crate::table::{Head, Heading, JUDGED_ROWS, Row};
-use crate::text::Flaw;
-use crate::typed::Column;
 use crate::{MAX_RECORD_BYTES, ReadOptions};
 
 /// How many rows show which columns are in use.
 const HEAD_ROWS: usize = 1_000;
-const BLOCKS_AHEAD: usize = 4;
 
 pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Vec<Section>, Fault> {
     let size = file.metadata().map_or(0, |found| found.len());
@@ -83,13 +80,15 @@ fn open_sheet(
 ) -> Result<Option<Section>, Fault> {
     let (place, mut warnings) = (place_of(file, Some(&sheet)), Vec::new());
     let merges = book.lock().merges(&sheet).map_err(|error| unreadable(&place, error))?;
+    let mut claimed_records = 0;
     let (left, names) = match names {
         Some(names) => (area.left, make_distinct(&names.iter().map(|name| name.trim()).collect::<Vec<_>>())),
         None => {
             let is_placed = area != Area::WHOLE && area.top > 0;
             area.top = area.top.max(options.header_row.unwrap_or(0).saturating_sub(1).try_into().unwrap_or(u32::MAX));
             let mut head = Block::default();
-            let read = book.lock().each_row(&sheet, area, &merges, |row, cells, _| {
+            let read = book.lock().each_row(&sheet, area, &merges, |row, cells, last| {
+                claimed_records = last.min(area.bottom).saturating_sub(area.top) as usize;
                 head.push(row, cells, true);
                 head.rows.len() < HEAD_ROWS && head.bytes() < MAX_RECORD_BYTES
             });
@@ -121,8 +120,8 @@ fn open_sheet(
     let (header, name) = (Some(heading.fields.clone()), Some(sheet.as_str().into()));
     let (trim, chunk_bytes) = (options.trim, options.chunk_bytes);
     let sheet = Arc::new(Sheet { name: sheet, place, area, merges, left, heading, trim, chunk_bytes, input_bytes });
-    let pieces = Box::new(SheetPieces { book: book.clone(), sheet, blocks: None });
-    Ok(Some(Section { pieces, sheet: name, header, usual_mark: None, warnings, foot: None }))
+    let pieces = Box::new(SheetPieces::new(book.clone(), sheet));
+    Ok(Some(Section { pieces, sheet: name, header, usual_mark: None, warnings, foot: None, claimed_records }))
 }
 
 /// The first column in use, the names from there on, and the first row below them.
@@ -165,132 +164,4 @@ fn header(
         Some(0) => (used.start, make_distinct(&vec![""; used.len()]), block.rows[found].0),
         _ => (used.start, make_distinct(&texts(found, &used, true)), block.rows[found].0.saturating_add(1)),
     })
-}
-
-struct Sheet {
-    name: String,
-    place: String,
-    /// Where the records are.
-    area: Area,
-    merges: Vec<Area>,
-    /// The column of the first name.
-    left: u32,
-    heading: Heading,
-    trim: bool,
-    chunk_bytes: usize,
-    input_bytes: u64,
-}
-
-struct SheetPieces {
-    book: Arc<Mutex<Book>>,
-    sheet: Arc<Sheet>,
-    blocks: Option<Receiver<Result<SheetPiece, Fault>>>,
-}
-
-impl Pieces for SheetPieces {
-    /// The library's cell reader borrows the workbook, so it lives on a thread, which ends when nobody listens.
-    fn next(&mut self) -> Result<Option<Arc<dyn Piece>>, Fault> {
-        let blocks = self.blocks.get_or_insert_with(|| {
-            let ((sender, blocks), book, sheet) =
-                (mpsc::sync_channel(BLOCKS_AHEAD), self.book.clone(), self.sheet.clone());
-            std::thread::spawn(move || {
-                let read =
-                    guarded(&sheet.place, || pump(&mut book.lock(), &sheet, |piece| sender.send(Ok(piece)).is_ok()));
-                let _ = read.map_err(|fault| sender.send(Err(fault)));
-            });
-            blocks
-        });
-        blocks.recv().ok().map(|piece| piece.map(|piece| Arc::new(piece) as _)).transpose()
-    }
-}
-
-fn pump(book: &mut Book, sheet: &Arc<Sheet>, send: impl Fn(SheetPiece) -> bool) -> Result<(), Fault> {
-    let (mut block, mut reported) = (Block::default(), 0);
-    let mut flush = |block: &mut Block, reached: u64| {
-        let input_bytes = reached - std::mem::replace(&mut reported, reached).min(reached);
-        send(SheetPiece { sheet: sheet.clone(), block: std::mem::take(block), input_bytes })
-    };
-    let read = book.each_row(&sheet.name, sheet.area, &sheet.merges, |row, cells, last| {
-        block.push(row, cells, sheet.trim);
-        block.bytes() < sheet.chunk_bytes
-            || flush(&mut block, sheet.input_bytes * u64::from(row.min(last)) / (u64::from(last) + 1))
-    });
-    flush(&mut block, sheet.input_bytes);
-    read.map_err(|error| unreadable(&sheet.place, error))
-}
-
-struct SheetPiece {
-    sheet: Arc<Sheet>,
-    block: Block,
-    input_bytes: u64,
-}
-
-impl Piece for SheetPiece {
-    fn count(&self) -> usize {
-        self.block.rows.len()
-    }
-
-    fn bytes_of(&self, record: usize) -> usize {
-        self.block.cells(record).iter().map(|cell| cell.bytes()).sum()
-    }
-
-    fn input_bytes(&self) -> u64 {
-        self.input_bytes
-    }
-
-    fn records<'c>(&'c self, which: Range<usize>, columns: &'c [Column]) -> Box<dyn Records<'c> + 'c> {
-        Box::new(SheetRecords { piece: self, which, columns })
-    }
-}
-
-struct SheetRecords<'c> {
-    piece: &'c SheetPiece,
-    which: Range<usize>,
-    columns: &'c [Column],
-}
-
-impl<'c> Records<'c> for SheetRecords<'c> {
-    fn next<'a>(&mut self, arena: &'a Arena) -> Option<Parsed<'a>>
-    where
-        'c: 'a,
-    {
-        let (row, SheetPiece { sheet, block, .. }) = (self.which.next()?, self.piece);
-        let shape = arena.hold(&sheet.heading.shape);
-        let values = arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
-        let (mut flaw, mut outside) = (None, Vec::new());
-        for cell in block.cells(row) {
-            let (slot, value) = (cell.column.wrapping_sub(sheet.left) as usize, block.value(cell, arena));
-            match values.get_mut(slot) {
-                Some(place) => *place = value,
-                None if cell.is_copy => {}
-                None => outside.push((rust_xlsxwriter::utility::column_number_to_name(cell.column as u16), value)),
-            }
-            if cell.is_error() && self.columns.iter().zip(&sheet.heading.declared_slots).any(|(_, own)| *own == slot) {
-                let fault = Fault::new(format!("the cell shows the error `{}`", value.to_plain(arena)))
-                    .resolution("Correct the formula, or take the column out of `columns`.");
-                let setting = Setting::from("columns").join(shape.key(slot));
-                flaw = Some(Flaw::in_column(shape.key(slot), fault.error("Bad cell").setting(setting)));
-            }
-        }
-        let mut as_it_came = Record { shape, values };
-        if let Some((letters, value)) = outside.first() {
-            let fault =
-                Fault::new(format!("`{}` is in column {letters}, outside the table", excerpt(value.to_plain(arena))));
-            let fault = fault.error("Too many cells").resolution("Name that column in the header, or set `range`.");
-            flaw = Some(Flaw::on_line(0, fault));
-            let named = outside.iter().map(|(letters, value)| (arena.text(&format!("column_{letters}")), *value));
-            as_it_came = arena.record(as_it_came.entries().chain(named));
-        }
-        if flaw.is_none() && self.columns.is_empty() {
-            return Some(Parsed::Good(as_it_came));
-        }
-        let typed = arena.values(as_it_came.values);
-        let mut declared = self.columns.iter().zip(&sheet.heading.declared_slots);
-        let convert =
-            |(column, slot): (&Column, &usize)| column.read(typed[*slot], arena).map(|value| typed[*slot] = value);
-        Some(match flaw.or_else(|| declared.try_for_each(convert).err()) {
-            None => Parsed::Good(Record { shape, values: typed }),
-            Some(flaw) => Parsed::Bad(flaw.in_row(&sheet.place, u64::from(block.rows[row].0) + 1), as_it_came),
-        })
-    }
 }

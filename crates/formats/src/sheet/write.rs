@@ -16,6 +16,8 @@ use crate::staged::Staged;
 
 /// A sheet has one more, for the header.
 const MOST_RECORDS: u64 = 1_048_575;
+/// At the usual 6, compressing takes as long as all the rest.
+const COMPRESSION_LEVEL: u8 = 3;
 const MOST_CHARACTERS: usize = 32_767;
 const WIDEST_COLUMN: usize = 60;
 /// Beside the text, for the button of the filter.
@@ -83,6 +85,7 @@ impl Workbook {
             return Ok(false);
         }
         let mut book = rust_xlsxwriter::Workbook::new();
+        book.set_zip_compression_level(COMPRESSION_LEVEL);
         for sheet in sheets.drain(..).flatten() {
             sheet.fill(book.add_worksheet_with_constant_memory().map_err(failed)?)?;
         }
@@ -98,7 +101,7 @@ impl Sheet {
     fn fill(&self, sheet: &mut Worksheet) -> io::Result<()> {
         let (mut flattener, mut widths) = (Flattener::default(), Vec::<usize>::new());
         let too_wide = |fault: Fault| io::Error::other(fault.reason.clone());
-        self.spool.each(|record, arena| {
+        self.each(|record, arena| {
             let cells = flattener.cells(record, Vec::new()).map_err(too_wide)?;
             widths.resize(cells.len(), 0);
             widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = width_of(cell.to_plain(arena)).max(*width));
@@ -109,11 +112,15 @@ impl Sheet {
         widths.resize(names.len(), 0);
         self.head(sheet, &names, &widths).map_err(failed)?;
         let (mut row, mut formats) = (0, Formats::default());
-        self.spool.each(|record, arena| {
+        self.each(|record, arena| {
             row += 1;
             let mut cells = (0..).zip(flattener.cells(record, Vec::new()).map_err(too_wide)?);
             cells.try_for_each(|(column, value)| formats.write(sheet, row, column, value, arena)).map_err(failed)
         })
+    }
+
+    fn each(&self, mut visit: impl for<'a> FnMut(Record<'a>, &'a Arena) -> io::Result<()>) -> io::Result<()> {
+        self.spool.each_block(self.spool.whole(), |records, arena| records.iter().try_for_each(|it| visit(*it, arena)))
     }
 
     fn head(&self, sheet: &mut Worksheet, names: &[String], widths: &[usize]) -> Result<(), XlsxError> {
@@ -180,7 +187,7 @@ fn as_number<'a>(value: Value<'a>, arena: &'a Arena) -> Option<(f64, &'static st
                 scale @ 1..=6 => &"0.000000"[..2 + scale as usize],
                 _ => "",
             };
-            (digits.whole_digits() <= SHOWN_DIGITS as i64 && (number.is_normal() || digits.digits.is_empty()))
+            (digits.whole_digits() <= SHOWN_DIGITS as i64 && (number.is_normal() || digits.is_zero()))
                 .then_some((number, pattern))
         }
         Value::Date(day) => Some((serial(day.into())?, "yyyy-mm-dd")),

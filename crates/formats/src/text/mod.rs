@@ -84,7 +84,15 @@ impl Opened {
             Arc::new(Grammar { file: input.file.clone(), encoding: input.encoding, syntax: self.syntax, inherited });
         let foot = foot.and_then(|foot| foot.cut(&mut *self.cutter, &grammar));
         let pieces = Box::new(TextPieces::new(input, self.cutter, grammar, options.chunk_bytes));
-        Section { pieces, sheet: None, header: self.fields, usual_mark: self.usual_mark, warnings: self.warnings, foot }
+        Section {
+            pieces,
+            sheet: None,
+            header: self.fields,
+            usual_mark: self.usual_mark,
+            warnings: self.warnings,
+            foot,
+            claimed_records: 0,
+        }
     }
 
     /// A file of nested records, which has no header.

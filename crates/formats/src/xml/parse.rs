@@ -36,7 +36,7 @@ impl Xml {
 
 impl Syntax for Xml {
     fn parser<'s>(&'s self, columns: &'s [Column]) -> Box<dyn RecordParser + 's> {
-        Box::new(ElementParser { xml: self, columns, last_shapes: Vec::new() })
+        Box::new(ElementParser { xml: self, columns, last_shapes: Vec::new(), spare_members: Vec::new() })
     }
 }
 
@@ -59,15 +59,22 @@ impl Trail<'_> {
 struct ElementParser<'s> {
     xml: &'s Xml,
     columns: &'s [Column],
-    /// The shape that was last made at each depth, where no element was repeated.
+    /// The shape that was last made at each depth.
     last_shapes: Vec<Option<Arc<Shape>>>,
+    /// Lent to each record in turn, and empty in between.
+    spare_members: Vec<Member<'static>>,
 }
 
 impl RecordParser for ElementParser<'_> {
     fn parse<'a>(&mut self, source: RecordText<'a>, arena: &'a Arena) -> Result<Record<'a>, Refusal<'a>> {
         let (text, tags) = (source.text, Tags::new(source.onward, source.text.len()));
-        let mut walk = Walk { xml: self.xml, last_shapes: &mut self.last_shapes, text, tags, arena, added: 0 };
+        let (last_shapes, members) = (&mut self.last_shapes, std::mem::take(&mut self.spare_members));
+        let mut walk = Walk { xml: self.xml, last_shapes, members, text, tags, arena, added: 0 };
         let element = walk.tag().and_then(|tag| walk.element(tag, None));
+        walk.members.clear();
+        // Collecting reuses the memory, and ends the borrow of the record.
+        self.spare_members =
+            walk.members.into_iter().map(|_| Member { key: "", value: Value::Null, is_list: false }).collect();
         let (member, _) = element.map_err(|flaw| (flaw, source.unparsed(arena)))?;
         retype(as_record(member.value, arena), self.columns, arena)
     }
@@ -83,6 +90,8 @@ struct Member<'a> {
 struct Walk<'w, 'a> {
     xml: &'w Xml,
     last_shapes: &'w mut Vec<Option<Arc<Shape>>>,
+    /// Those so far of all the open elements.
+    members: Vec<Member<'a>>,
     text: &'a str,
     tags: Tags<'a>,
     arena: &'a Arena,
@@ -114,17 +123,15 @@ impl<'a> Walk<'_, 'a> {
 
     #[inline(never)]
     fn content(&mut self, start: Tag, mut next: Option<Tag>, trail: &Trail) -> Result<(Value<'a>, usize), Flaw> {
-        let expected =
-            self.last_shapes.get(trail.depth).and_then(Option::as_ref).map_or(4, |shape| shape.len().min(64));
-        let mut members = ArenaVec::with_capacity_in(expected, self.arena.bump());
-        self.attributes(start, trail.name.len(), &mut members)?;
-        let (mut text, mut done, attributes) = (ArenaString::new_in(self.arena.bump()), start.end, members.len());
+        let first = self.members.len();
+        self.attributes(start, trail.name.len())?;
+        let (mut text, mut done, children) = (ArenaString::new_in(self.arena.bump()), start.end, self.members.len());
         // The spaces that indent elements are not text.
         let mut indentation = ArenaVec::new_in(self.arena.bump());
         while let Some(tag) = next {
             let before = self.text_before(tag, done)?;
             if text.is_empty() && before.trim_ascii().is_empty() {
-                indentation.extend(Some(before).filter(|spaces| !spaces.is_empty() && members.len() == attributes));
+                indentation.extend(Some(before).filter(|spaces| !spaces.is_empty() && self.members.len() == children));
             } else {
                 text.extend(indentation.drain(..).chain([before]));
             }
@@ -133,7 +140,7 @@ impl<'a> Walk<'_, 'a> {
                 Markup::End => break,
                 Markup::Start | Markup::Empty => {
                     let (member, end) = self.element(tag, Some(trail))?;
-                    members.push(member);
+                    self.members.push(member);
                     indentation.clear();
                     done = end;
                 }
@@ -149,16 +156,18 @@ impl<'a> Walk<'_, 'a> {
         }
         text.extend(indentation);
         let value = text_value(text.into_bump_str());
-        if members.is_empty() {
+        if self.members.len() == first {
             return Ok((value, done));
         }
         if !value.is_null() {
-            members.push(Member { key: "$text", value, is_list: false });
+            self.members.push(Member { key: "$text", value, is_list: false });
         }
-        Ok((self.record_of(&members, trail.depth).into_value(self.arena), done))
+        let record = self.record_from(first, trail.depth);
+        self.members.truncate(first);
+        Ok((record.into_value(self.arena), done))
     }
 
-    fn attributes(&mut self, tag: Tag, name_length: usize, members: &mut ArenaVec<Member<'a>>) -> Result<(), Flaw> {
+    fn attributes(&mut self, tag: Tag, name_length: usize) -> Result<(), Flaw> {
         let inside = &self.text[tag.inside()];
         if inside.len() == name_length {
             return Ok(());
@@ -169,7 +178,7 @@ impl<'a> Walk<'_, 'a> {
             let text = self.xml.entities.in_attribute(&attribute, &mut self.added);
             let text = self.kept(text.map_err(|cause| bad_xml(tag.start, &cause))?);
             let key = ArenaString::from_iter_in("@".chars().chain(attribute.key.0.chars()), self.arena.bump());
-            members.push(Member { key: key.into_bump_str(), value: Value::Text(text), is_list: false });
+            self.members.push(Member { key: key.into_bump_str(), value: Value::Text(text), is_list: false });
         }
         Ok(())
     }
@@ -192,25 +201,37 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    fn record_of(&mut self, members: &[Member<'a>], depth: usize) -> Record<'a> {
+    fn record_from(&mut self, first: usize, depth: usize) -> Record<'a> {
         if self.last_shapes.len() <= depth {
             self.last_shapes.resize(depth + 1, None);
         }
-        let arena = self.arena;
-        let keys = members.iter().map(|member| member.key);
-        if let Some(shape) = self.last_shapes[depth].as_ref().filter(|shape| shape.keys().eq(keys)) {
-            let value = |member: &Member<'a>| {
-                if member.is_list { Value::List(arena.values(&[member.value])) } else { member.value }
-            };
-            return Record {
-                shape: arena.hold(shape),
-                values: arena.bump().alloc_slice_fill_iter(members.iter().map(value)),
-            };
+        let (arena, members) = (self.arena, &self.members[first..]);
+        if let Some(record) = self.last_shapes[depth].as_ref().and_then(|shape| in_shape(members, shape, arena)) {
+            return record;
         }
         let record = grouped(members, arena);
         self.last_shapes[depth] = Some(record.shape.to_shared());
         record
     }
+}
+
+/// The record, if the members have these keys in this order, with any that share one standing together.
+fn in_shape<'a>(mut members: &[Member<'a>], shape: &Arc<Shape>, arena: &'a Arena) -> Option<Record<'a>> {
+    if members.len() < shape.len() || members.first()?.key != shape.keys().next()? {
+        return None;
+    }
+    let values = arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
+    for (place, (key, value)) in shape.keys().zip(&mut *values).enumerate() {
+        // Each later key needs a member, so most often there is no room for a second look.
+        let spare = members.len() - (shape.len() - place - 1);
+        let count = members[..spare].iter().take_while(|member| member.key == key).count();
+        *value = match members.split_off(..count)? {
+            [] => return None,
+            [only] if !only.is_list => only.value,
+            all => Value::List(arena.bump().alloc_slice_fill_iter(all.iter().map(|member| member.value))),
+        };
+    }
+    members.is_empty().then(|| Record { shape: arena.hold(shape), values })
 }
 
 /// A record in which the members that share a key are a list, at the place of the first.

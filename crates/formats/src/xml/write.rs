@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use pipewright_record::{Fault, Record, Value, excerpt};
+use pipewright_record::{Fault, Record, ShapeCache, Value, excerpt};
 
 use crate::names::make_distinct;
 
@@ -27,7 +27,13 @@ pub fn element_name<'k>(key: &'k str, prefixes: &[&str]) -> Cow<'k, str> {
 
 /// Text as it stands between tags, or in an attribute. False if it has a character that XML cannot hold.
 pub fn write_xml_text(text: &str, is_attribute: bool, out: &mut Vec<u8>) -> bool {
-    for byte in text.bytes() {
+    let is_plain = |byte: &u8| *byte > b'>' || *byte >= b' ' && !matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'');
+    let mut rest = text.as_bytes();
+    loop {
+        let (plain, others) = rest.split_at(rest.iter().position(|byte| !is_plain(byte)).unwrap_or(rest.len()));
+        out.extend_from_slice(plain);
+        let Some((&byte, later)) = others.split_first() else { break };
+        rest = later;
         match byte {
             b'&' => out.extend_from_slice(b"&amp;"),
             b'<' => out.extend_from_slice(b"&lt;"),
@@ -36,24 +42,36 @@ pub fn write_xml_text(text: &str, is_attribute: bool, out: &mut Vec<u8>) -> bool
             b'"' => out.extend_from_slice(b"&quot;"),
             b'\'' => out.extend_from_slice(b"&apos;"),
             b'\t' | b'\n' | b'\r' => out.extend_from_slice(format!("&#{byte};").as_bytes()),
-            ..b' ' => return false,
-            _ => out.push(byte),
+            _ => return false,
         }
     }
-    text.is_ascii() || !text.contains(['\u{fffe}', '\u{ffff}'])
+    memchr::memchr(0xef, text.as_bytes()).is_none() || !text.contains(['\u{fffe}', '\u{ffff}'])
 }
 
-/// Appends a record on a line of its own, or nothing.
-pub(crate) fn write_record(name: &str, record: Record, out: &mut Vec<u8>) -> Result<(), Fault> {
-    let start = out.len();
-    out.extend_from_slice(b"  ");
-    let written = Elements { out, prefixes: Vec::new() }.record(name, record);
-    out.push(b'\n');
-    written.inspect_err(|_| out.truncate(start))
+pub(crate) struct ElementEncoder<'n> {
+    name: &'n str,
+    /// Whether each key of a shape names an element as it stands.
+    are_names: ShapeCache<bool>,
+}
+
+impl<'n> ElementEncoder<'n> {
+    pub fn new(name: &'n str) -> Self {
+        ElementEncoder { name, are_names: ShapeCache::default() }
+    }
+
+    /// Appends a record on a line of its own, or nothing.
+    pub fn push(&mut self, record: Record, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let start = out.len();
+        out.extend_from_slice(b"  ");
+        let written = Elements { out, are_names: &mut self.are_names, prefixes: Vec::new() }.record(self.name, record);
+        out.push(b'\n');
+        written.inspect_err(|_| out.truncate(start))
+    }
 }
 
 struct Elements<'o, 'a> {
     out: &'o mut Vec<u8>,
+    are_names: &'o mut ShapeCache<bool>,
     /// Those that the open elements declare.
     prefixes: Vec<&'a str>,
 }
@@ -99,6 +117,10 @@ impl<'a> Elements<'_, 'a> {
     }
 
     fn record(&mut self, name: &str, record: Record<'a>) -> Result<(), Fault> {
+        if *self.are_names.get(record.shape, || record.shape.keys().all(|key| element_name(key, &[]) == key)) {
+            self.put(["<", name, ">"]);
+            return self.content(name, record.entries());
+        }
         let outer = self.prefixes.len();
         let declared = record.entries().filter(|(_, value)| matches!(value, Value::Text(uri) if !uri.is_empty()));
         self.prefixes.extend(declared.filter_map(|(key, _)| key.strip_prefix("@xmlns:")));
@@ -123,15 +145,22 @@ impl<'a> Elements<'_, 'a> {
             }
         }
         self.put([">"]);
-        for (key, value) in names.iter().zip(record.values).filter(|(key, _)| !key.starts_with('@')) {
-            match *value {
-                _ if key == "$text" => self.text(name, *value, false)?,
+        let entries = names.iter().map(|key| &**key).zip(record.values.iter().copied());
+        self.content(name, entries.filter(|(key, _)| !key.starts_with('@')))?;
+        self.prefixes.truncate(outer);
+        Ok(())
+    }
+
+    /// All that follows an element's start tag.
+    fn content<'k>(&mut self, name: &str, entries: impl Iterator<Item = (&'k str, Value<'a>)>) -> Result<(), Fault> {
+        for (key, value) in entries {
+            match value {
+                _ if key == "$text" => self.text(name, value, false)?,
                 Value::List(items) => items.iter().try_for_each(|item| self.element(key, *item))?,
                 single => self.element(key, single)?,
             }
         }
         self.put(["</", name, ">"]);
-        self.prefixes.truncate(outer);
         Ok(())
     }
 }

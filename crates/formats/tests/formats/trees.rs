@@ -170,3 +170,17 @@ fn an_ancestors_value_is_never_guessed() {
     check(Xml, "<r><line/>", &options, &["stop: f, line 1, column 11: the XML is not valid"]);
     check(Json, "{}", &inheriting("a", &[("n", "a.n")]), &["stop: `a.n` is inside the records"]);
 }
+
+#[test]
+fn repeated_elements_are_lists_whatever_the_record_before_was_like() {
+    let records =
+        ["<a>1</a><b>2</b>", "<a>1</a><a>2</a><b>3</b><b>4</b>", "<a>1</a><b>2</b><a>3</a>", "<a>1</a><a>2</a>"];
+    let file = format!("<all><r>{}</r></all>", records.join("</r><r>"));
+    let expected = [
+        r#"{"a":"1","b":"2"}"#,
+        r#"{"a":["1","2"],"b":["3","4"]}"#,
+        r#"{"a":["1","3"],"b":"2"}"#,
+        r#"{"a":["1","2"]}"#,
+    ];
+    check(Xml, file, &plain(), &expected);
+}

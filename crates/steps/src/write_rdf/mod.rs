@@ -11,7 +11,7 @@ use pipewright_engine::{
     About, Action, Checker, Ending, Example, Family, Note, Operator, Outlet, RunContext, Sharding, Step, Worker,
 };
 use pipewright_formats::is_gzip_name;
-use pipewright_formats::rdf::{NamedNode, RdfFormat, RdfWriter, Serializer, Triple};
+use pipewright_formats::rdf::{NamedNode, RdfEncoder, RdfFormat, RdfWriter};
 use pipewright_record::{Accessor, Diagnostic, Fault, Row, Setting};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -98,24 +98,17 @@ struct Output {
     writer: Option<Mutex<RdfWriter>>,
 }
 
-impl Output {
-    fn serializer(&self) -> Serializer {
-        Serializer::new(self.format, &self.prefixes)
-    }
-}
-
 impl Operator for Output {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
         let Destination { name, target } = &self.destination;
-        let writer =
-            run.write_access().map(|_| RdfWriter::create(name, target, self.serializer(), is_gzip_name(name.as_ref())));
+        let writer = run.write_access().map(|_| RdfWriter::create(name, target, is_gzip_name(name.as_ref())));
         self.writer = writer.transpose()?.map(Mutex::new);
         Ok(())
     }
 
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
         let subjects = self.subjects.iter().map(Subject::compile).collect();
-        Ok(Box::new(OutputWorker { output: self, subjects, triples: Vec::new() }))
+        Ok(Box::new(OutputWorker { output: self, subjects, encoder: RdfEncoder::new(self.format, &self.prefixes) }))
     }
 
     fn finish(&mut self, ending: &Ending) -> Result<(), Fault> {
@@ -133,7 +126,7 @@ impl Operator for Output {
 struct OutputWorker<'o> {
     output: &'o Output,
     subjects: Vec<Subject<Accessor>>,
-    triples: Vec<Triple>,
+    encoder: RdfEncoder<'o>,
 }
 
 impl Worker for OutputWorker<'_> {
@@ -141,18 +134,17 @@ impl Worker for OutputWorker<'_> {
         out.each(rows, |row, out| {
             let mut triples = Vec::new();
             self.subjects.iter().try_for_each(|subject| subject.describe(&row, out.arena(), &mut triples))?;
+            triples.iter().for_each(|triple| self.encoder.push(triple));
             if out.is_preview() {
-                let (target, text) = (self.output.destination.name.clone(), self.output.serializer().show(&triples));
-                out.note(&row, Note::Output { target, text });
-            } else {
-                self.triples.append(&mut triples);
+                let text = String::from_utf8_lossy(&self.encoder.take()).into_owned();
+                out.note(&row, Note::Output { target: self.output.destination.name.clone(), text });
             }
             out.pass(row)
         });
     }
 
     fn commit(&mut self) -> Result<(), Fault> {
-        let triples = std::mem::take(&mut self.triples);
-        self.output.writer.as_ref().map_or(Ok(()), |writer| writer.lock().commit(&triples))
+        let document = self.encoder.take();
+        self.output.writer.as_ref().map_or(Ok(()), |writer| writer.lock().commit(&document))
     }
 }
