@@ -5,7 +5,7 @@ BINARIES ?=
 BUILT = $(abspath $(or $(BINARIES),target/release))
 DEPLOYMENT_TEST = cd tests/deployment && PIPEWRIGHT_BINARIES=$(BUILT) $(CURDIR)/target/cluster/venv/bin/python -m unittest
 
-.PHONY: run runner programs package test-package test-manifests test-cluster test e2e lint generate bench bench-designer setup ui
+.PHONY: run runner programs package test-package test-manifests test-cluster test e2e fuzz lint generate bench bench-designer setup ui
 
 run: ui
 	cargo run --release --locked -p pipewright-desktop
@@ -36,6 +36,7 @@ test-cluster: test-manifests
 
 test: ui
 	scripts/setup.sh databases
+	scripts/setup.sh keychain
 	cargo test --workspace --locked
 	npm test
 	$(MAKE) e2e
@@ -50,8 +51,14 @@ e2e:
 	@echo "The real-window tests need WebKitWebDriver, which exists on Linux alone."
 endif
 
+# As in `make fuzz FUZZ="drl --seconds 600"`. Without FUZZ, each target gets a minute.
+fuzz:
+	command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
+	python3 fuzz/run.py $(FUZZ)
+
 lint: ui
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	npm run lint
 	npm run typecheck

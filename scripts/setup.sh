@@ -66,6 +66,9 @@ case "${1:-build}" in
       install_packages openssl
     fi
     ;;
+  keychain)
+    [ "$(uname)" = Darwin ] || install_packages dbus gnome-keyring
+    ;;
   e2e)
     install_packages webkit2gtk-driver xvfb xauth xdotool
     ;;

@@ -1,7 +1,10 @@
 //! The system keychain. The window can store or remove a secret and learn where it is, and can never read one.
 
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+
 use keyring::{Entry, Error};
-use pipewright_workbench::{Draft, Environment, Keychain, SecretList, SecretPlace};
+use pipewright_workbench::{Draft, Environment, Keychain, Locked, SecretList, SecretPlace};
 use secrecy::{ExposeSecret, SecretString};
 use tauri::Window;
 
@@ -12,8 +15,8 @@ const SERVICE: &str = "Pipewright";
 pub struct SystemKeychain;
 
 impl Keychain for SystemKeychain {
-    fn read(&self, account: &str) -> Option<SecretString> {
-        Entry::new(SERVICE, account).and_then(|entry| entry.get_password()).ok().map(Into::into)
+    fn read(&self, account: &str) -> Result<Option<SecretString>, Locked> {
+        if_there(account, |entry| entry.get_password().map(Into::into))
     }
 
     fn write(&self, account: &str, secret: &SecretString) -> bool {
@@ -21,12 +24,21 @@ impl Keychain for SystemKeychain {
     }
 
     fn delete(&self, account: &str) -> bool {
-        Entry::new(SERVICE, account).and_then(|entry| entry.delete_credential()).is_ok()
+        if_there(account, Entry::delete_credential).is_ok()
     }
 
     /// No secret has an account without a slash, so asking for this one prompts for none.
     fn answers(&self) -> bool {
         matches!(Entry::new(SERVICE, "none").and_then(|entry| entry.get_password()), Ok(_) | Err(Error::NoEntry))
+    }
+}
+
+/// `None` if there is no such secret, or no keychain at all.
+fn if_there<T>(account: &str, work: impl FnOnce(&Entry) -> keyring::Result<T>) -> Result<Option<T>, Locked> {
+    match Entry::new(SERVICE, account).and_then(|entry| work(&entry)) {
+        Ok(result) => Ok(Some(result)),
+        Err(Error::NoEntry | Error::NoDefaultStore) => Ok(None),
+        Err(_) => Err(Locked),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The designer's secrets: in the system keychain where there is one, and otherwise in memory.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
@@ -9,8 +10,15 @@ use secrecy::SecretString;
 use serde::Serialize;
 use ts_rs::TS;
 
+/// Asking a locked keychain prompts the user, and a preview would do so at every keystroke.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(30);
+
+/// The keychain is there, but stays shut.
+#[derive(Debug, PartialEq)]
+pub struct Locked;
+
 pub trait Keychain: Send + Sync {
-    fn read(&self, account: &str) -> Option<SecretString>;
+    fn read(&self, account: &str) -> Result<Option<SecretString>, Locked>;
     /// False if the keychain did not take it.
     fn write(&self, account: &str, secret: &SecretString) -> bool;
     /// False if the keychain may still have it.
@@ -54,11 +62,12 @@ pub struct Vault {
     keychain: Option<Box<dyn Keychain>>,
     /// Also what the keychain has answered, as it may prompt the user and a preview asks at every keystroke.
     held: Mutex<HashMap<String, Held>>,
+    refused: Mutex<Option<Instant>>,
 }
 
 impl Vault {
     pub fn new(keychain: Option<Box<dyn Keychain>>) -> Self {
-        Vault { keychain, held: Mutex::default() }
+        Vault { keychain, held: Mutex::default(), refused: Mutex::default() }
     }
 
     pub fn store(&self, name: &str, environment: Environment, secret: SecretString) -> SecretPlace {
@@ -72,8 +81,7 @@ impl Vault {
     /// Where an earlier value is in the keychain and will not go, nothing is changed.
     pub fn remove(&self, name: &str, environment: Environment) -> Result<(), String> {
         let account = account(name, environment);
-        let mut keeping = self.keychain.iter().filter(|keychain| keychain.read(&account).is_some());
-        if keeping.any(|keychain| !keychain.delete(&account)) {
+        if self.keychain.as_ref().is_some_and(|keychain| !keychain.delete(&account)) {
             return Err(format!("the keychain did not let go of `{name}`. Unlock it, and try again"));
         }
         self.held.lock().insert(account, None);
@@ -104,8 +112,15 @@ impl Vault {
     }
 
     fn find(&self, name: &str, environment: Environment) -> Held {
-        let ask = |account: &String| Some((self.keychain.as_ref()?.read(account)?, SecretPlace::Keychain));
-        self.held.lock().entry(account(name, environment)).or_insert_with_key(ask).clone()
+        let (mut held, account) = (self.held.lock(), account(name, environment));
+        if let Some(known) = held.get(&account) {
+            return known.clone();
+        }
+        let mut refused = self.refused.lock();
+        let keychain =
+            self.keychain.as_ref().filter(|_| refused.is_none_or(|at| at.elapsed() > PAUSE_AFTER_REFUSAL))?;
+        let found = keychain.read(&account).map_err(|Locked| *refused = Some(Instant::now())).ok()?;
+        held.entry(account).or_insert(found.map(|secret| (secret, SecretPlace::Keychain))).clone()
     }
 }
 
@@ -131,8 +146,9 @@ mod tests {
     struct Shared(Arc<Mutex<HashMap<String, SecretString>>>);
 
     impl Keychain for Shared {
-        fn read(&self, account: &str) -> Option<SecretString> {
-            self.0.lock().get(account).cloned()
+        fn read(&self, account: &str) -> Result<Option<SecretString>, Locked> {
+            let secrets = self.0.lock();
+            if secrets.contains_key("locked") { Err(Locked) } else { Ok(secrets.get(account).cloned()) }
         }
 
         fn write(&self, account: &str, secret: &SecretString) -> bool {
@@ -141,7 +157,7 @@ mod tests {
         }
 
         fn delete(&self, account: &str) -> bool {
-            self.0.lock().remove(account).is_some()
+            self.read(account).inspect(|_| _ = self.0.lock().remove(account)).is_ok()
         }
 
         fn answers(&self) -> bool {
@@ -178,6 +194,17 @@ mod tests {
         vault.remove("TOKEN", Environment::Production).unwrap();
         assert_eq!(vault.place("TOKEN", Environment::Production), None);
         assert!(keychain.0.lock().is_empty());
+    }
+
+    #[test]
+    fn a_locked_keychain_is_asked_again_later() {
+        let keychain = Shared::default();
+        keychain.0.lock().extend([("Test/TOKEN".into(), "abc".into()), ("locked".into(), "".into())]);
+        let vault = Vault::new(Some(Box::new(keychain.clone())));
+        assert!(vault.place("TOKEN", Environment::Test).is_none() && vault.remove("TOKEN", Environment::Test).is_err());
+        keychain.0.lock().remove("locked");
+        vault.refused.lock().take();
+        assert_eq!(vault.place("TOKEN", Environment::Test), Some(SecretPlace::Keychain));
     }
 
     #[test]
