@@ -47,6 +47,8 @@ pub(crate) struct Server {
     client_key: Option<PathBuf>,
 }
 
+const NO_HOST: &str = "no host is given";
+
 impl Address {
     pub fn parse(text: &str, folder: &Path) -> Result<Address, String> {
         let (scheme, rest) = text.trim().split_once(':').unwrap_or_default();
@@ -54,9 +56,14 @@ impl Address {
             "postgres" | "postgresql" => Dialect::Postgres,
             "mysql" | "mariadb" => Dialect::MySql,
             "sqlite" => return file(rest.strip_prefix("//").unwrap_or(rest), folder),
+            _ if text.trim().is_empty() => return Err(NO_HOST.into()),
             _ => return Err("the URL must start with `postgres://`, `mysql://`, `mariadb://` or `sqlite:`".into()),
         };
-        let url = Url::parse(text).map_err(|error| format!("this is not a URL: {error}"))?;
+        let url = Url::parse(text).map_err(|error| match error {
+            url::ParseError::EmptyHost => NO_HOST.into(),
+            url::ParseError::InvalidPort => "the port must be a number up to 65535".into(),
+            other => format!("the host cannot be read: {other}"),
+        })?;
         if url.fragment().is_some() || url.path().contains('@') {
             return Err("the URL has a stray `#`, `/` or `@`, which in a password must be escaped".into());
         }
@@ -75,7 +82,11 @@ impl Address {
         };
         url.query_pairs().try_for_each(|(key, value)| server.set(&key, &value, folder))?;
         if server.host.is_empty() {
-            return Err("the URL names no server".into());
+            return Err(NO_HOST.into());
+        }
+        // The driver would go there with the password, whatever the URL says, and cannot be told not to.
+        if dialect == Dialect::Postgres && std::env::var("PGHOSTADDR").is_ok_and(|it| it.parse::<IpAddr>().is_ok()) {
+            return Err("the variable PGHOSTADDR would lead to another server than the URL names: unset it".into());
         }
         Ok(Address::Server(server.into()))
     }
@@ -113,7 +124,7 @@ fn decoded(text: &str) -> String {
 
 fn file(path: &str, folder: &Path) -> Result<Address, String> {
     if path.is_empty() || path == ":memory:" {
-        return Err("the URL names no file".into());
+        return Err("no database file is given".into());
     }
     if path.contains('?') {
         return Err("a SQLite URL takes no options after `?`".into());
@@ -157,6 +168,8 @@ impl Server {
     fn needed_tls(&self) -> Tls {
         let is_loopback = self.host == "localhost" || self.host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
         match self.tls {
+            // MySQL's usual sign-in has the driver send the password through TLS, even over a socket.
+            Tls::Auto if self.is_socket() && self.dialect == Dialect::MySql => Tls::Auto,
             Tls::Auto if self.is_socket() => Tls::Off,
             Tls::Auto if !is_loopback || self.ca_file.is_some() => Tls::Verified,
             other => other,

@@ -74,14 +74,6 @@ pub(crate) fn cast<'a>(
     cast.ok_or_else(|| misfit(value, column))
 }
 
-/// Whether the column would cut places off the number.
-#[inline]
-pub(crate) fn is_rounded(param: Param, column: &Column) -> bool {
-    let (Param::Text(text), Some(scale)) = (param, column.scale) else { return false };
-    let places = |text: &str| text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    (places(text) > scale || text.contains(['e', 'E'])) && canonical(text).is_some_and(|exact| places(&exact) > scale)
-}
-
 #[cold]
 pub(crate) fn misfit(value: Value, column: &Column) -> String {
     let Column { name, declared, .. } = column;
@@ -161,7 +153,7 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
 }
 
 /// SQLite has only 64-bit integers and floats.
-fn exact_in_sqlite(text: &str) -> Option<Param<'static>> {
+pub(crate) fn exact_in_sqlite(text: &str) -> Option<Param<'static>> {
     let digits = canonical(text)?;
     let float = || digits.parse().ok().filter(|float: &f64| float.to_string() == digits).map(Param::Float);
     digits.parse().ok().map(Param::Int).or_else(float)

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pipewright_connect::{MASK, Secrets};
-use pipewright_engine::{Cancel, Checker, Connection, Piece, WriteAccess};
+use pipewright_engine::{Cancel, Checker, Connection, Piece};
 use pipewright_record::{Diagnostic, Fault};
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 use crate::address::{Address, Tls};
-use crate::{Dialect, Session, Trouble};
+use crate::database::Transaction;
+use crate::{Database, Dialect};
 
 const EXAMPLES: &str = "Write it as in `postgres://analyst@db.example.com/crm`, `mysql://…` or `sqlite:shop.db`.";
 
@@ -45,7 +46,7 @@ pub struct SqlConnection {
     folder: PathBuf,
     /// With the names of secrets in their place. `None` where the whole URL is a secret.
     masked: Option<Address>,
-    transaction: Arc<Mutex<Option<Session>>>,
+    transaction: Arc<Mutex<Transaction>>,
     /// The recording that answers in its place, outside real runs.
     pub outside: Option<pipewright_engine::Outside>,
 }
@@ -72,7 +73,11 @@ impl Connection for Sql {
             [Piece::Secret(_), ..] => None,
             _ => {
                 let text = spelt(&url, &|_| Ok(MASK.into())).ok()?;
-                let refused = |cause| checker.report("url", Diagnostic::error("bad-url", cause).help(EXAMPLES));
+                let refused = |cause: String| {
+                    // What is wrong with one part says so in the words of the form, which has a box for each.
+                    let help = cause.contains("URL").then(|| EXAMPLES.into());
+                    checker.report("url", Diagnostic { help, ..Diagnostic::error("bad-url", cause) })
+                };
                 Some(Address::parse(&text, folder).map_err(refused).ok()?)
             }
         };
@@ -139,60 +144,5 @@ impl SqlConnection {
             }
         }
         Ok(Database { address, secrets, cancel: cancel.clone(), transaction: self.transaction.clone() })
-    }
-}
-
-/// A connection for the length of one run.
-#[derive(Clone)]
-pub struct Database {
-    pub(crate) address: Address,
-    pub(crate) secrets: Secrets,
-    pub(crate) cancel: Cancel,
-    /// What all writers on the connection share, from the first one's load until the run ends.
-    pub(crate) transaction: Arc<Mutex<Option<Session>>>,
-}
-
-impl Database {
-    pub fn dialect(&self) -> Dialect {
-        self.address.dialect()
-    }
-
-    /// A session for reading. It connects when it is first used.
-    pub fn reader(&self) -> Session {
-        Session::new(self, None)
-    }
-
-    pub fn writer(&self, access: WriteAccess) -> Session {
-        Session::new(self, Some(access))
-    }
-
-    /// Whether this is a SQLite file that is yet to be made.
-    pub fn is_missing(&self) -> bool {
-        matches!(&self.address, Address::File(path) if !path.exists())
-    }
-
-    /// Works in a step's own session. A SQLite file that the run is writing can be reached only through the writers'.
-    pub(crate) fn through<T>(&self, own: &mut Session, work: impl FnOnce(&mut Session) -> T) -> T {
-        if self.dialect() == Dialect::Sqlite
-            && let Some(writing) = self.transaction.lock().as_mut()
-        {
-            return work(writing);
-        }
-        work(own)
-    }
-
-    /// Makes visible what the connection's writers have loaded, all at once.
-    pub fn commit(&self) -> Result<(), Fault> {
-        let Some(mut session) = self.transaction.lock().take() else { return Ok(()) };
-        session.uncancellable();
-        session.execute("COMMIT").map_err(|trouble| match trouble {
-            Trouble::Lost(_) => Fault::from(trouble)
-                .resolution("The database has either all of the records or none. Look before you run again."),
-            other => other.into(),
-        })
-    }
-
-    pub fn roll_back(&self) {
-        self.transaction.lock().take();
     }
 }

@@ -1,7 +1,13 @@
 //! How each kind of database spells names and placeholders.
 
+use pipewright_record::{Fault, excerpt};
 use serde::Serialize;
 use ts_rs::TS;
+
+/// In bytes.
+pub(crate) const LONGEST_POSTGRES_NAME: usize = 63;
+/// In one statement: below the limits of all three.
+pub(crate) const MOST_PARAMS: usize = 30_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -17,6 +23,15 @@ impl Dialect {
         // SQLite takes an unknown name in double quotes for text, so it gets MySQL's marks.
         let mark = if self == Dialect::Postgres { "\"" } else { "`" };
         format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2)))
+    }
+
+    /// PostgreSQL cuts a long name short without an error, so it could come to mean another table or column.
+    pub(crate) fn check_name(self, name: &str) -> Result<(), Fault> {
+        if self != Dialect::Postgres || name.len() <= LONGEST_POSTGRES_NAME {
+            return Ok(());
+        }
+        let reason = format!("the name `{}` is longer than PostgreSQL's {LONGEST_POSTGRES_NAME} bytes", excerpt(name));
+        Err(Fault::new(reason).error("Name too long").resolution("Choose a shorter one."))
     }
 
     pub(crate) fn quote_all<'n>(self, names: impl IntoIterator<Item = &'n str>) -> String {

@@ -1,7 +1,7 @@
 //! A log table and a user's script, each of which gets values after every piece of work.
 
-use pipewright_engine::{Cancel, WriteAccess};
-use pipewright_record::{Arena, Fault, Value};
+use pipewright_engine::{Cancel, Spill, WriteAccess};
+use pipewright_record::{Arena, Fault, Value, json};
 
 use crate::dialect::joined;
 use crate::script::Statement;
@@ -16,6 +16,8 @@ pub struct Journal {
     database: Database,
     session: Session,
     statements: Vec<Statement>,
+    /// The values that went into the transaction of a SQLite file's writers, as JSON.
+    unsettled: Spill,
 }
 
 impl Journal {
@@ -44,13 +46,16 @@ impl Journal {
             statements = insert.statements(dialect)?;
         }
         statements.extend(script.statements(dialect)?);
-        Ok(Journal { database, session, statements })
+        Ok(Journal { database, session, statements, unsettled: Spill::default() })
     }
 
     pub fn record(&mut self, values: &[Value]) -> Result<(), Fault> {
         let (dialect, arena) = (self.database.dialect(), Arena::default());
         let recorded = self.database.through(&mut self.session, |session| {
             session.revive();
+            if session.is_in_transaction() {
+                self.unsettled.push(Value::List(values).to_string().as_bytes())?;
+            }
             self.statements.iter_mut().try_for_each(|statement| {
                 let params = statement.params(values, dialect, &arena);
                 if params.is_empty() {
@@ -62,6 +67,21 @@ impl Journal {
         });
         // The script may have begun a transaction.
         Ok(recorded.inspect_err(|_| self.session.close())?)
+    }
+
+    /// For the end of the run. What a failed load has taken with it is recorded again, as that work was done all the same.
+    pub fn close(mut self) -> Result<(), Fault> {
+        if self.unsettled.is_empty() || self.database.transaction.lock().was_committed {
+            return Ok(());
+        }
+        self.database.roll_back();
+        let mut rows = std::mem::take(&mut self.unsettled).into_blocks()?;
+        while let Some(row) = rows.next_block()? {
+            if let Ok(Value::List(values)) = json::parse(&String::from_utf8_lossy(&row), &Arena::default()) {
+                self.record(values)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -116,7 +116,7 @@ impl Prepared {
             return self.copy(session, &params, sink);
         }
         if dialect == Dialect::MySql {
-            let limit = self.limit.map_or("DEFAULT".into(), |limit| limit.to_string());
+            let limit = self.limit.unwrap_or(u64::MAX);
             session.begin(&format!("SET sql_select_limit = {limit}; START TRANSACTION READ ONLY"))?;
         }
         let mut left = self.limit.unwrap_or(u64::MAX);

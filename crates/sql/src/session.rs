@@ -14,10 +14,12 @@ use crate::cast::Param;
 use crate::cells::Batch;
 use crate::drivers::Link;
 use crate::trouble::cause_of;
+use crate::vigil::unless_gone;
 use crate::{Database, Dialect, Trouble};
 
 pub(crate) const CANCEL_POLL: Duration = Duration::from_millis(50);
 const CONNECT_TIME: Duration = Duration::from_secs(15);
+const LONGEST_UNCHECKED_SILENCE: Duration = Duration::from_secs(15);
 const PARTING_TIME: Duration = Duration::from_secs(3);
 /// After this long without use, a connection may have been closed at the other end.
 const TRUSTED_IDLE_TIME: Duration = Duration::from_secs(1);
@@ -60,6 +62,10 @@ impl Session {
     /// From now on, work is finished even if the run is cancelled.
     pub(crate) fn uncancellable(&mut self) {
         self.cancel = Cancel::default();
+    }
+
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        self.is_pinned
     }
 
     pub(crate) fn begin(&mut self, sql: &str) -> Result<(), Trouble> {
@@ -113,8 +119,12 @@ impl Session {
             None if self.is_pinned => return Err(Trouble::Lost("its transaction was undone".into())),
             None => self.connect()?,
         };
-        let result = open.runtime.block_on(unless_cancelled(&self.cancel, work(&mut open.link)));
-        let result = result.map(|result| result.map_err(|error| Trouble::of(&error, &self.secrets)));
+        let watched =
+            unless_gone(work(&mut open.link), LONGEST_UNCHECKED_SILENCE, async || answers(&self.address).await);
+        let result = open.runtime.block_on(unless_cancelled(&self.cancel, watched)).map(|ended| match ended {
+            Some(result) => result.map_err(|error| Trouble::of(&error, &self.secrets)),
+            None => Err(Trouble::Lost("the server has stopped answering".into())),
+        });
         self.open = Some(open);
         self.last_used = Instant::now();
         match result {
@@ -170,6 +180,13 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+/// A refusal is an answer too.
+async fn answers(address: &Address) -> bool {
+    let Address::Server(_) = address else { return true };
+    let call = async { Link::open(address, "pipewright".into(), false, &Cancel::default()).await?.0.close().await };
+    !matches!(timeout(CONNECT_TIME, Box::pin(call)).await, Err(_) | Ok(Err(sqlx::Error::Io(_))))
 }
 
 async fn unless_cancelled<T>(cancel: &Cancel, work: impl Future<Output = T>) -> Option<T> {

@@ -34,16 +34,17 @@ impl Trouble {
             let place = message.rsplit_once('$').and_then(|(_, number)| number.parse::<usize>().ok()?.checked_sub(1));
             match (class, &*code, place) {
                 (_, "42P18", Some(place)) => Trouble::Untyped(place),
-                ("08", ..) | (_, "57P01" | "57P02" | "57P03" | "57P05", _) => Trouble::Lost(message),
+                ("08", ..) | (_, "57P01" | "57P02" | "57P03" | "57P05" | "25P03", _) => Trouble::Lost(message),
                 // The last two are a trigger's exception, and a row outside a view's check.
                 ("21" | "22" | "23" | "P0" | "44", ..) => Trouble::Refused(message),
                 _ => Trouble::Failed(message),
             }
         } else if let Some(error) = error.try_downcast_ref::<MySqlDatabaseError>() {
-            // Killed and idle too long; then text that is cut short, a missing default and a failed check.
+            // Killed and idle too long; then text that is cut short, a missing default, a letter that the
+            // column's character set lacks, and a failed check.
             match (class, error.number()) {
                 ("08", _) | (_, 1927 | 4031) => Trouble::Lost(message),
-                ("21" | "22" | "23" | "45", _) | (_, 1265 | 1364 | 1366 | 3819) => Trouble::Refused(message),
+                ("21" | "22" | "23" | "45", _) | (_, 1265 | 1364 | 1366 | 3819 | 3988) => Trouble::Refused(message),
                 _ => Trouble::Failed(message),
             }
         } else {
@@ -62,6 +63,9 @@ pub(crate) fn cause_of(error: &sqlx::Error) -> String {
         sqlx::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => "the server hung up".into(),
         sqlx::Error::Io(error) => error.to_string(),
         sqlx::Error::Tls(error) => format!("TLS failed: {error}"),
+        sqlx::Error::Configuration(error) if error.to_string().starts_with("RSA auth") => {
+            "this MySQL account can sign in only over TLS".into()
+        }
         other => other.to_string(),
     }
 }
@@ -87,13 +91,14 @@ impl From<Trouble> for Fault {
                 let is_tls = cause.contains("TLS") || cause.contains("certificate");
                 let advice = match is_tls {
                     true => "Name the server's authority in the connection's `ca_file`, or change its `tls`.",
-                    false => "Check the connection's URL and password.",
+                    false if cause.contains("database file") => "Check the path of the connection's file.",
+                    false => "Check the connection's host, port, user and password.",
                 };
                 Fault::new(cause).error("No connection").resolution(advice).setting("connection")
             }
-            Trouble::Lost(cause) => {
-                Fault::new(format!("the connection to the database was lost: {cause}")).error("Connection lost")
-            }
+            Trouble::Lost(cause) => Fault::new(format!("the connection to the database was lost: {cause}"))
+                .error("Connection lost")
+                .resolution("Go on with `--resume` once the database is back."),
             Trouble::Untyped(_) => Fault::new("the database cannot tell the type of a value in the query"),
             Trouble::Refused(cause) | Trouble::Failed(cause) => {
                 Fault::new(format!("the database says: {cause}")).error("Database error")

@@ -34,7 +34,7 @@ pub struct Journal {
     /// Those that are loaded, and not yet entered.
     pub(crate) appends: Mutex<Vec<Append>>,
     pub(crate) fingerprints: Mutex<HashMap<Vec<PathBuf>, String>>,
-    /// What the shards of its job must agree on.
+    /// What shards must agree on.
     pub(crate) division: Option<String>,
     /// A real run has one, unless the state cannot be written.
     pub(crate) open: Mutex<Result<Open, Fault>>,

@@ -56,6 +56,7 @@ impl Known {
             "SET plan_cache_mode = force_custom_plan; SET enable_seqscan = off; SET enable_hashjoin = off;
              SET enable_mergejoin = off; SET enable_material = off; SET enable_bitmapscan = off",
         )?;
+        database.widen_cache()?;
         if access.is_some() {
             let insert = "INSERT INTO scopes (name, steps_below) VALUES ($1, $2) ON CONFLICT DO NOTHING";
             database.execute(insert, params![&name, &steps_below])?;
@@ -94,7 +95,7 @@ impl Known {
     /// Keeps keys from counting as gone.
     pub fn spare(&mut self, keys: &[&str]) -> Result<(), Fault> {
         let insert =
-            "INSERT INTO seen SELECT key FROM rows_of($1, key TEXT) AS given WHERE true ON CONFLICT DO NOTHING";
+            "INSERT INTO seen SELECT key FROM rows_of($1, key TEXT) AS given ORDER BY key ON CONFLICT DO NOTHING";
         self.database.execute(insert, params![&encoded(&keys)?]).map(drop)
     }
 
@@ -118,7 +119,7 @@ impl Known {
                 params![&encoded(&rows)?, before],
             )?;
             let upsert = "INSERT INTO known (scope, key, bucket, was_delivered, record)
-                          SELECT $1, key, bucket, false, record FROM passed WHERE place >= $2
+                          SELECT $1, key, bucket, false, record FROM passed WHERE place >= $2 ORDER BY key
                           ON CONFLICT (scope, key) DO UPDATE SET content = NULL";
             db.execute(upsert, params![self.scope, before]).map(drop)
         })

@@ -15,7 +15,7 @@ use pipewright_record::Fault;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Store;
-use crate::database::{Database, Folder, Server, params};
+use crate::database::{Database, Folder, GO_ON, Server, params};
 use crate::store::Home;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -86,7 +86,7 @@ impl Lease {
                 let is_held = database.try_lock_for(LONGEST_SILENCE).map_or(!is_strict, |mut it| ping(&mut it).is_ok());
                 if !is_held && ended.try_recv() == Err(mpsc::TryRecvError::Empty) {
                     let fault = own_server.trouble("the connection that held this run's lock was lost, so it stopped");
-                    watch.loss.get_or_init(|| fault.resolution("Run it again with the same `--job`, or `--resume`."));
+                    watch.loss.get_or_init(|| fault.resolution(GO_ON));
                     cancel.cancel();
                     return own_server.cut_off.cancel();
                 }

@@ -4,8 +4,11 @@ use pipewright_engine::Division;
 use pipewright_record::Fault;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::database::{Database, params};
+use crate::database::{Database, decoded, params};
 use crate::{Call, History, Journal};
+
+/// How far back a round is looked for.
+const RUNS_OF_A_SHARD: u32 = 20;
 
 impl Journal {
     /// Sets `resume` or `fresh` as the history of the job calls for. If a run has finished the job for this shard, it
@@ -34,7 +37,7 @@ impl Journal {
         Ok(None)
     }
 
-    /// For a shard of a job. The run will be refused if an earlier one of the job divided the records in another way.
+    /// For a shard. The run will be refused if the shards that it belongs with divided the records in another way.
     pub fn agree_on(&mut self, division: &Division) -> Result<(), Fault> {
         let method = xxh3_64(division.method.as_bytes());
         self.division = Some(format!("{method:016x} {}", self.fingerprint(&division.files)?));
@@ -43,18 +46,40 @@ impl Journal {
 
     /// Called in the change that enters the run, so that of two that differ only one gets in.
     pub(crate) fn guard_agreement(&self, call: &Call, db: &mut Database) -> Result<(), Fault> {
-        let (Some(job), Some(own)) = (&call.job, &self.division) else { return Ok(()) };
+        let Some(own) = &self.division else { return Ok(()) };
+        let Some(job) = &call.job else { return self.guard_round(call, own, db) };
         let other: Option<(i64, String, String)> = db.row(
             "SELECT id, shard, division FROM runs WHERE pipeline = $1 AND job = $2 AND division <> $3 ORDER BY id LIMIT 1",
             params![&self.pipeline, job, own],
         )?;
         let Some((run, shard, theirs)) = other else { return Ok(()) };
-        let what = if own.split(' ').next() == theirs.split(' ').next() { "input" } else { "pipeline" };
+        let what = what_differs(own, &theirs);
         Err(Fault::new(format!(
             "the {what} has changed since run {run}, of shard {shard}, so the job `{job}` would miss or repeat records"
         ))
         .error("Shards differ")
         .resolution(format!("Put the {what} back as it was, or run all shards with a new `--job`.")))
+    }
+
+    /// Without a job, the latest run with these parameters is part of a round that lasts until this shard has run.
+    fn guard_round(&self, call: &Call, own: &str, db: &mut Database) -> Result<(), Fault> {
+        let mut runs: Vec<(i64, String, String, String)> = db.rows(
+            "SELECT id, shard, division, call FROM runs WHERE pipeline = $1 AND shard LIKE $2 AND division IS NOT NULL
+             ORDER BY id DESC LIMIT $3",
+            params![&self.pipeline, &self.same_division(), self.store.shard.count.saturating_mul(RUNS_OF_A_SHARD)],
+        )?;
+        runs.retain(|(.., theirs)| decoded::<Call>(theirs).is_ok_and(|theirs| theirs.params == call.params));
+        let Some((run, shard, theirs, _)) = runs.first().filter(|_| !self.recovery.fresh) else { return Ok(()) };
+        let own_shard = self.store.shard.to_string();
+        if theirs == own || runs.iter().any(|(_, shard, division, _)| *shard == own_shard && division == theirs) {
+            return Ok(());
+        }
+        let what = what_differs(own, theirs);
+        Err(Fault::new(format!(
+            "the {what} has changed since run {run}, of shard {shard}, so the shards would miss or repeat records"
+        ))
+        .error("Shards differ")
+        .resolution(format!("Put the {what} back as it was, or run all shards again, this one with `--fresh`.")))
     }
 
     fn guard_division(&self, job: &str) -> Result<(), Fault> {
@@ -67,4 +92,8 @@ impl Journal {
             Err(Fault::new(reason).resolution("Keep the number of shards within a job, or give a new `--job`."))
         })
     }
+}
+
+fn what_differs(one: &str, other: &str) -> &'static str {
+    if one.split(' ').next() == other.split(' ').next() { "input" } else { "pipeline" }
 }

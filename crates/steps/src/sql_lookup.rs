@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::formula_setting::{CompiledFormula, FormulaSetting, FormulaText};
-use crate::sql_setting::{ColumnName, check_table, report, verify};
+use crate::sql_setting::{ColumnName, PlaceSettings, report, verify};
 
 const ORIGINAL: &str = "original";
 /// So many records share a query, unless the cache knows all their keys.
@@ -25,12 +25,8 @@ const TALLIES: [&str; 2] = ["queries", "cache hits"];
 /// Looks each record up in a table, with one query for many records, and gives a record for each matching row.
 #[derive(Deserialize, JsonSchema)]
 pub struct SqlLookup {
-    /// The database.
-    #[schemars(extend("x-editor" = "connection", "x-connection" = "sql"))]
-    connection: String,
-    /// Needed only where the table is not in the usual one.
-    #[schemars(extend("x-editor" = "sql-schema"))]
-    schema: Option<String>,
+    #[serde(flatten)]
+    place: PlaceSettings,
     /// The table or view to look in.
     #[schemars(extend("x-editor" = "sql-table"))]
     table: String,
@@ -95,19 +91,19 @@ impl Step for SqlLookup {
         if self.merge {
             checker.keeps_other_fields();
         }
-        let connection = checker.connection::<SqlConnection>(&self.connection, SqlConnection::WANTED);
+        let place = self.place.check(&self.table, checker);
         let values = self.check_conditions(checker);
         let output_fields: Vec<String> = self.output_fields.into_iter().map(|name| name.0).collect();
         checker.output(output(&output_fields, self.merge, checker.input()));
+        let (connection, table) = place?;
         let options = LookupOptions {
-            table: check_table(self.schema, self.table, checker)?,
+            table,
             output_fields,
             key_columns: self.conditions.into_iter().map(|condition| condition.column).collect(),
             retries: self.retries,
             retry_interval: Duration::from_secs_f64(self.retry_interval.clamp(0.0, 3_600.0)),
             cache_bytes: (self.cache_megabytes as usize) << 20,
         };
-        let connection = connection?;
         checker.remark(shown_query(&options, connection.dialect().unwrap_or(Dialect::Postgres)));
         let table = verify(&connection, checker, |database| Ok(database.reader().existing_table(&options.table)?));
         match table.as_ref().map(|table| (table, options.places(table))) {

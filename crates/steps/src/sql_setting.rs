@@ -1,4 +1,6 @@
-//! What the steps that use a database have in common: a setting that holds SQL, and the check against the database.
+//! What the steps that use a database have in common: their settings for SQL and tables, and the check against the database.
+
+use std::sync::Arc;
 
 use pipewright_engine::{Checker, Piece};
 use pipewright_record::{Diagnostic, Fault, Setting};
@@ -50,13 +52,26 @@ pub fn check_script(
     (script, values)
 }
 
-/// The table that the settings `schema` and `table` name.
-pub fn check_table(schema: Option<String>, table: String, checker: &mut Checker) -> Option<TableName> {
-    if table.is_empty() {
-        checker.report("table", Diagnostic::error("missing-setting", "no table is chosen"));
-        return None;
+#[derive(Deserialize, JsonSchema)]
+pub struct PlaceSettings {
+    /// The database.
+    #[schemars(extend("x-editor" = "connection", "x-connection" = "sql"))]
+    connection: String,
+    /// Needed only where the table is not in the usual one.
+    #[schemars(extend("x-editor" = "sql-schema"))]
+    schema: Option<String>,
+}
+
+impl PlaceSettings {
+    /// With the table that the step's setting `table` names there.
+    pub fn check(&self, table: &str, checker: &mut Checker) -> Option<(Arc<SqlConnection>, TableName)> {
+        let connection = checker.connection::<SqlConnection>(&self.connection, SqlConnection::WANTED);
+        if table.is_empty() {
+            checker.report("table", Diagnostic::error("missing-setting", "no table is chosen"));
+            return None;
+        }
+        Some((connection?, TableName::new(self.schema.clone(), table.into())))
     }
-    Some(TableName::new(schema, table))
 }
 
 /// Asks the database, if this check may. A fault is reported at its setting.

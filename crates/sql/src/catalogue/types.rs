@@ -4,6 +4,7 @@ use super::Column;
 use crate::Dialect;
 use crate::cast::Family;
 use crate::cells::{Reading, Typed};
+use crate::habit::Habit;
 
 /// From a row of [`super::queries::columns`].
 pub fn column(row: Vec<String>, dialect: Dialect) -> Option<Column> {
@@ -14,13 +15,13 @@ pub fn column(row: Vec<String>, dialect: Dialect) -> Option<Column> {
         Dialect::Sqlite => sqlite(&declared.to_lowercase()),
     };
     let reading = (dialect == Dialect::Postgres).then(|| postgres_reading(&base));
-    let has_scale = family == Family::Decimal && dialect != Dialect::Sqlite && !base.ends_with("[]");
-    let scale = scale(&declared).filter(|_| has_scale);
-    Some(Column { name, declared, has_default: has_default == "1", family, scale, base, reading })
+    let scale = scale(&declared).filter(|_| family == Family::Decimal && dialect != Dialect::Sqlite);
+    let habit = Habit::of(&declared, family, dialect);
+    Some(Column { name, declared, has_default: has_default == "1", family, scale, habit, base, reading })
 }
 
 /// The 2 of `decimal(10,2)`.
-fn scale(declared: &str) -> Option<usize> {
+fn scale(declared: &str) -> Option<i32> {
     declared.split_once(',')?.1.split_once(')')?.0.parse().ok()
 }
 

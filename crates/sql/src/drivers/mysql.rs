@@ -8,15 +8,19 @@ use crate::address::Server;
 use crate::cast::Param;
 use crate::cells::{Batch, Reading};
 
+/// A server's own defaults may leave each statement uncommitted, cut results short, or read quotes in another way.
+const FOR_ALL: &str = "SET autocommit = 1, sql_select_limit = 18446744073709551615, group_concat_max_len = 1073741824, \
+    sql_mode = REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), 'EMPTY_STRING_IS_NULL', '')";
+/// Or a value that does not fit is cut short in silence, and the id 0 becomes the next free one.
+const FOR_WRITERS: &str = "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')";
+/// A reader may have to wait for a slow API.
+const FOR_READERS: &str = "SET net_write_timeout = 86400; SET SESSION TRANSACTION READ ONLY";
+
 /// Also gives the connection's id.
 pub async fn open(server: &Server, writes: bool) -> sqlx::Result<(MySqlConnection, String)> {
     let mut own = MySqlConnection::connect_with(&server.mysql()).await?;
-    // Without the first, a value that does not fit is cut short in silence. A reader may have to wait for a slow API.
-    own.execute(match writes {
-        true => "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES')",
-        false => "SET net_write_timeout = 86400; SET SESSION TRANSACTION READ ONLY",
-    })
-    .await?;
+    own.execute(FOR_ALL).await?;
+    own.execute(if writes { FOR_WRITERS } else { FOR_READERS }).await?;
     let id: u64 = own.fetch_one("SELECT CONNECTION_ID()").await?.try_get_unchecked(0)?;
     Ok((own, id.to_string()))
 }

@@ -10,6 +10,8 @@ use crate::cells::{Batch, Reading};
 
 pub async fn open(server: &Server, name: &str, writes: bool) -> sqlx::Result<PgConnection> {
     let mut own = PgConnection::connect_with(&server.postgres().application_name(name)).await?;
+    // The driver sets the zone and the style of dates. A server or a role may have other defaults for these too.
+    own.execute("SET bytea_output = hex; SET standard_conforming_strings = on").await?;
     if writes {
         // The lock may be held by another connection of the same run, which would never let go.
         own.execute("SET lock_timeout = '1min'").await?;

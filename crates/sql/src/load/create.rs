@@ -5,7 +5,7 @@ use pipewright_record::{Arena, Certainty, DELETED, Fields, Kind, Record, ShapeCa
 
 use crate::cast::canonical;
 use crate::dialect::joined;
-use crate::{Dialect, TableName};
+use crate::{Dialect, Session, TableName, Trouble};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sort {
@@ -51,7 +51,8 @@ impl Sort {
         }
     }
 
-    fn type_name(self, dialect: Dialect, is_key: bool) -> String {
+    /// Only a key has a `key_type`, which is that of text in MySQL.
+    fn type_name(self, dialect: Dialect, key_type: Option<&str>) -> String {
         let [postgres, mysql, sqlite] = match self {
             Sort::Boolean => ["BOOLEAN"; 3],
             Sort::Integer => ["BIGINT"; 3],
@@ -64,9 +65,7 @@ impl Sort {
             Sort::Local => ["TIMESTAMP", "DATETIME(6)", "DATETIME"],
             Sort::Zoned => ["TIMESTAMPTZ", "DATETIME(6)", "DATETIME"],
             Sort::Json => ["JSONB", "JSON", "TEXT"],
-            // MySQL's usual collation would take `a` and `A` for one key.
-            Sort::Nothing | Sort::Text if is_key => ["TEXT", "VARCHAR(255) COLLATE utf8mb4_bin", "TEXT"],
-            Sort::Nothing | Sort::Text => ["TEXT", "LONGTEXT", "TEXT"],
+            Sort::Nothing | Sort::Text => ["TEXT", key_type.unwrap_or("LONGTEXT"), "TEXT"],
         };
         String::from(match dialect {
             Dialect::Postgres => postgres,
@@ -114,18 +113,26 @@ impl Survey {
     }
 
     /// `None` if there are no columns.
-    pub(super) fn statement(&self, name: &TableName, key: &[String], dialect: Dialect) -> Option<String> {
+    pub(super) fn statement(
+        &self,
+        name: &TableName,
+        key: &[String],
+        session: &mut Session,
+    ) -> Result<Option<String>, Trouble> {
+        let dialect = session.dialect();
+        self.columns.keys().try_for_each(|name| dialect.check_name(name).map_err(|fault| fault.setting("create")))?;
+        let key_type = format!("VARCHAR(255) COLLATE {}", session.exact_collation()?);
         let define = |(name, sort): (&String, &Sort)| {
-            format!("{} {}", dialect.quote(name), sort.type_name(dialect, key.contains(name)))
+            format!("{} {}", dialect.quote(name), sort.type_name(dialect, key.contains(name).then_some(&key_type)))
         };
         let mut parts: Vec<String> = self.columns.iter().filter(|(name, _)| *name != DELETED).map(define).collect();
         if parts.is_empty() {
-            return None;
+            return Ok(None);
         }
         if !key.is_empty() {
             parts.push(format!("PRIMARY KEY ({})", dialect.quote_all(key.iter().map(String::as_str))));
         }
         let options = if dialect == Dialect::MySql { " ENGINE InnoDB CHARACTER SET utf8mb4" } else { "" };
-        Some(format!("CREATE TABLE {} ({}){options}", name.quoted(dialect), joined(parts, ", ")))
+        Ok(Some(format!("CREATE TABLE {} ({}){options}", name.quoted(dialect), joined(parts, ", "))))
     }
 }

@@ -1,5 +1,6 @@
 //! Writes records to a table in bulk, inside the one transaction that a connection's writers share.
 
+mod cascades;
 mod create;
 mod statements;
 mod target;
@@ -11,10 +12,12 @@ use pipewright_record::Fault;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(crate) use cascades::Cascades;
 pub use create::Survey;
 pub use target::{Rows, Target};
 
 use self::target::{Run, refusal};
+use crate::database::Transaction;
 use crate::{Database, Dialect, Session, TableName, Trouble};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -77,7 +80,8 @@ impl Load {
         survey: &Survey,
     ) -> Result<Option<Load>, Fault> {
         let (dialect, mut shared) = (database.dialect(), database.transaction.lock());
-        let session = match &mut *shared {
+        let Transaction { session, made, cascades, .. } = &mut *shared;
+        let session = match session {
             Some(session) => session,
             none => {
                 let mut session = database.writer(access);
@@ -85,36 +89,33 @@ impl Load {
                 none.insert(session)
             }
         };
-        let mut target = options.target(session)?;
-        if target.is_none()
-            && let Some(create) = survey.statement(&options.table, &options.key, dialect)
-        {
-            // In MySQL this would commit the transaction.
-            if dialect == Dialect::MySql {
-                database.writer(access).execute(&create)
-            } else {
-                session.execute(&create)
-            }?;
-            target = options.target(session)?;
-        }
-        let Some(target) = target else { return Ok(None) };
-        let mut has_emptied = false;
-        if options.mode == WriteMode::Replace {
+        // In MySQL, making a table would commit the transaction, which also sees no table that is newer than itself.
+        let mut apart = (dialect == Dialect::MySql).then(|| database.writer(access));
+        let maker = apart.as_mut().unwrap_or(&mut *session);
+        let (mut target, mut has_emptied) = (options.target(maker)?, false);
+        if target.is_none() {
+            let Some(create) = survey.statement(&options.table, &options.key, maker)? else { return Ok(None) };
+            maker.execute(&create)?;
+            made.extend((dialect == Dialect::MySql).then(|| (options.table.clone(), access)));
+            target = options.target(maker)?;
+        } else if options.mode == WriteMode::Replace {
             let table = options.table.quoted(dialect);
             if dialect == Dialect::Postgres {
                 // Or two runs at once would each keep their own rows. Readers are not held up.
                 session.execute(&format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE"))?;
             }
-            has_emptied = !session.names(&format!("SELECT 'row' FROM {table} LIMIT 1"), &[])?.is_empty();
+            has_emptied = session.has_rows(&options.table)?;
+            cascades.before_emptying(&options.table, session)?;
             session.execute(&format!("DELETE FROM {table}"))?;
         }
+        let Some(target) = target else { return Ok(None) };
         Ok(Some(Load { database: database.clone(), target, has_emptied }))
     }
 
     /// Adds the database's refusals to those of `rows`. With `stops`, it goes no further than the first.
     pub fn write(&self, rows: &mut Rows, stops: bool) -> Result<(), Fault> {
         let mut shared = self.database.transaction.lock();
-        let session = shared.as_mut().ok_or(Trouble::Lost("its transaction was undone".into()))?;
+        let session = shared.session.as_mut().ok_or(Trouble::Lost("its transaction was undone".into()))?;
         let mut attempt =
             Attempt { target: &self.target, session, refusals: &mut rows.refusals, stops, is_over: false };
         for run in &rows.runs {
@@ -126,9 +127,11 @@ impl Load {
         Ok(())
     }
 
-    /// Meets now what PostgreSQL would leave until the commit, when other writers have published.
+    /// Also meets now what PostgreSQL would leave until the commit, when other writers have published.
     pub fn check_constraints(&self) -> Result<(), Fault> {
-        match self.database.transaction.lock().as_mut().filter(|session| session.dialect() == Dialect::Postgres) {
+        let mut shared = self.database.transaction.lock();
+        shared.cascades.check()?;
+        match shared.session.as_mut().filter(|session| session.dialect() == Dialect::Postgres) {
             Some(session) => Ok(session.execute("SET CONSTRAINTS ALL IMMEDIATE")?),
             None => Ok(()),
         }

@@ -7,11 +7,9 @@ use pipewright_record::Arena;
 use super::WriteMode;
 use super::target::{Run, Target};
 use crate::cast::{Family, Param};
-use crate::dialect::joined;
+use crate::dialect::{MOST_PARAMS, joined};
 use crate::{Column, Dialect, Session, Trouble};
 
-/// Below the limits of all three.
-const MOST_PARAMS: usize = 30_000;
 /// SQLite limits how deeply conditions nest.
 const MOST_DELETES: usize = 250;
 

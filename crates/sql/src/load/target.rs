@@ -5,7 +5,8 @@ use std::rc::Rc;
 use pipewright_record::{Arena, DELETED, Fault, Record, Setting, Shape, ShapeCache, Value};
 
 use super::WriteMode;
-use crate::cast::{Param, cast, is_rounded, misfit};
+use crate::cast::{Param, cast, misfit};
+use crate::habit::is_rounded;
 use crate::{Dialect, Table, pg_text};
 
 pub struct Target {
@@ -125,6 +126,9 @@ impl Target {
             let param = cast(value, column, self.dialect, arena).map_err(refusal)?;
             if is_rounded(param, column) {
                 return Err(refusal(misfit(value, column)).resolution("Round it first, as with `round(price, 2)`."));
+            }
+            if column.habit.changes(param) {
+                return Err(refusal(misfit(value, column)).resolution("The column would store another value."));
             }
             params.push(param);
         }

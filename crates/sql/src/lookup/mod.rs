@@ -15,8 +15,9 @@ pub use recorded::Lookups;
 
 use self::cache::Cache;
 use self::query::KeyQuery;
-use crate::cast::{Family, Param, cast, is_rounded, plain};
+use crate::cast::{Family, Param, cast, plain};
 use crate::cells::Cells;
+use crate::habit::is_rounded;
 use crate::session::CANCEL_POLL;
 use crate::{Database, Dialect, Session, Table, TableName, Trouble};
 

@@ -4,11 +4,8 @@ use pipewright_record::Arena;
 
 use super::LookupOptions;
 use crate::cast::{Family, Param};
-use crate::dialect::joined;
+use crate::dialect::{MOST_PARAMS, joined};
 use crate::{Column, Dialect, Table};
-
-/// Below the limits of MySQL and SQLite.
-const MOST_PARAMS: usize = 30_000;
 
 pub struct KeyQuery {
     pub dialect: Dialect,
@@ -106,6 +103,8 @@ fn condition(name: &str, key: &str, column: &Column, dialect: Dialect) -> String
         (Dialect::Postgres, _) => cast(&column.base),
         (Dialect::MySql, Family::Integer | Family::Boolean) => cast("DECIMAL(20)"),
         (Dialect::MySql, Family::Decimal) => cast(&format!("DECIMAL(65, {})", column.scale.unwrap_or(0))),
+        // As a double, 0.1 is another number than the column's.
+        (Dialect::MySql, Family::Float) if column.declared.starts_with("float") => cast("FLOAT"),
         (Dialect::MySql, Family::Date) => cast("DATE"),
         (Dialect::MySql, Family::DateTime) => cast("DATETIME(6)"),
         (Dialect::MySql, Family::Time) => cast("TIME(6)"),

@@ -85,7 +85,9 @@ impl Folder {
 
     fn options(&self, durable: bool) -> SqliteConnectOptions {
         let synchronous = if durable { SqliteSynchronous::Full } else { SqliteSynchronous::Normal };
-        SqliteConnectOptions::new().filename(self.0.join(FILE)).busy_timeout(super::PATIENCE).synchronous(synchronous)
+        let options = SqliteConnectOptions::new().filename(self.0.join(FILE)).busy_timeout(super::PATIENCE);
+        // On macOS, a plain sync leaves the data in the drive's cache.
+        options.synchronous(synchronous).pragma("fullfsync", if durable { "ON" } else { "OFF" })
     }
 
     fn connect_with(&self, options: &SqliteConnectOptions) -> Result<SqliteConnection, Fault> {

@@ -19,7 +19,7 @@ use self::dialect::Dialect;
 pub(crate) use self::folder::Folder;
 use self::params::bound;
 pub(crate) use self::params::{Param, params};
-pub(crate) use self::server::Server;
+pub(crate) use self::server::{GO_ON, Server};
 use crate::Store;
 use crate::store::Home;
 
@@ -139,10 +139,17 @@ impl Database {
     }
 
     fn failed(&mut self, error: sqlx::Error) -> Fault {
-        if self.store.is_on_server() && matches!(error, sqlx::Error::Io(_)) {
-            self.link = None;
-        }
-        self.store.trouble(error)
+        let Home::Server(server) = &self.store.home else { return self.store.trouble(error) };
+        let cause = match error {
+            sqlx::Error::Io(error) => error,
+            // The server is shutting down, or has ended the session.
+            sqlx::Error::Database(error) if error.code().is_some_and(|code| code.starts_with("57P")) => {
+                std::io::Error::other(error.message().to_string())
+            }
+            other => return server.trouble(other),
+        };
+        self.link = None;
+        server.lost(&cause)
     }
 
     /// Statements without parameters, such as those that make temporary tables.
@@ -155,6 +162,12 @@ impl Database {
     /// Settings for PostgreSQL's planner, which has no statistics of tables that a run has just filled.
     pub fn advise_planner(&mut self, settings: &str) -> Result<(), Fault> {
         if matches!(self.link, Some(Link::Postgres(..))) { self.script(settings) } else { Ok(()) }
+    }
+
+    /// For work that looks up keys all over large tables, where SQLite's usual 2 MB would be read again and again.
+    pub fn widen_cache(&mut self) -> Result<(), Fault> {
+        let is_sqlite = matches!(self.link, Some(Link::Sqlite(_)));
+        if is_sqlite { self.script("PRAGMA cache_size = -12000; PRAGMA temp.cache_size = -8000") } else { Ok(()) }
     }
 
     /// Gives the number of rows that were changed. Parameters are `$1` and so on, and see [`Dialect::query`].

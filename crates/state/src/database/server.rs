@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Database, params};
 
+pub(crate) const GO_ON: &str = "Run it again with the same `--job`, or `--resume`.";
 const CONNECTING: Duration = Duration::from_secs(20);
 const LOOK_UP_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -48,11 +49,14 @@ impl Server {
     pub(super) fn connect(&self) -> Result<PgConnection, Fault> {
         let connect = async {
             let mut connection = PgConnection::connect_with(&self.options).await?;
-            // Without keepalives, a machine that vanishes would keep its locks for hours.
+            // Without keepalives, a machine that vanishes would keep its locks for hours. A server's own defaults
+            // may let a commit be lost, or hide from a change what was stored while it waited for its turn.
             let settings = query(
                 "SELECT set_config('search_path', $1, false), set_config('jit', 'off', false),
                         set_config('tcp_keepalives_idle', '30', false), set_config('tcp_keepalives_count', '3', false),
-                        set_config('tcp_keepalives_interval', '10', false)",
+                        set_config('tcp_keepalives_interval', '10', false),
+                        set_config('default_transaction_isolation', 'read committed', false),
+                        set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)",
             );
             settings.bind(&*self.schema).execute(&mut connection).await.map(|_| connection)
         };
@@ -89,6 +93,12 @@ impl Server {
             }
             Err(no_answer())
         }))
+    }
+
+    pub(super) fn lost(&self, error: &io::Error) -> Fault {
+        let cause =
+            if error.kind() == io::ErrorKind::UnexpectedEof { "the server hung up" } else { &error.to_string() };
+        self.trouble(format!("its connection was lost: {cause}")).resolution(GO_ON)
     }
 
     pub fn trouble(&self, error: impl std::fmt::Display) -> Fault {

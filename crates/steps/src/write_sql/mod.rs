@@ -5,22 +5,18 @@ mod writer;
 
 use pipewright_engine::{About, Action, Checker, Example, Family, OutsideWrite, Sharding, Step, WriteKind};
 use pipewright_record::{Certainty, Diagnostic, Path};
-use pipewright_sql::{LoadOptions, SqlConnection, Survey, WriteMode};
+use pipewright_sql::{LoadOptions, Survey, WriteMode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::writer::TableWriter;
-use crate::sql_setting::{ColumnName, check_table, report, verify};
+use crate::sql_setting::{ColumnName, PlaceSettings, report, verify};
 
 /// Writes each record as a row of a table. The table changes only when the whole run succeeds.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteSql {
-    /// The database.
-    #[schemars(extend("x-editor" = "connection", "x-connection" = "sql"))]
-    connection: String,
-    /// Needed only where the table is not in the usual one.
-    #[schemars(extend("x-editor" = "sql-schema"))]
-    schema: Option<String>,
+    #[serde(flatten)]
+    place: PlaceSettings,
     /// Each field goes to this table's column of the same name.
     #[schemars(extend("x-editor" = "sql-table"))]
     table: String,
@@ -73,8 +69,7 @@ impl Step for WriteSql {
 
     fn check(self, checker: &mut Checker) -> Option<Action> {
         checker.sharding(self.sharding());
-        let connection = checker.connection::<SqlConnection>(&self.connection, SqlConnection::WANTED);
-        let (table, connection) = (check_table(self.schema, self.table, checker)?, connection?);
+        let (connection, table) = self.place.check(&self.table, checker)?;
         let identity = format!("{} {table}", connection.identity());
         if let Some(other) = checker.claim(&identity).filter(|_| self.mode == WriteMode::Replace) {
             let problem =

@@ -89,3 +89,18 @@ pub fn each_request_is_logged_and_finalized(db: &Db) {
     let log = db.pick(["\"http log\"", "`http log`", "`http log`"]);
     assert_eq!(db.sql(&format!("SELECT count(*), count(DISTINCT execution_id), max(method) FROM {log}")), ["4|2|PUT"]);
 }
+
+pub fn odd_defaults_of_a_server_make_no_difference(db: &Db) {
+    let Some(server) = db.server.as_ref().filter(|_| db.engine == Engine::MariaDb) else { return };
+    db.sql("SET GLOBAL autocommit = 0, GLOBAL sql_select_limit = 3, GLOBAL sql_mode = 'EMPTY_STRING_IS_NULL'");
+    let upsert = json!({"method": "PUT", "url": "/{{d}}", "finalize": {"connection": "db", "log_table": "odd"}});
+    let steps = json!([
+        {"type": "read_sql", "query": "SELECT d FROM digits WHERE '' IS NOT NULL"},
+        {"type": "write_http", "connection": "sandbox", "upsert": upsert},
+    ]);
+    let url =
+        format!("mysql://analyst:${{secret:TOKEN}}@localhost/shop?socket={}", server.lock().path("socket").display());
+    let failure = db.bench_with(steps, json!({"type": "sql", "url": url}), json!({})).run(&Default::default()).failure;
+    db.sql("SET GLOBAL autocommit = 1, GLOBAL sql_select_limit = DEFAULT, GLOBAL sql_mode = 'NO_ENGINE_SUBSTITUTION'");
+    assert_eq!((failure, db.sql("SELECT count(*) FROM odd")), (None, vec!["10".into()]));
+}

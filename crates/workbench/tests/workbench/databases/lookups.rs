@@ -57,9 +57,9 @@ pub fn the_database_decides_what_matches(db: &Db) {
     let id = "123e4567-e89b-42d3-a456-426614174000";
     db.sql(&format!(
         "CREATE TABLE things (label INTEGER PRIMARY KEY, code {loose}, price NUMERIC(8,2), day DATE, at {stamp}, \
-        uid {uuid}, big BIGINT); INSERT INTO things VALUES \
-        (3, 'ab', 1.50, '2026-02-01', '2026-02-01 10:00:00', '{id}', 9007199254740993), \
-        (1, 'ab', 1.51, NULL, NULL, NULL, 9007199254740992), (2, 'abcde?', 0, NULL, NULL, NULL, 0)"
+        uid {uuid}, big BIGINT, part FLOAT); INSERT INTO things VALUES \
+        (3, 'ab', 1.50, '2026-02-01', '2026-02-01 10:00:00', '{id}', 9007199254740993, 0.1), \
+        (1, 'ab', 1.51, NULL, NULL, NULL, 9007199254740992, 0), (2, 'abcde?', 0, NULL, NULL, NULL, 0, 0)"
     ));
     for (column, keys, wanted) in [
         ("code", json!([db.pick(["ab  ", "AB ", "AB"]), "abcde?g", "abcdeŁ", "' OR ''='"]), "1 3 null null null"),
@@ -70,6 +70,7 @@ pub fn the_database_decides_what_matches(db: &Db) {
             json!(["2026-02-01T10:00:00", db.pick(["2026-02-01T12:00:00+02:00"; 3])]),
             db.pick(["3 3", "3 3", "3 null"]),
         ),
+        ("part", json!([0.1]), "3"),
         ("uid", json!([id]), "3"),
         ("big", json!(["9007199254740993", " 00 "]), "3 2"),
     ] {

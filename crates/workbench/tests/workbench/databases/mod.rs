@@ -1,6 +1,7 @@
 //! One suite, run against real PostgreSQL, MariaDB and SQLite. Set `CASE` to run only the parts whose name holds it.
 
 mod connections;
+mod cuts;
 mod lookups;
 mod reading;
 mod retries;
@@ -32,6 +33,11 @@ fn suite(engine: Engine) {
         connections::a_certificate_is_verified,
         connections::a_wrong_password_is_told_and_not_shown,
         connections::each_request_is_logged_and_finalized,
+        connections::odd_defaults_of_a_server_make_no_difference,
+        cuts::a_read_that_is_cut_off_does_not_pass_for_whole,
+        cuts::a_lookup_that_is_cut_off_is_no_miss,
+        cuts::a_load_that_is_cut_off_adds_no_row,
+        cuts::a_request_that_could_not_be_logged_is_not_taken_for_done,
         lookups::many_records_share_a_query,
         lookups::a_key_from_text_uses_the_index,
         lookups::the_database_decides_what_matches,
@@ -45,12 +51,15 @@ fn suite(engine: Engine) {
         values::every_value_arrives_and_returns_unchanged,
         values::a_new_table_holds_any_name_and_value,
         values::what_a_column_would_change_is_refused,
+        values::no_type_changes_a_value_in_silence,
+        values::a_name_or_key_is_never_taken_for_another,
         writing::upsert_updates_adds_and_deletes,
         writing::a_refused_row_is_routed_alone,
         writing::nothing_changes_unless_the_run_succeeds,
         writing::a_table_is_replaced_from_itself,
         writing::writers_share_a_transaction,
-        writing::a_restart_in_mid_load_leaves_the_table_as_it_was,
+        writing::a_replace_takes_no_rows_from_other_tables,
+        writing::a_failed_run_leaves_no_new_table_and_keeps_its_log,
     ];
     let (db, only) = (Db::create(engine), std::env::var("CASE").unwrap_or_default());
     let fails =

@@ -80,3 +80,15 @@ pub fn the_shards_of_a_job_must_divide_the_same_input_in_the_same_way(state: Opt
     assert_eq!(run(&by_place, first, "monday", "1/2"), "");
     assert_eq!([run(&by_key, first, "tuesday", "0/2"), run(&by_key, turned, "tuesday", "1/2")], [""; 2]);
 }
+
+pub fn shards_without_a_job_must_agree_within_a_round(state: Option<&str>) {
+    let bench = bench(state, "rounds", json!([{"type": "read_file", "path": "in.csv"}]), json!({}));
+    let run = |input: u32, shard: &str, fresh| {
+        bench.write("in.csv", format!("n\n{input}\n0\n"));
+        let options = RunOptions { recovery: Recovery { fresh, ..Recovery::default() }, ..RunOptions::default() };
+        run_shard(&bench, shard.parse().ok(), &options).failure.map(|failure| failure.error).unwrap_or_default()
+    };
+    assert_eq!([run(1, "0/2", false), run(1, "1/2", false), run(2, "1/2", false)], [""; 3]);
+    assert_eq!(run(3, "0/2", false), "Shards differ");
+    assert_eq!([run(3, "0/2", true), run(3, "1/2", false)], [""; 2]);
+}

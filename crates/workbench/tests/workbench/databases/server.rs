@@ -118,7 +118,7 @@ impl Server {
         self.launch("shop");
     }
 
-    /// The server's own zone is far from UTC, which must make no difference.
+    /// The server's own zone and other defaults are odd ones, which must make no difference.
     fn launch(&mut self, database: &str) {
         let (port, folder) = (self.port, self.folder.path().display());
         self.process = Some(match self.engine {
@@ -126,7 +126,7 @@ impl Server {
                 "postgres",
                 &format!(
                     "-D data -h 127.0.0.1 -p {port} -k {folder} -F -c timezone=Asia/Kathmandu -c datestyle=German \
-                    -c ssl=on -c ssl_cert_file={folder}/cert.pem -c ssl_key_file={folder}/key.pem"
+                    -c bytea_output=escape -c ssl=on -c ssl_cert_file={folder}/cert.pem -c ssl_key_file={folder}/key.pem"
                 ),
             ),
             _ => self.spawn(
@@ -146,8 +146,16 @@ impl Server {
 
     /// Cuts off every client, without waiting for its work.
     pub fn stop(&mut self) {
+        self.end_with(if self.engine == Engine::Postgres { "INT" } else { "TERM" });
+    }
+
+    /// As in a crash: no client is told why.
+    pub fn stop_at_once(&mut self) {
+        self.end_with(if self.engine == Engine::Postgres { "QUIT" } else { "KILL" });
+    }
+
+    fn end_with(&mut self, signal: &str) {
         if let Some(mut process) = self.process.take() {
-            let signal = if self.engine == Engine::Postgres { "INT" } else { "TERM" };
             let kill = format!("kill -s {signal} {}", process.id());
             Command::new(Path::new("/bin/sh")).args(["-c", &kill]).status().unwrap();
             process.wait().unwrap();

@@ -22,7 +22,7 @@ fn state_in_a_folder() {
 
 #[test]
 fn state_on_a_server() {
-    let mut server = Server::create(Engine::Postgres);
+    let server = Server::create(Engine::Postgres);
     let url = server.url("shop");
     suite(Some(&url));
     let schemas = try_sql(
@@ -32,6 +32,7 @@ fn state_on_a_server() {
     );
     assert_eq!(schemas.unwrap(), ["pipewright_development", "pipewright_test"]);
     a_run_that_loses_its_lock_stops_and_repeats_nothing(&url);
+    let mut server = super::cuts::a_state_that_is_cut_off_stops_the_posts_and_a_resume_repeats_none(server);
 
     let refusal = |url: &str| {
         let report =
@@ -52,6 +53,7 @@ fn suite(state: Option<&str>) {
     a_rotated_token_is_shared(state);
     super::retries::an_append_that_was_committed_is_not_repeated_unasked(state);
     super::retries::the_shards_of_a_job_must_divide_the_same_input_in_the_same_way(state);
+    super::retries::shards_without_a_job_must_agree_within_a_round(state);
     crate::sharing::shards_and_other_pipelines_see_one_share_dataset(state);
 }
 
@@ -61,7 +63,7 @@ pub fn bench(state: Option<&str>, name: &str, steps: Json, top: Json) -> Bench {
     bench
 }
 
-fn posting(state: Option<&str>, name: &str, endpoint: &Endpoint) -> Bench {
+pub fn posting(state: Option<&str>, name: &str, endpoint: &Endpoint) -> Bench {
     let steps = json!([
         {"type": "inline", "records": (0..60).map(|n| json!({"n": n})).collect::<Vec<_>>()},
         {"type": "write_http", "connection": "api", "key": ["n"], "concurrency": 1,
@@ -74,7 +76,7 @@ pub fn job(id: &str) -> RunOptions {
     RunOptions { unattended: Unattended { job: Some(id.into()), ..Unattended::default() }, ..RunOptions::default() }
 }
 
-fn posted(endpoint: &Endpoint) -> Vec<u32> {
+pub fn posted(endpoint: &Endpoint) -> Vec<u32> {
     let mut posted: Vec<u32> = endpoint.received().iter().map(|request| request.body.parse().unwrap()).collect();
     posted.sort();
     posted

@@ -138,3 +138,61 @@ pub fn what_a_column_would_change_is_refused(db: &Db) {
         );
     }
 }
+
+pub fn no_type_changes_a_value_in_silence(db: &Db) {
+    if db.engine == Engine::Postgres {
+        db.sql("CREATE DOMAIN cents AS numeric(9,2); CREATE DOMAIN fee AS cents");
+    }
+    let samples: [&[(&str, Json, Json)]; 3] = [
+        &[
+            ("fee", json!(1.25), json!(1.255)),
+            ("numeric(9,2)[]", json!([1.25]), json!([1, 1.255])),
+            ("varchar(2)", json!("a "), json!("ab ")),
+            ("name", json!("a"), json!("a".repeat(64))),
+        ],
+        &[
+            ("enum('a', '5')", json!("5"), json!("1")),
+            ("year", json!(2026), json!(26)),
+            ("varchar(2)", json!("a "), json!("ab ")),
+        ],
+        &[
+            ("string", json!("7a"), json!("007")),
+            ("uuid", json!(7), json!("1e5000")),
+            ("json", json!([1]), json!("1.10")),
+        ],
+    ];
+    for (place, (declared, kept, changed)) in samples[db.engine as usize].iter().enumerate() {
+        let table = format!("habit{place}");
+        db.sql(&format!("CREATE TABLE {table} (v {declared})"));
+        let write = |value| {
+            db.bench(json!([{"type": "inline", "records": [{"v": value}]}, {"type": "write_sql", "table": table}]))
+        };
+        succeeds(&write(kept));
+        fails(&write(changed), "does not fit the column `v`");
+    }
+}
+
+pub fn a_name_or_key_is_never_taken_for_another(db: &Db) {
+    let write = |table: &str, records: Json| {
+        let write = json!({"type": "write_sql", "table": table, "create": true, "mode": "upsert", "key": ["k"]});
+        db.bench(json!([{"type": "inline", "records": records}, write]))
+    };
+    succeeds(&write("padded", json!([{"k": "a"}, {"k": "a "}])));
+    assert_eq!(db.read("SELECT k FROM padded ORDER BY k"), [r#"{"k":"a"}"#, r#"{"k":"a "}"#]);
+    match db.engine {
+        Engine::Postgres => {
+            let long = "n".repeat(64);
+            fails(&write(&long, json!([{"k": 1}])), "longer than PostgreSQL's 63 bytes");
+            fails(&write("wordy", json!([{"k": 1, long: 2}])), "longer than PostgreSQL's 63 bytes");
+        }
+        Engine::MariaDb => {
+            db.sql("CREATE TABLE counted (k INTEGER AUTO_INCREMENT PRIMARY KEY)");
+            succeeds(&write("counted", json!([{"k": 0}])));
+            assert_eq!(db.sql("SELECT k FROM counted"), ["0"]);
+        }
+        Engine::Sqlite => {
+            let bench = db.bench(json!([{"type": "read_sql", "query": "SELECT d FROM digits WHERE d = $1"}]));
+            assert!(bench.workbench.check(&bench.draft).has_errors());
+        }
+    }
+}

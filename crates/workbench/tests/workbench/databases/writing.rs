@@ -3,7 +3,7 @@
 use pipewright_workbench::{PreviewOptions, RunOptions};
 use serde_json::json;
 
-use super::{Db, fails, field, records, run_with, succeeds, write_numbers};
+use super::{Db, fails, field, records, succeeds, write_numbers};
 
 pub fn upsert_updates_adds_and_deletes(db: &Db) {
     db.sql("CREATE TABLE people (id INTEGER PRIMARY KEY, mail VARCHAR(9) UNIQUE, town VARCHAR(9) DEFAULT 'Oslo')");
@@ -83,21 +83,38 @@ pub fn writers_share_a_transaction(db: &Db) {
     assert_eq!(db.sql("SELECT id FROM heads UNION ALL SELECT id FROM tails"), ["1", "1"]);
 }
 
-pub fn a_restart_in_mid_load_leaves_the_table_as_it_was(db: &Db) {
-    let Some(server) = &db.server else { return };
-    db.sql("CREATE TABLE shaky (n INTEGER, note TEXT)");
-    let bench = db.bench(json!([
-        {"type": "read_file", "path": "in.csv"},
-        {"type": "write_sql", "table": "shaky", "on_error": "discard"},
-        {"type": "log", "when": "n == \"1\""},
-    ]));
-    write_numbers(&bench, 1..=30_000);
-    let report = run_with(&bench, || {
-        server.lock().stop();
-        server.lock().start();
-    });
-    assert!(report.failure.as_ref().is_some_and(|failure| failure.error == "Connection lost"), "{:?}", report.failure);
-    assert_eq!(db.sql("SELECT count(*) FROM shaky"), ["0"]);
-    assert_eq!(run_with(&bench, || {}).failure, None);
-    assert_eq!(db.sql("SELECT count(*), count(DISTINCT n) FROM shaky"), ["30000|30000"]);
+pub fn a_replace_takes_no_rows_from_other_tables(db: &Db) {
+    db.sql(
+        "CREATE TABLE trees (id INTEGER PRIMARY KEY); \
+        CREATE TABLE twigs (id INTEGER PRIMARY KEY, FOREIGN KEY (id) REFERENCES trees (id) ON DELETE CASCADE); \
+        CREATE TABLE leaves (id INTEGER, FOREIGN KEY (id) REFERENCES twigs (id) ON DELETE SET NULL); \
+        INSERT INTO trees VALUES (1); INSERT INTO twigs VALUES (1); INSERT INTO leaves VALUES (1)",
+    );
+    let replacing = |tables: &[&str]| {
+        let writers = tables.iter().map(|table| json!({"type": "write_sql", "table": table, "mode": "replace"}));
+        db.bench([json!({"type": "inline", "records": [{"id": 1}]})].into_iter().chain(writers).collect())
+    };
+    fails(&replacing(&["trees"]), "would delete or change the rows of `twigs`");
+    fails(&replacing(&["trees", "twigs"]), "the rows of `leaves`");
+    fails(&replacing(&["leaves", "trees", "twigs"]), "the rows of `leaves`");
+    assert_eq!(db.sql("SELECT id FROM twigs UNION ALL SELECT id FROM leaves"), ["1", "1"]);
+    succeeds(&replacing(&["trees", "twigs", "leaves"]));
+}
+
+pub fn a_failed_run_leaves_no_new_table_and_keeps_its_log(db: &Db) {
+    let make = |table| json!({"type": "write_sql", "table": table, "create": true, "mode": "replace"});
+    let upsert = json!({"method": "PUT", "url": "/{{n}}", "finalize": {"connection": "db", "log_table": "sent"}});
+    let bench = |n: u32| {
+        db.bench(json!([
+            {"type": "inline", "records": [{"n": n}]}, make("made_first"), make("made_next"),
+            {"type": "write_http", "connection": "sandbox", "upsert": upsert},
+            {"type": "compute", "set": {"x": "1 / n"}},
+        ]))
+    };
+    let failing = bench(0);
+    fails(&failing, "zero");
+    let tables = failing.workbench.database_tables(&failing.draft, "db", None).unwrap();
+    assert!(!tables.iter().any(|table| table.starts_with("made_")), "{tables:?}");
+    succeeds(&bench(1));
+    assert_eq!(db.sql("SELECT count(*) FROM sent UNION ALL SELECT count(*) FROM made_next"), ["2", "1"]);
 }
