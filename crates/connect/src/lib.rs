@@ -1,5 +1,6 @@
 //! Connections to other systems.
 
+mod echo;
 pub mod http;
 mod secrets;
 

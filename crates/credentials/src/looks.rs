@@ -11,8 +11,11 @@ const SHORTEST_WORD: usize = 20;
 
 /// The start of an `Authorization` header, which is no secret, and the rest.
 pub fn split_scheme(text: &str) -> (&str, &str) {
-    let is_scheme = |word: &str| ["bearer", "basic", "token", "apikey"].iter().any(|it| word.eq_ignore_ascii_case(it));
     text.split_at(text.split_once(' ').filter(|(word, _)| is_scheme(word)).map_or(0, |(word, _)| word.len() + 1))
+}
+
+pub(crate) fn is_scheme(word: &str) -> bool {
+    ["bearer", "basic", "token", "apikey"].iter().any(|it| word.eq_ignore_ascii_case(it))
 }
 
 pub fn has_scheme(text: &str) -> bool {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::looks::is_scheme;
 use crate::pattern;
 
 const WORDS: &str = "authorization|token|secret|pass(word|wd|phrase)|cookie|signature|credentials?\
@@ -19,6 +20,11 @@ pub fn is_name(name: &str) -> bool {
 pub fn mentions_credential(name: &str) -> bool {
     static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){WORDS}")));
     NAME.is_match(name)
+}
+
+/// Whether what follows this word may well be a credential.
+pub fn introduces_credential(word: &str) -> bool {
+    mentions_credential(word) || is_name(word) || is_doubtful_name(word) || is_scheme(word)
 }
 
 /// In a header or a query, these are as often a credential as not.

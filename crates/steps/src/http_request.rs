@@ -196,7 +196,7 @@ impl Asker<'_> {
         let keys: Vec<Result<u128, Fault>> = rows.iter().map(&mut key_of).collect();
 
         let ask = async |(key, request): (&u128, &Outgoing)| {
-            (*key, self.reply(request, session.client.send(request, purpose, &|| false).await))
+            (*key, self.reply(request, question.send(session, request, purpose, 1).await))
         };
         let asking = stream::iter(&unasked).map(ask).buffer_unordered(*concurrency).collect();
         let fresh: HashMap<u128, Reply> = session.wait_for(asking, || out.is_halted())?;

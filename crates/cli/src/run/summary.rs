@@ -16,7 +16,8 @@ pub fn sum_up(workbench: &Workbench, args: &PipelineArgs, report: &RunReport) {
     report.notices.iter().for_each(|notice| say(harmless(notice)));
     say(closing_line(report));
     let has_troubles = |name: &&str| {
-        ["failed", "rejected", "in_doubt", "conflict", "api_error", "delete_held", "key_missing"].contains(name)
+        ["failed", "rejected", "in_doubt", "conflict", "already_updated", "api_error", "delete_held", "key_missing"]
+            .contains(name)
     };
     if let Some(id) = report.run_id.filter(|_| report.steps.values().any(|it| it.outcomes.keys().any(has_troubles))) {
         say(harmless(&format!("To see the records: {}", command_to_show(args, id))));

@@ -10,7 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 use super::Outgoing;
-use super::oauth::{Grant, OAuth, Tokens};
+use super::oauth::{ClientFor, Grant, OAuth, Tokens};
 use crate::{MASK, Secrets};
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,7 +124,7 @@ impl Credentials {
         }
     }
 
-    pub fn signer(&self, secrets: &Secrets, run: &RunContext) -> Result<Signer, Fault> {
+    pub fn signer(&self, secrets: &Secrets, client_for: ClientFor, run: &RunContext) -> Result<Signer, Fault> {
         let token = |pieces| token(pieces, secrets, run);
         Ok(match self {
             Credentials::Bearer(value) => {
@@ -134,10 +134,14 @@ impl Credentials {
                 Signer::Header(AUTHORIZATION, basic(secrets.fill(pair, run)?.expose_secret(), secrets)?)
             }
             Credentials::Header(name, value) => {
+                secrets.are_sent_as(name.as_str());
                 Signer::Header(name.clone(), header("", token(value)?.expose_secret())?)
             }
-            Credentials::Query(name, value) => Signer::Query(name.clone(), token(value)?),
-            Credentials::OAuth(grant) => Signer::OAuth(grant.tokens(secrets, run)?.into()),
+            Credentials::Query(name, value) => {
+                secrets.are_sent_as(name);
+                Signer::Query(name.clone(), token(value)?)
+            }
+            Credentials::OAuth(grant) => Signer::OAuth(grant.tokens(secrets, client_for, run)?.into()),
         })
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use flate2::write::GzEncoder;
 use pipewright_engine::WriteAccess;
-use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, HeaderValue, LOCATION};
+use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_LENGTH, HeaderValue, LOCATION};
 use reqwest::{Method, Response, StatusCode};
 use secrecy::ExposeSecret;
 use tempfile::SpooledTempFile;
@@ -154,7 +154,7 @@ impl Client {
                 refused_token = token;
                 continue;
             }
-            let location = response.headers().get(LOCATION).and_then(|value| url.join(value.to_str().ok()?).ok());
+            let location = response.headers().get(LOCATION).and_then(|value| url.join(str::from_utf8(value.as_bytes()).ok()?).ok());
             let is_read = matches!(purpose, Purpose::Read { .. });
             let may_leave = is_read && body.is_none();
             url = match (response.status().as_u16(), location) {
@@ -186,7 +186,7 @@ impl Client {
             Some(Signer::Query(..)) => {}
             Some(Signer::OAuth(tokens)) => {
                 // Boxed, or its large future would be part of every request's.
-                let token = Box::pin(tokens.header(self.pool(), refused)).await?;
+                let token = Box::pin(tokens.header(refused)).await?;
                 request.headers_mut().insert(AUTHORIZATION, token.clone());
                 return Ok(Some(token));
             }
@@ -195,7 +195,13 @@ impl Client {
     }
 
     fn attach(&self, body: Option<Bytes>, request: &mut reqwest::Request) -> Result<(), SendError> {
-        let Some(mut body) = body else { return Ok(()) };
+        let Some(mut body) = body.filter(|body| !body.is_empty()) else {
+            // hyper would leave it out, which many servers answer with 411.
+            if matches!(*request.method(), Method::POST | Method::PUT | Method::PATCH) {
+                request.headers_mut().insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
+            }
+            return Ok(());
+        };
         if self.manners.compress {
             let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
             body = encoder.write_all(&body).and_then(|()| encoder.finish()).map_err(SendError::lasting)?.into();

@@ -41,7 +41,7 @@ pub struct Http {
     /// How many requests may be under way at once, over all steps.
     #[schemars(range(min = 1, max = 65_536), extend("x-advanced" = true))]
     max_in_flight: Option<usize>,
-    /// How many seconds the API may take to answer, or stay silent within an answer.
+    /// How many seconds the API may take to receive a request and answer, or stay silent within an answer.
     #[serde(default = "usual_timeout")]
     #[schemars(range(min = 1, max = 86_400), extend("x-advanced" = true))]
     timeout: u64,

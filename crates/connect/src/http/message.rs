@@ -96,16 +96,10 @@ impl Answer {
         clipped(secrets.redact(&String::from_utf8_lossy(&bytes)), most)
     }
 
-    /// The body as text that is to become a value.
-    pub fn whole_text(&mut self, secrets: &Secrets) -> Result<String, Fault> {
-        let text = self.bytes(usize::MAX).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
-        text.map(|text| secrets.redact_data(text))
-            .map_err(|error| Fault::new(format!("the answer is not UTF-8 text: {error}")))
-    }
-
-    /// Whether the server failed in a way that leaves open what it did. A 501 or 503 says that it did nothing.
+    /// Whether it is open what the server did. A 501 or 503 says that it did nothing. A 302 or 303 may lead to a page
+    /// for signing in, or to the result of a POST that was applied.
     pub fn leaves_doubt(&self) -> bool {
-        self.status.is_server_error() && !matches!(self.status.as_u16(), 501 | 503)
+        matches!(self.status.as_u16(), 302 | 303 | 500 | 502 | 504..600)
     }
 }
 
@@ -126,9 +120,9 @@ impl SendError {
     }
 
     pub(super) fn of(error: reqwest::Error) -> Self {
-        let in_doubt = !error.is_connect() && !error.is_builder();
+        let (in_doubt, is_malformed) = (!error.is_connect() && !error.is_builder(), error.is_builder());
         let cause = if error.is_timeout() { "it timed out".into() } else { root_cause(&error.without_url()) };
-        SendError { in_doubt, is_passing: !cause.contains("certificate"), cause, advice: None }
+        SendError { in_doubt, is_passing: !is_malformed && !cause.contains("certificate"), cause, advice: None }
     }
 }
 

@@ -4,6 +4,7 @@ mod address;
 mod auth;
 mod client;
 mod connection;
+mod content;
 mod courier;
 mod lane;
 mod message;
@@ -15,6 +16,7 @@ mod sandbox;
 mod session;
 mod shelves;
 mod statuses;
+mod token_server;
 mod traffic;
 
 pub use address::{has_dot_segment, url_problem};

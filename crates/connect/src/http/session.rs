@@ -1,6 +1,7 @@
 //! A connection while a run uses it: one client, and the threads that its requests run on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use pipewright_engine::RunContext;
 use pipewright_record::Fault;
@@ -10,7 +11,6 @@ use secrecy::ExposeSecret;
 use tokio::runtime::Handle;
 use url::{Host, Url};
 
-use super::auth::Credentials;
 use super::connection::Target;
 use super::lane::Lane;
 use super::message::root_cause;
@@ -19,6 +19,8 @@ use super::{Client, Courier, HttpConnection, sandbox};
 
 /// Two keep up with any API. Each has its own sockets, so that neither fetches the other's memory.
 const MOST_LANES: usize = 2;
+/// Many servers close a socket after five idle seconds. A POST that leaves on it at that moment would be in doubt.
+const LONGEST_IDLE: Duration = Duration::from_secs(4);
 
 /// Dropping it abandons the requests in flight, so a task on its runtime holds the client and never the session.
 pub struct Session {
@@ -60,7 +62,10 @@ impl HttpConnection {
             Fault::new(format!("HTTP cannot be set up: {}", self.secrets.redact(&root_cause(error))))
         };
         let credentials = self.credentials.as_ref().filter(|_| !self.is_replayed());
-        let signer = credentials.map(|it| it.signer(&self.secrets, run)).transpose()?;
+        let client_for = |url: &Url| {
+            self.pool_builder(url, run)?.pool_max_idle_per_host(0).build().map_err(|error| unusable(&error))
+        };
+        let signer = credentials.map(|it| it.signer(&self.secrets, &client_for, run)).transpose()?;
         let lanes = (0..run.threads().min(MOST_LANES)).map(|_| Lane::start()).collect::<Result<Vec<_>, _>>();
         let lanes = lanes.map_err(|error| unusable(&error))?;
         let handle = lanes[0].handle.clone();
@@ -83,26 +88,23 @@ impl HttpConnection {
     fn pool_builder(&self, base: &Url, run: &RunContext) -> Result<ClientBuilder, Fault> {
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("Pipewright/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(self.manners.timeout)
+            // The other clock also runs while it connects. If that ran out first, a POST that never left would be in doubt.
+            .connect_timeout(self.manners.timeout / 2)
+            .pool_idle_timeout(LONGEST_IDLE)
             .read_timeout(self.manners.timeout)
             .redirect(Policy::none());
         if self.is_replayed() {
             return Ok(builder.no_proxy().tls_certs_only([]));
         }
-        let token_url = self.credentials.iter().filter_map(|credentials| match credentials {
-            Credentials::OAuth(grant) => Some(grant.url()),
-            _ => None,
-        });
-        let urls: Vec<&Url> = token_url.chain([base]).collect();
         if let Some(pieces) = &self.proxy {
             let proxy = Proxy::all(self.secrets.fill(pieces, run)?.expose_secret());
             builder = builder.proxy(
                 proxy
                     .map_err(|error| Fault::new(format!("`proxy` is no URL: {}", root_cause(&error.without_url()))))?,
             );
-        } else if urls.iter().all(|url| is_loopback(url)) {
+        } else if is_loopback(base) {
             builder = builder.no_proxy();
-            if urls.iter().all(|url| url.scheme() == "http") && self.ca_file.is_none() {
+            if base.scheme() == "http" && self.ca_file.is_none() {
                 // Loading the system's certificates takes longer than a small run.
                 builder = builder.tls_certs_only([]);
             }

@@ -38,18 +38,25 @@ pub struct Traffic {
 
 #[derive(Default)]
 pub(super) struct TrafficLog {
+    /// Each has its own room, so that many lookups do not crowd out what was written.
+    reads: Room,
+    writes: Room,
+    first: Mutex<Vec<KeptExchange>>,
+}
+
+#[derive(Default)]
+struct Room {
     total: AtomicUsize,
     bytes: AtomicUsize,
-    first: Mutex<Vec<KeptExchange>>,
 }
 
 impl HttpConnection {
     /// Once the log is full, this only counts.
     pub fn log(&self, step: &str, request: &Outgoing, delivery: &mut Delivery, records: usize, began: Instant) {
-        let log = &self.traffic;
+        let room = if request.method.is_safe() { &self.traffic.reads } else { &self.traffic.writes };
         if matches!(delivery, Delivery::NotSent)
-            || log.total.fetch_add(1, Ordering::Relaxed) >= MOST_KEPT_EXCHANGES
-            || log.bytes.load(Ordering::Relaxed) >= MOST_KEPT_BYTES
+            || room.total.fetch_add(1, Ordering::Relaxed) >= MOST_KEPT_EXCHANGES
+            || room.bytes.load(Ordering::Relaxed) >= MOST_KEPT_BYTES
         {
             return;
         }
@@ -64,8 +71,8 @@ impl HttpConnection {
         let body = request.body.as_ref().map(|body| body.slice(..body.len().min(MOST_READ_OF_BODY)));
         let mut request = self.show(&Outgoing { body, ..request.clone() });
         let is_cut = request.cut_body();
-        log.bytes.fetch_add(request.to_string().len() + response.len(), Ordering::Relaxed);
-        log.first.lock().push(KeptExchange {
+        room.bytes.fetch_add(request.to_string().len() + response.len(), Ordering::Relaxed);
+        self.traffic.first.lock().push(KeptExchange {
             step: step.into(),
             request,
             is_cut,
@@ -78,7 +85,8 @@ impl HttpConnection {
 
     pub fn take_traffic(&self) -> Traffic {
         let first = std::mem::take(&mut *self.traffic.first.lock());
-        Traffic { total: self.traffic.total.swap(0, Ordering::Relaxed), first }
+        let totals = [&self.traffic.reads, &self.traffic.writes].map(|room| room.total.swap(0, Ordering::Relaxed));
+        Traffic { total: totals.iter().sum(), first }
     }
 
     /// What sending with these methods changes.

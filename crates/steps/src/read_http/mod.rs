@@ -21,7 +21,7 @@ pub struct ReadHttp {
     question: QuestionSettings,
     #[serde(flatten)]
     reading: ReadSettings,
-    /// How to get the next page. Left out, there is one.
+    /// How to get the next page. Left out, a `Link` header is followed if there is one.
     paging: Option<Paging>,
     /// The run fails rather than read more pages than this.
     #[serde(default = "usual_max_pages")]
@@ -60,11 +60,12 @@ impl Step for ReadHttp {
             checker.report("url", problem.help("Use a parameter, as in `${name}`."));
         }
         checker.identify(format!("{} {}", question.connection.base(), question.request.resolved()));
+        let unasked = if question.is_read_only { Paging::LinkHeader {} } else { Paging::OnePage {} };
         Action::source(Download {
             question,
             format: self.reading.format,
             options,
-            paging: self.paging,
+            paging: self.paging.unwrap_or(unasked),
             max_pages: self.max_pages,
         })
     }
@@ -74,7 +75,7 @@ struct Download {
     question: Question,
     format: Option<Format>,
     options: ReadOptions,
-    paging: Option<Paging>,
+    paging: Paging,
     max_pages: u64,
 }
 

@@ -1,9 +1,9 @@
 //! Fetches one page after another, and reads each as a file.
 
 use std::collections::HashSet;
-use std::io::{Cursor, Read, Seek};
 use std::sync::Arc;
 
+use pipewright_connect::Secrets;
 use pipewright_connect::http::{Answer, CONTENT_TYPE, Delivery, Outgoing, Purpose, Session, Url};
 use pipewright_engine::{Cancel, RunContext};
 use pipewright_formats::{Format, Reader};
@@ -12,11 +12,12 @@ use pipewright_state::Journal;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Download;
+use super::paging::Paging;
 
 /// After decompression. A page waits on disk until it is whole, so that one that breaks off can be fetched again.
 const MOST_PAGE_BYTES: u64 = 4 << 30;
-/// A page up to this size is searched for secrets that the server has echoed, and compared with earlier ones.
-const MOST_INSPECTED_BYTES: usize = 16 << 20;
+/// So much of a page is compared with earlier ones.
+const MOST_INSPECTED_BYTES: usize = 4 << 20;
 
 pub(super) struct Pages {
     download: Download,
@@ -45,7 +46,7 @@ impl Pages {
         if line.is_none() {
             journal.notice(format!("`{}` read nothing, as its POST is not marked `read_only`.", run.place().step_id()));
         }
-        let next = download.paging.as_ref().and_then(|paging| paging.counted(&first, 0, 0)).or(Some(first.clone()));
+        let next = download.paging.counted(&first, 0, 0).or(Some(first.clone()));
         let (cancel, seen) = (run.cancel().clone(), HashSet::new());
         Ok(Pages { download, line, journal, cancel, request, first, next, current: None, pages: 0, records: 0, seen })
     }
@@ -59,7 +60,7 @@ impl Pages {
         }
         self.pages += 1;
         self.request.link = Some(url.clone());
-        let asking = session.client.send(&self.request, *purpose, &|| false);
+        let asking = question.send(session, &self.request, *purpose, 0);
         let delivery = session.wait_for(asking, || self.cancel.is_cancelled()).unwrap_or(Delivery::NotSent);
         let (shown, secrets) = (question.connection.show(&self.request), &question.connection.secrets);
         let mut answer = match delivery {
@@ -67,31 +68,34 @@ impl Pages {
             mut failed => return Err(failed.fault(&shown, secrets)),
         };
         let of_page = |fault: Fault| Fault::new(secrets.redact(&format!("{}: {fault}", shown.url))).setting("paging");
-        let start = answer.bytes(MOST_INSPECTED_BYTES + 1).map_err(|error| of_page(Fault::new(error.to_string())))?;
+        let start = answer.bytes(MOST_INSPECTED_BYTES).map_err(|error| of_page(Fault::new(error.to_string())))?;
+        // An empty page may still link to the next.
+        if start.is_empty() && !matches!(paging, Paging::LinkHeader {}) {
+            return Ok(None);
+        }
+        let mark = xxh3_64(if paging.is_counted() { &start } else { url.as_str().as_bytes() });
+        self.next = paging.named_in(&mut answer, &self.first).map_err(of_page)?;
+        let is_repeat = !self.seen.insert(mark);
+        let advice = "Check the names in `paging` against the API's documentation.";
+        if is_repeat || self.next.as_ref().is_some_and(|next| self.seen.contains(&xxh3_64(next.as_str().as_bytes()))) {
+            let fault = of_page(Fault::new("the paging goes round: this leads to a page that was read before"));
+            return Err(fault.resolution(advice));
+        }
+        if self.pages == 1
+            && let Some(field) = paging.absent_field(&mut answer).map_err(|fault| of_page(fault).resolution(advice))?
+        {
+            self.journal.notice(format!("{} has no `{field}`, so it was taken for the only page.", shown.url));
+        }
         if start.is_empty() {
             return Ok(None);
         }
-        if let Some(paging) = paging {
-            let mark = xxh3_64(if paging.is_counted() { &start } else { url.as_str().as_bytes() });
-            self.next = paging.named_in(&mut answer, &self.first).map_err(of_page)?;
-            let is_repeat = !self.seen.insert(mark);
-            if is_repeat
-                || self.next.as_ref().is_some_and(|next| self.seen.contains(&xxh3_64(next.as_str().as_bytes())))
-            {
-                let fault = of_page(Fault::new("the paging goes round: this leads to a page that was read before"));
-                return Err(fault.resolution("Check the names in `paging` against the API's documentation."));
-            }
-            if let (1, Some(field)) = (self.pages, paging.absent_field(&mut answer)) {
-                self.journal.notice(format!("{} has no `{field}`, so it was taken for the only page.", shown.url));
-            }
-        }
         let format = self.download.format.unwrap_or_else(|| format_of(&answer));
-        let is_whole = start.len() <= MOST_INSPECTED_BYTES;
-        let source: Box<dyn Read + Send> = match String::from_utf8(start) {
-            Ok(text) if is_whole => Box::new(Cursor::new(secrets.redact_data(text))),
-            _ => answer.body.rewind().map(|()| Box::new(answer.body)).map_err(|error| Fault::new(error.to_string()))?,
-        };
-        Reader::open(&shown.url, source, format, &self.download.options).map(Some)
+        let mut options = self.download.options.clone();
+        options.encoding = options.encoding.or(answer.encoding(&start)?);
+        // Masking would only damage a workbook or Parquet.
+        let body = answer.into_data(&if format.is_text() { secrets.clone() } else { Secrets::default() });
+        Reader::open(&shown.url, Box::new(body.map_err(|error| Fault::new(error.to_string()))?), format, &options)
+            .map(Some)
     }
 }
 
@@ -104,7 +108,7 @@ impl ChunkReader for Pages {
                     return Ok(Some(chunk));
                 }
                 self.records += *records;
-                let paging = self.download.paging.as_ref().filter(|_| *records > 0);
+                let paging = Some(&self.download.paging).filter(|_| *records > 0);
                 self.next =
                     paging.and_then(|it| it.counted(&self.first, self.pages, self.records)).or(self.next.take());
             }

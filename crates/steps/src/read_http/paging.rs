@@ -1,7 +1,7 @@
 //! Finds the next page of an answer.
 
 use pipewright_connect::http::{Answer, Url};
-use pipewright_record::{Accessor, Arena, Fault, Path, Value, excerpt, json};
+use pipewright_record::{Accessor, Arena, Fault, Path, Record, Value, excerpt, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -49,6 +49,9 @@ pub enum Paging {
         #[serde(default)]
         start: u64,
     },
+    /// Only the first page is read, even if it links to another.
+    #[schemars(title = "First page only")]
+    OnePage {},
 }
 
 fn usual_cursor_param() -> String {
@@ -88,15 +91,11 @@ impl Paging {
     pub fn named_in(&self, answer: &mut Answer, first: &Url) -> Result<Option<Url>, Fault> {
         let link = match self {
             Paging::NextUrl { field } => field_of(answer, field)?,
-            Paging::LinkHeader {} => answer
-                .headers
-                .get_all("link")
-                .iter()
-                .find_map(|header| next_link(header.to_str().ok()?).map(Into::into)),
+            Paging::LinkHeader {} => answer.next_link(),
             Paging::Cursor { field, param } => {
                 return Ok(field_of(answer, field)?.map(|it| with_param(first, param, &it)));
             }
-            Paging::Page { .. } | Paging::Offset { .. } => None,
+            Paging::Page { .. } | Paging::Offset { .. } | Paging::OnePage {} => None,
         };
         let resolve = |link: String| {
             let url = answer.url.join(&link).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -105,11 +104,37 @@ impl Paging {
         link.map(resolve).transpose()
     }
 
-    /// A misspelt field looks like a last page, so its absence from a first page is worth a word.
-    pub fn absent_field(&self, answer: &mut Answer) -> Option<&str> {
-        let (Paging::NextUrl { field } | Paging::Cursor { field, .. }) = self else { return None };
-        matches!(lookup(answer, field), Ok(None)).then_some(field)
+    /// The field that a first page lacks, which looks like a last page. A sign that it is misspelt fails the run.
+    pub fn absent_field(&self, answer: &mut Answer) -> Result<Option<&str>, Fault> {
+        let (Paging::NextUrl { field } | Paging::Cursor { field, .. }) = self else { return Ok(None) };
+        search(answer, field, |page, _| {
+            if Accessor::new(Path::parse(field)).get(page).is_some() {
+                return Ok(None);
+            }
+            let Some(sign) = sign_of_more(page, &plain(field.rsplit('.').next().unwrap_or_default())) else {
+                return Ok(Some(field.as_str()));
+            };
+            Err(Fault::new(format!("it has no `{field}`, but by its `{sign}` more pages follow")))
+        })?
     }
+}
+
+fn plain(key: &str) -> String {
+    key.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The path to a value under nearly the name that was wanted, or to a flag such as `has_more`.
+fn sign_of_more(record: Record, wanted: &str) -> Option<String> {
+    record.entries().find_map(|(key, value)| {
+        let own = plain(key);
+        let is_near = own.chars().next() == wanted.chars().next() && strsim::osa_distance(&own, wanted) <= 1;
+        match value {
+            Value::Record(inner) => sign_of_more(*inner, wanted).map(|below| format!("{key}.{below}")),
+            Value::Bool(true) => ["hasmore", "hasnext", "hasnextpage"].contains(&&*own).then(|| key.into()),
+            Value::Null | Value::Bool(false) | Value::Text("") | Value::Int(0) | Value::List(_) => None,
+            _ => is_near.then(|| key.into()),
+        }
+    })
 }
 
 /// Leaves the rest of the query spelt as it is.
@@ -122,12 +147,19 @@ fn with_param(url: &Url, name: &str, value: &str) -> Url {
     changed
 }
 
+/// `None` where it is missing, null, false or empty.
 fn field_of(answer: &mut Answer, field: &str) -> Result<Option<String>, Fault> {
-    Ok(lookup(answer, field)?.filter(|text| !text.is_empty()))
+    search(answer, field, |page, arena| {
+        let value = Accessor::new(Path::parse(field)).get(page).filter(|value| *value != Value::Bool(false))?;
+        Some(value.to_plain(arena).to_string()).filter(|text| !text.is_empty())
+    })
 }
 
-/// Empty for null or false, and `None` where the answer has no such field.
-fn lookup(answer: &mut Answer, field: &str) -> Result<Option<String>, Fault> {
+fn search<T>(
+    answer: &mut Answer,
+    field: &str,
+    find: impl for<'a> FnOnce(Record<'a>, &'a Arena) -> T,
+) -> Result<T, Fault> {
     let unsearchable = |why: &dyn std::fmt::Display| Fault::new(format!("`{field}` cannot be looked for in it: {why}"));
     let bytes = answer.bytes(MOST_SEARCHED_BYTES + 1).map_err(|error| unsearchable(&error))?;
     if bytes.len() > MOST_SEARCHED_BYTES {
@@ -136,15 +168,5 @@ fn lookup(answer: &mut Answer, field: &str) -> Result<Option<String>, Fault> {
     let (arena, text) = (Arena::default(), String::from_utf8_lossy(&bytes));
     let page = json::parse(text.trim_start_matches('\u{feff}'), &arena).map_err(|fault| unsearchable(&fault))?;
     let Value::Record(page) = page else { return Err(unsearchable(&"it is not a JSON object")) };
-    let value = Accessor::new(Path::parse(field)).get(*page);
-    Ok(value.map(|value| if value == Value::Bool(false) { String::new() } else { value.to_plain(&arena).into() }))
-}
-
-/// From a `Link` header (RFC 8288).
-fn next_link(header: &str) -> Option<&str> {
-    header.split('<').skip(1).filter_map(|link| link.split_once('>')).find_map(|(url, parameters)| {
-        let mut parameters = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('='));
-        let (_, relations) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
-        relations.split(['"', ' ']).any(|relation| relation.eq_ignore_ascii_case("next")).then_some(url)
-    })
+    Ok(find(*page, &arena))
 }

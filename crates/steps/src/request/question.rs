@@ -1,9 +1,10 @@
 //! What the two steps that read from an API share: a request that usually changes nothing.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use jiff::Timestamp;
-use pipewright_connect::http::{HttpConnection, Method, Outgoing, Purpose, Session};
+use pipewright_connect::http::{Delivery, HttpConnection, Method, Outgoing, Purpose, Session};
 use pipewright_engine::{Checker, RunContext};
 use pipewright_record::{Accessor, Arena, Diagnostic, Fault, Row, Setting};
 use pipewright_state::Journal;
@@ -43,6 +44,8 @@ pub struct Question {
     pub request: RequestTemplate,
     pub is_read_only: bool,
     now: Timestamp,
+    /// In a real run, the step under which its requests go into the history.
+    logged_as: Option<String>,
 }
 
 impl QuestionSettings {
@@ -62,7 +65,7 @@ impl QuestionSettings {
                 .report("method", warning.help("If it changes nothing, set `read_only`. Otherwise use `write_http`."));
         }
         let request = self.request.check(method, &Setting::default(), checker);
-        Some(Question { connection: connection?, request, is_read_only, now: Timestamp::default() })
+        Some(Question { connection: connection?, request, is_read_only, now: Timestamp::default(), logged_as: None })
     }
 }
 
@@ -71,6 +74,7 @@ impl Question {
     pub fn start(&mut self, run: &RunContext, most_bytes: u64) -> Result<Option<(Arc<Session>, Purpose)>, Fault> {
         let journal = run.service::<Journal>()?;
         self.now = journal.started;
+        self.logged_as = run.write_access().map(|_| run.place().step_id().into());
         let purpose = match run.write_access() {
             _ if self.is_read_only => Purpose::Read { most_bytes },
             None => return Ok(None),
@@ -83,6 +87,16 @@ impl Question {
         };
         self.request.secrets().try_for_each(|name| self.connection.secrets.load(name, run))?;
         Ok(Some((self.connection.session(run)?, purpose)))
+    }
+
+    /// `records` is how many the request is about.
+    pub async fn send(&self, session: &Session, request: &Outgoing, purpose: Purpose, records: usize) -> Delivery {
+        let began = Instant::now();
+        let mut delivery = session.client.send(request, purpose, &|| false).await;
+        if let Some(step) = &self.logged_as {
+            self.connection.log(step, request, &mut delivery, records, began);
+        }
+        delivery
     }
 
     pub fn fill<'a>(&self, row: &Row<'a>, fields: &[Accessor], arena: &'a Arena) -> Result<Outgoing, Fault> {

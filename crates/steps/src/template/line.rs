@@ -46,6 +46,8 @@ pub struct Reply<'a> {
     /// Its JSON, or else its text. Of a success, only the operation's `payload_property`.
     pub body: Value<'a>,
     pub etag: Option<&'a str>,
+    /// What followed the base URL in a request that only read.
+    pub path: String,
     /// Whether a secret in it now reads as the mask.
     pub is_masked: bool,
     /// For a status other than 2xx: what was sent and answered.
@@ -114,7 +116,18 @@ impl Line {
     ) -> Result<Reply<'a>, Fault> {
         let request = self.request(call, &variables, payload, arena)?;
         let delivery = self.send(&request, Purpose::Read { most_bytes: MOST_ANSWER_BYTES }, halt).await;
-        self.reply(call, variables, &request, delivery, arena)
+        let has_more = matches!(&delivery, Delivery::Answered(answer) if answer.next_link().is_some());
+        let reply = self.reply(call, variables, &request, delivery, arena)?;
+        if has_more && matches!(reply.body, Value::List(_)) {
+            let fault = Fault::new(format!("the answer to `{}` is only the first page of a list", call.operation.name));
+            return Err(fault.resolution("Ask for a larger page, or list with `read_http`.").setting(&call.setting));
+        }
+        Ok(Reply { path: request.path, ..reply })
+    }
+
+    /// Whether an earlier run of the job has delivered a write of this name, with any content.
+    pub fn has_written(&self, whose: &str) -> bool {
+        self.account.iter().any(|account| account.past.lock().has(xxh3_64(whose.as_bytes()), &[Fate::Delivered]))
     }
 
     /// `whose` names the record in the ledger.
@@ -247,7 +260,7 @@ impl Line {
         if let Some(path) = call.payload_property.as_ref().filter(|_| (200..300).contains(&status)) {
             body = as_record(body).and_then(|whole| dotted(whole, path)).unwrap_or(Value::Null);
         }
-        Ok(Reply { status, body, etag: None, is_masked: false, refusal: None })
+        Ok(Reply { status, body, etag: None, path: String::new(), is_masked: false, refusal: None })
     }
 }
 
@@ -285,7 +298,7 @@ fn stored(entry: Entry, answer: &str) -> Vec<u8> {
 /// Whether the API may have applied a write.
 pub fn may_have_arrived(delivery: &Delivery) -> bool {
     match delivery {
-        Delivery::Answered(answer) => answer.leaves_doubt() || answer.status.as_u16() <= 303,
+        Delivery::Answered(answer) => answer.status.is_success() || answer.leaves_doubt(),
         Delivery::Lost(lost) => lost.in_doubt,
         Delivery::NotSent => false,
     }

@@ -10,6 +10,7 @@ use pipewright_record::{Fault, Setting};
 use pipewright_state::{Entry, Fate, Journal, Ledger};
 
 use super::batch::{ALREADY_GONE, Batch, SENT, SKIPPED, TOLERATED, Verdict, doubtful};
+use super::finalize::Exchange;
 use super::operation::{Operation, Operations};
 
 /// Of an answer, in the log table.
@@ -36,21 +37,10 @@ pub struct Means {
 }
 
 pub struct Report {
-    pub is_delete: bool,
     /// One for each member.
     pub verdicts: Vec<Verdict>,
-    /// For the finalizer.
-    pub exchanges: Vec<Exchange>,
-    /// Trouble with the ledger, which ends the run.
+    /// Trouble with the ledger or the finalizer, which ends the run.
     pub fault: Option<Fault>,
-}
-
-pub struct Exchange {
-    pub request: Request,
-    pub records: usize,
-    pub status: Option<u16>,
-    pub milliseconds: u64,
-    pub response: String,
 }
 
 pub struct Errand<'e> {
@@ -77,7 +67,7 @@ impl Finding {
 impl Errand<'_> {
     pub async fn run(self, means: &Means, halt: Halt) -> Report {
         let verdicts = vec![Verdict::of(Ok(Outcome::Stopped)); self.batch.members.len()];
-        let mut report = Report { is_delete: self.batch.is_delete, verdicts, exchanges: Vec::new(), fault: None };
+        let mut report = Report { verdicts, fault: None };
         if !halt.is_halted() {
             report.fault = self.deliver(means, &halt, &mut report).await.err();
         }
@@ -116,11 +106,19 @@ impl Errand<'_> {
             let began = Instant::now();
             let mut delivery = means.client.send(&request, purpose, &is_halted).await;
             mission.connection.log(&mission.step, &request, &mut delivery, pending.len(), began);
-            if operation.is_logged {
-                report.exchanges.extend(self.exchange(&request, &mut delivery, pending.len(), began));
+            // Before the ledger, so that nothing counts as delivered that a kill has kept out of the log.
+            let mut logged = Ok(());
+            if let Some(finalizer) = &operation.finalizer
+                && let Some(exchange) = self.exchange(&request, &mut delivery, pending.len(), began)
+            {
+                logged = Box::pin(finalizer.clone().record(mission, exchange)).await;
             }
             let findings = self.judge(&request, delivery, pending.len());
-            let noted = means.ledger.note(&self.entries(&pending, &findings));
+            let noted = match logged {
+                // A resume repeats it, and logs it then.
+                Err(fault) if operation.is_repeatable() => Err(fault),
+                _ => means.ledger.note(&self.entries(&pending, &findings)).and(logged),
+            };
             let mut again = Vec::new();
             for (place, finding) in pending.into_iter().zip(findings) {
                 again.extend(finding.may_retry.then_some(place));
@@ -169,6 +167,12 @@ impl Errand<'_> {
         let mut finding = match (&mut delivery, status) {
             (Delivery::Answered(answer), 200..=299) if operation.results.is_some() => {
                 return self.judge_each(request, answer, records);
+            }
+            (_, 207) => {
+                let fault = delivery.fault(&self.mission.connection.show(request), secrets);
+                let advice = "That status says that each record has a result of its own. Set `results` to read them.";
+                let fault = doubtful(fault).resolution(advice).setting(Setting::from(operation.name).join("results"));
+                Finding::of(Err(fault), Fate::InDoubt)
             }
             (_, 200..=299) => Finding::of(Ok(SENT), Fate::Delivered),
             // For several records, a 404 is about the URL and says nothing of them.
@@ -248,6 +252,7 @@ impl Errand<'_> {
             Delivery::NotSent => return None,
         };
         let milliseconds = began.elapsed().as_millis() as u64;
-        Some(Exchange { request: connection.show(request), records, status, milliseconds, response })
+        let operation = self.operation.name;
+        Some(Exchange { operation, request: connection.show(request), records, status, milliseconds, response })
     }
 }

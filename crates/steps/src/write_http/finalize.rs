@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pipewright_engine::{Checker, OutsideWrite, RunContext, WriteAccess, WriteKind};
+use pipewright_engine::{Checker, OutsideWrite, Request, RunContext, WriteAccess, WriteKind};
 use pipewright_record::{Arena, Diagnostic, Fault, Setting, Value, json};
 use pipewright_sql::{Hole, Journal, LogColumn, Script, SqlConnection, TableName};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::errand::Mission;
 use crate::sql_setting::check_script;
 
 /// The values of the first columns, as a script names them.
@@ -43,19 +44,15 @@ pub struct FinalizeSettings {
     sql: Option<String>,
 }
 
-pub struct BatchLog<'b> {
-    pub job_key: &'b str,
-    pub source_execution_id: &'b str,
-    pub execution_id: &'b str,
-    pub run_date: &'b str,
+/// A request that was sent, and what came of it.
+pub struct Exchange {
+    pub operation: &'static str,
+    pub request: Request,
+    pub records: usize,
     /// `None` if no answer came.
     pub status: Option<u16>,
-    pub operation: &'b str,
-    pub method: &'b str,
-    pub url: &'b str,
-    pub records: usize,
     pub milliseconds: u64,
-    pub response: &'b str,
+    pub response: String,
 }
 
 pub struct Finalizer {
@@ -65,11 +62,11 @@ pub struct Finalizer {
     script: Script,
     /// The values of the script's parameters, which follow those of the columns.
     params: Vec<serde_json::Value>,
-    journal: Option<Mutex<Journal>>,
+    journal: Mutex<Option<Journal>>,
 }
 
 impl FinalizeSettings {
-    pub fn check(self, at: Setting, checker: &mut Checker) -> Option<Finalizer> {
+    pub fn check(self, at: Setting, checker: &mut Checker) -> Option<Arc<Finalizer>> {
         let connection =
             checker.connection_at::<SqlConnection>(at.join("connection"), &self.connection, SqlConnection::WANTED);
         let table = self.log_table.filter(|name| !name.is_empty()).map(|name| TableName::new(None, name));
@@ -86,7 +83,7 @@ impl FinalizeSettings {
             checker.writes(OutsideWrite { kind: WriteKind::Database, place, action });
         }
         let (script, params) = check_script(&sql, at.join("sql"), dialect, COLUMNS.len(), push_text, checker);
-        Some(Finalizer { at, connection: connection?, table, script, params, journal: None })
+        Some(Arc::new(Finalizer { at, connection: connection?, table, script, params, journal: Mutex::default() }))
     }
 }
 
@@ -109,33 +106,46 @@ fn push_text(script: &mut Script, text: &str) {
 }
 
 impl Finalizer {
-    pub fn start(&mut self, run: &RunContext, access: WriteAccess) -> Result<(), Fault> {
+    pub fn start(&self, run: &RunContext, access: WriteAccess) -> Result<(), Fault> {
         let database = self.connection.database(&|name| run.secret(name), run.cancel());
         let journal = database.and_then(|it| Journal::open(it, access, self.table.as_ref(), &COLUMNS, &self.script));
-        self.journal = Some(Mutex::new(journal.map_err(|fault| fault.setting(&self.at))?));
+        *self.journal.lock() = Some(journal.map_err(|fault| fault.setting(&self.at))?);
         Ok(())
     }
 
-    /// Blocks, so it must not be called from asynchronous code. Does nothing before [`Finalizer::start`].
-    pub fn record(&self, batch: &BatchLog) -> Result<(), Fault> {
-        let Some(journal) = &self.journal else { return Ok(()) };
+    /// Blocks, as dropping the connection would, so it must be called before an errand can be the last to hold this.
+    pub fn close(&self) -> Result<(), Fault> {
+        self.journal.lock().take().map_or(Ok(()), Journal::close)
+    }
+
+    pub async fn record(self: Arc<Self>, mission: &Mission, exchange: Exchange) -> Result<(), Fault> {
+        let Mission { journal, job_key, .. } = mission;
+        let run = journal.run_id().unwrap_or_default().to_string();
+        let of_run = [journal.pipeline().into(), job_key.clone(), run, journal.started.to_string()];
+        let recording = tokio::task::spawn_blocking(move || self.record_now(&of_run, &exchange));
+        recording.await.map_err(|error| Fault::new(format!("a request could not be logged: {error}")).fatal())?
+    }
+
+    fn record_now(&self, [job, source_run, run, date]: &[String; 4], exchange: &Exchange) -> Result<(), Fault> {
         // PostgreSQL's text cannot hold this character, which a binary response has.
-        let (response, arena) = (batch.response.replace('\0', "\u{fffd}"), Arena::default());
+        let (response, arena) = (exchange.response.replace('\0', "\u{fffd}"), Arena::default());
         let row: [Value; COLUMNS.len()] = [
-            Value::Text(batch.job_key),
-            Value::Text(batch.source_execution_id),
-            Value::Text(batch.execution_id),
-            Value::Text(batch.run_date),
-            batch.status.map_or(Value::Null, |status| Value::Int(status.into())),
-            Value::Text(batch.operation),
-            Value::Text(batch.method),
-            Value::Text(batch.url),
-            Value::Int(batch.records as i64),
-            Value::Int(batch.milliseconds as i64),
+            Value::Text(job),
+            Value::Text(source_run),
+            Value::Text(run),
+            Value::Text(date),
+            exchange.status.map_or(Value::Null, |status| Value::Int(status.into())),
+            Value::Text(exchange.operation),
+            Value::Text(&exchange.request.method),
+            Value::Text(&exchange.request.url),
+            Value::Int(exchange.records as i64),
+            Value::Int(exchange.milliseconds as i64),
             Value::Text(&response),
         ];
         let params = self.params.iter().map(|param| json::from_config(param, &arena));
         let values: Vec<Value> = row.into_iter().chain(params).collect();
-        journal.lock().record(&values).map_err(|fault| fault.setting(&self.at))
+        let mut journal = self.journal.lock();
+        let journal = journal.as_mut().ok_or_else(|| Fault::new("the run has ended").fatal())?;
+        journal.record(&values).map_err(|fault| fault.setting(&self.at))
     }
 }

@@ -8,7 +8,7 @@ mod batcher;
 mod errand;
 mod finalize;
 mod operation;
-mod results;
+pub mod results;
 mod sharding;
 mod verdicts;
 mod writer;
@@ -77,8 +77,8 @@ impl Step for WriteHttp {
             let problem = Diagnostic::error("missing-setting", "there is no request to send");
             checker.report("upsert", problem.help("Give `upsert`, `delete` or both."));
         }
-        let (upsert, after_upsert) = self.upsert.map(|settings| Operation::check(settings, "upsert", checker)).unzip();
-        let (delete, after_delete) = self.delete.map(|settings| Operation::check(settings, "delete", checker)).unzip();
+        let upsert = self.upsert.map(|settings| Operation::check(settings, "upsert", checker));
+        let delete = self.delete.map(|settings| Operation::check(settings, "delete", checker));
         let key: Vec<Path> = self.key.iter().map(|field| Path::parse(field)).collect();
         for (place, path) in key.iter().enumerate() {
             checker.field(Setting::from("key").join(place), path);
@@ -94,12 +94,10 @@ impl Step for WriteHttp {
         checker.keeps_other_fields();
         let methods: Vec<_> = operations.all().map(|operation| operation.request.method.as_str()).collect();
         checker.writes(connection.written_with(&methods));
-        let (operations, finalizers) = (Some(operations), [after_upsert.flatten(), after_delete.flatten()]);
-        let concurrency = self.concurrency;
+        let (operations, concurrency) = (Some(operations), self.concurrency);
         Action::operator(HttpWriter {
             connection,
             operations,
-            finalizers,
             destination,
             into,
             concurrency,

@@ -1,5 +1,7 @@
 //! A writer's upsert and delete, each with its own request and its own way with answers.
 
+use std::sync::Arc;
+
 use pipewright_connect::http::{HeaderName, Method, Outgoing};
 use pipewright_engine::Checker;
 use pipewright_record::{Diagnostic, Path, Setting};
@@ -61,12 +63,11 @@ pub struct Operation {
     pub idempotency_header: Option<HeaderName>,
     pub continue_on: Statuses,
     pub results: Option<Results>,
-    /// Whether a finalizer wants to hear of each request.
-    pub is_logged: bool,
+    pub finalizer: Option<Arc<Finalizer>>,
 }
 
 impl Operation {
-    pub fn check(settings: OperationSettings, name: &'static str, checker: &mut Checker) -> (Self, Option<Finalizer>) {
+    pub fn check(settings: OperationSettings, name: &'static str, checker: &mut Checker) -> Self {
         let at = Setting::from(name);
         let method = match settings.method {
             Verb::Post => Method::POST,
@@ -86,7 +87,7 @@ impl Operation {
         let idempotency_header = settings.idempotency_header.filter(|name| !name.is_empty()).and_then(header);
         let continue_on = Statuses::parse(&settings.continue_on.unwrap_or_default());
         let finalizer = settings.finalize.and_then(|finalize| finalize.check(at.join("finalize"), checker));
-        let operation = Operation {
+        Operation {
             name,
             request,
             max_batch: if is_single {
@@ -100,9 +101,8 @@ impl Operation {
                 .map_err(|problem| checker.report(at.join("continue_on"), *problem))
                 .unwrap_or_default(),
             results: settings.results.and_then(|results| results.check(&at.join("results"), checker)),
-            is_logged: finalizer.is_some(),
-        };
-        (operation, finalizer)
+            finalizer,
+        }
     }
 
     /// Whether sending it again would do its work again, unless the API recognises it.
@@ -129,6 +129,10 @@ pub struct Operations {
 impl Operations {
     pub fn all(&self) -> impl Iterator<Item = &Operation> {
         self.upsert.iter().chain(&self.delete)
+    }
+
+    pub fn finalizers(&self) -> impl Iterator<Item = &Arc<Finalizer>> {
+        self.all().flat_map(|operation| &operation.finalizer)
     }
 
     pub fn get(&self, is_delete: bool) -> Option<&Operation> {

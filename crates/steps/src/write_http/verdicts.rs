@@ -9,19 +9,14 @@ use pipewright_record::Fault;
 
 use super::batch::Verdict;
 use super::errand::{Mission, Report};
-use super::finalize::{BatchLog, Finalizer};
 
 const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
 /// With more batches than this under way, reports are fetched after a nap. Being woken for each took a fifth of a run.
 const FEW_BATCHES: usize = 8;
 const NAP: Duration = Duration::from_millis(3);
 
-/// For the upsert and the delete. They block, so they are kept from errands, which must not even drop one.
-pub type Finalizers = [Option<Finalizer>; 2];
-
 pub struct Verdicts<'v> {
     mission: &'v Mission,
-    finalizers: &'v Finalizers,
     courier: &'v Courier,
     /// The courier's number for the first batch.
     first: u64,
@@ -39,7 +34,6 @@ pub struct Verdicts<'v> {
 impl<'v> Verdicts<'v> {
     pub fn new(
         mission: &'v Mission,
-        finalizers: &'v Finalizers,
         courier: &'v Courier,
         first: u64,
         sizes: Vec<usize>,
@@ -49,7 +43,6 @@ impl<'v> Verdicts<'v> {
         let (current, looked_up) = (Vec::new().into_iter(), Instant::now());
         Verdicts {
             mission,
-            finalizers,
             courier,
             first,
             reports,
@@ -94,38 +87,12 @@ impl<'v> Verdicts<'v> {
             let is_busy = self.batches.len() - self.next_batch > FEW_BATCHES;
             match self.reports.recv_timeout(if is_too_late || is_busy { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
                 Ok((place, report)) => {
-                    report
-                        .fault
-                        .clone()
-                        .or(self.finalize(&report).err())
-                        .into_iter()
-                        .for_each(|fault| out.abort(fault));
+                    report.fault.into_iter().for_each(|fault| out.abort(fault));
                     self.batches[place].1 = Some(report.verdicts);
                 }
                 Err(RecvTimeoutError::Timeout) if !is_too_late => std::thread::sleep(NAP * u32::from(is_busy)),
                 Err(_) => return,
             }
         }
-    }
-
-    fn finalize(&self, report: &Report) -> Result<(), Fault> {
-        let Mission { operations, journal, job_key, .. } = self.mission;
-        let Some(operation) = operations.get(report.is_delete) else { return Ok(()) };
-        let Some(finalizer) = &self.finalizers[usize::from(report.is_delete)] else { return Ok(()) };
-        report.exchanges.iter().try_for_each(|exchange| {
-            finalizer.record(&BatchLog {
-                job_key: journal.pipeline(),
-                source_execution_id: job_key,
-                execution_id: &journal.run_id().unwrap_or_default().to_string(),
-                run_date: &journal.started.to_string(),
-                status: exchange.status,
-                operation: operation.name,
-                method: &exchange.request.method,
-                url: &exchange.request.url,
-                records: exchange.records,
-                milliseconds: exchange.milliseconds,
-                response: &exchange.response,
-            })
-        })
     }
 }

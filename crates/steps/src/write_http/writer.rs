@@ -16,13 +16,12 @@ use super::batch::{Batch, IN_DOUBT, LEFT_OUT, TOLERATED, Verdict, WOULD_SEND};
 use super::batcher::{Batcher, Slot};
 use super::errand::{Errand, Means, Mission};
 use super::operation::Operations;
-use super::verdicts::{Finalizers, Verdicts};
+use super::verdicts::Verdicts;
 
 pub struct HttpWriter {
     pub connection: Arc<HttpConnection>,
     /// Until the run starts.
     pub operations: Option<Operations>,
-    pub finalizers: Finalizers,
     pub destination: String,
     pub into: Path,
     pub concurrency: usize,
@@ -42,7 +41,6 @@ pub struct Running {
 struct Post {
     means: Arc<Means>,
     courier: Courier,
-    finalizers: Finalizers,
     _session: Arc<Session>,
 }
 
@@ -51,6 +49,15 @@ impl Drop for Post {
         self.courier.halt_from(0);
         // A run that got this far without closing it has already failed.
         let _ = self.means.ledger.close();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.post.iter().for_each(|post| post.courier.halt_from(0));
+        for fault in self.mission.operations.finalizers().filter_map(|finalizer| finalizer.close().err()) {
+            self.mission.journal.notice(format!("Not all requests could be logged: {fault}."));
+        }
     }
 }
 
@@ -75,13 +82,12 @@ impl Operator for HttpWriter {
         if let Some(access) = run.write_access() {
             let mut secrets = operations.all().flat_map(|operation| operation.request.secrets());
             secrets.try_for_each(|name| connection.secrets.load(name, run))?;
-            let mut finalizers = std::mem::take(&mut self.finalizers);
-            finalizers.iter_mut().flatten().try_for_each(|finalizer| finalizer.start(run, access))?;
+            operations.finalizers().try_for_each(|finalizer| finalizer.start(run, access))?;
             let session = connection.session(run)?;
             let is_durable = !connection.is_sandbox() && operations.all().any(|operation| operation.is_post());
             let ledger = Ledger::open(&journal, &job, is_durable, access)?;
             let means = Arc::new(Means { client: session.client.clone(), ledger, access });
-            post = Some(Post { means, courier: session.courier(self.concurrency), finalizers, _session: session });
+            post = Some(Post { means, courier: session.courier(self.concurrency), _session: session });
         }
         let keeps_responses = place.is_used(Port::MAIN) || post.is_none();
         let (step, job_key, job_started) = (place.step_id().into(), job.key, job.started);
@@ -230,7 +236,7 @@ impl Running {
                 let _ = reports.send((place, report));
             });
         }
-        Verdicts::new(&self.mission, &post.finalizers, &post.courier, first, sizes, received)
+        Verdicts::new(&self.mission, &post.courier, first, sizes, received)
     }
 
     /// Each row comes with whether it was held since an earlier chunk.

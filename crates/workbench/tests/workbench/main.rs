@@ -17,6 +17,7 @@ mod graphs;
 mod harness;
 mod http;
 mod looking_ahead;
+mod protocol;
 mod reading;
 mod recorded;
 mod reference;

@@ -288,3 +288,55 @@ pub fn shards_and_other_pipelines_see_one_share_dataset(state: Option<&str>) {
         "{\"id\":7,\"$origin\":\"erp\",\"was\":[\"erp:7\"]}\n{\"id\":30,\"was\":[]}\n"
     );
 }
+
+#[test]
+fn an_update_is_tied_to_the_version_that_was_looked_up_where_the_api_can_tell() {
+    let tags = ["\"v1\"", "W/\"v1\"", "\"v1-gzip\""];
+    for (etag, url, sent) in
+        [(0, "/parts/1", Some(tags[0])), (0, "/edit/1", None), (1, "/parts/1", None), (2, "/parts/1", None)]
+    {
+        let endpoint =
+            Endpoint::start(move |_| Reply::With(200, format!("etag: {}\r\n", tags[etag]), r#"{"n":1}"#.into()));
+        let update = json!({"update": {"method": "PUT", "url": url}});
+        plain(&sharing(&endpoint, update, json!({}), json!([{"id": 1, "n": 2, "$based_on": {"n": 1}}])));
+        assert_eq!(endpoint.received()[1].header("if-match"), sent);
+    }
+}
+
+#[test]
+fn a_lookup_that_gives_only_a_first_page_fails_its_record() {
+    let endpoint = Endpoint::start(|_| Reply::With(200, "link: </more>; rel=next\r\n".into(), r#"[{"n":1}]"#.into()));
+    let bench = sharing(&endpoint, json!({}), json!({}), json!([{"id": 1, "n": 2, "$based_on": {"n": 1}}]));
+    assert!(bench.run(&RunOptions::default()).failure.unwrap().reason.contains("only the first page"));
+}
+
+#[test]
+fn a_resume_does_not_raise_a_price_twice() {
+    let (prices, is_down) = (std::sync::Mutex::new([10, 20]), AtomicBool::new(true));
+    let endpoint = Endpoint::start(move |request| {
+        let mut prices = prices.lock().unwrap();
+        let Some(id) = request.line.rsplit('/').next().and_then(|id| id.parse::<usize>().ok()) else {
+            return answer(200, json!([{"id": 0, "n": prices[0]}, {"id": 1, "n": prices[1]}]));
+        };
+        if request.line == "PUT /parts/1" && is_down.swap(false, Ordering::SeqCst) {
+            return Reply::HangUp;
+        } else if request.line.starts_with("PUT") {
+            prices[id] = serde_json::from_str::<Json>(&request.body).unwrap()["n"].as_i64().unwrap();
+        }
+        answer(200, json!({"id": id, "n": prices[id]}))
+    });
+    let mut bench = sharing(&endpoint, json!({}), json!({"concurrency": 1}), json!([]));
+    let mut pipeline: Json = serde_json::from_str(&bench.draft.text).unwrap();
+    let collect = json!({"primary_key": "id", "share_dataset": "parts", "attach_based_on": true});
+    let above = [
+        json!({"id": "list", "type": "read_http", "connection": "api", "url": "/parts"}),
+        json!({"id": "collect", "type": "template", "template": "transform-collect-rest", "properties": collect}),
+        json!({"id": "raise", "type": "compute", "set": {"n": "n + 1"}}),
+    ];
+    pipeline["steps"].as_array_mut().unwrap().splice(..1, above);
+    bench.draft.text = pipeline.to_string();
+    assert_eq!(plain(&bench).0, Status::Failed);
+    let resumed = outcomes(&bench, Recovery { resume: true, ..Recovery::default() });
+    assert_eq!(resumed, (Status::Succeeded, json!({"already_updated": 1, "updated": 1})));
+    assert_eq!(endpoint.lines().iter().filter(|line| *line == "PUT /parts/0").count(), 1);
+}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pipewright_connect::MASK;
 use pipewright_connect::http::operations::PayloadType;
-use pipewright_connect::http::{Method, Outgoing};
+use pipewright_connect::http::{HeaderValue, Method, Outgoing};
 use pipewright_dtl::untagged;
 use pipewright_engine::{Note, Outcome};
 use pipewright_record::{Arena, DELETED as IS_DELETED, Fault, Record, Value};
@@ -163,25 +163,35 @@ impl<'a> Errand<'_, 'a> {
             Finding::ModifiedInSystem if !is_true(input, "$unsafe_skip_optimistic_locking") => {
                 conflict(&comparison, working)
             }
-            _ => self.send_update(working, reply.is_masked).await?,
+            _ => self.send_update(working, &reply).await?,
         };
         Ok(End { looked_up: Some(looked_up), ..end })
     }
 
-    async fn send_update(&self, working: Record<'a>, is_masked: bool) -> Result<End<'a>, Fault> {
+    async fn send_update(&self, working: Record<'a>, found: &Reply<'a>) -> Result<End<'a>, Fault> {
         let Errand { share, arena, .. } = *self;
         let call = needed(&share.update, "update")?;
+        // A resume collects anew, so an edit such as a raise has been made to its own result.
+        let was_collected =
+            given(self.input, BASED_ON_PROPERTIES).is_some_and(|it| items(&it) == [Value::Text(EVERYTHING)]);
+        if was_collected && self.running.line.has_written(&self.whose(call)) {
+            let end = End::new("discard-modified-in-system", ALREADY_UPDATED, working);
+            return Ok(end.because("Already updated", "the run that this one resumes has updated it"));
+        }
         let mut payload = self.payload(call, share.hooks.payload("rewrite_update_payload", working, arena)?);
         if share.patches {
             payload = self.patched(call, payload, working)?;
         }
-        if is_masked && has_mask(payload) {
+        if found.is_masked && has_mask(payload) {
             let fault = Fault::new(format!(
                 "a secret in the API's record reads as {MASK}, and the update would write that back"
             ));
             return Err(fault.resolution("Leave that field out of the payload, as with `lookup_rewrite_update`."));
         }
-        let (working, request) = self.with_payload(call, working, payload)?;
+        let (working, mut request) = self.with_payload(call, working, payload)?;
+        if let Some(version) = self.version(found, &request) {
+            request.headers.entry("if-match").or_insert(version);
+        }
         let Written { reply, note } = self.write(call, working, request).await?;
         let Some(reply) = reply else {
             let unanswered = only(working, |key| ![STATUS, BODY, ETAG].contains(&key), arena);
@@ -195,6 +205,14 @@ impl<'a> Errand<'_, 'a> {
             _ => End::refused("update", working, reply),
         };
         Ok(End { note, ..end })
+    }
+
+    /// The lookup's ETag, if the API can hold the update against it: a strong one, of the same address.
+    fn version(&self, found: &Reply<'a>, update: &Outgoing) -> Option<HeaderValue> {
+        // Apache adds this to the tag of a compressed answer, and then does not know it again.
+        let is_usable = |etag: &&str| etag.starts_with('"') && !etag.ends_with("-gzip\"");
+        let etag = found.etag.filter(is_usable).filter(|_| found.path == update.path);
+        etag.and_then(|etag| etag.parse().ok())
     }
 
     fn patched(&self, call: &Call, payload: Value<'a>, working: Record<'a>) -> Result<Value<'a>, Fault> {
@@ -229,8 +247,11 @@ impl<'a> Errand<'_, 'a> {
     }
 
     async fn write(&self, call: &'a Call, working: Record<'a>, request: Outgoing) -> Result<Written<'a>, Fault> {
-        let whose = format!("{} {}", call.operation.name, self.identity.id.unwrap_or_default());
-        self.running.line.write(call, call.variables(working), request, &whose, self.halt, self.arena).await
+        self.running.line.write(call, call.variables(working), request, &self.whose(call), self.halt, self.arena).await
+    }
+
+    fn whose(&self, call: &Call) -> String {
+        format!("{} {}", call.operation.name, self.identity.id.unwrap_or_default())
     }
 
     pub(super) fn answered(

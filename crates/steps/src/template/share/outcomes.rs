@@ -21,12 +21,13 @@ pub const DISCARDED: Outcome = Outcome::Named("discarded");
 
 pub const API_ERROR: Outcome = Outcome::Named("api_error");
 pub const CONFLICT: Outcome = Outcome::Named("conflict");
+pub const ALREADY_UPDATED: Outcome = Outcome::Named("already_updated");
 pub const DELETE_HELD: Outcome = Outcome::Named("delete_held");
 pub const KEY_MISSING: Outcome = Outcome::Named("key_missing");
 pub const IN_DOUBT: Outcome = Outcome::Named("in_doubt");
 
 /// Each with what one and several are called, and what to do.
-const CONCERNS: [(Outcome, &str, &str, &str); 5] = [
+const CONCERNS: [(Outcome, &str, &str, &str); 6] = [
     (
         API_ERROR,
         "record has an `$error`",
@@ -38,6 +39,12 @@ const CONCERNS: [(Outcome, &str, &str, &str); 5] = [
         "conflict was not written",
         "conflicts were not written",
         "Collect the record again, and repeat the edit on what the API has now.",
+    ),
+    (
+        ALREADY_UPDATED,
+        "record was not updated a second time",
+        "records were not updated a second time",
+        "An edit that builds on a value must be made once. To make another, start a new run.",
     ),
     (DELETE_HELD, "delete was held back", "deletes were held back", "To send deletes, set `enable_deletes`."),
     (
