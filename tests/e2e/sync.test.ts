@@ -1,4 +1,4 @@
-import { Key } from "selenium-webdriver";
+import { By, Key } from "selenium-webdriver";
 import { expect, test } from "vitest";
 import { labelled, node } from "./support/designer";
 import { startEndpoint } from "./support/endpoint";
@@ -48,10 +48,12 @@ test("share and its operations are set up in forms", async () => {
   await designer.select("new");
   await designer.type("Find a step", "share with", Key.ENTER);
   await designer.press("Use the sandbox");
+  await designer.type("Key in the API", "deal no");
   await designer.type("Address of the records", "deals", Key.ENTER);
   await designer.press("insert", '//*[@class="operations"]');
   await designer.type("URL", "/deals/new");
   await designer.look("sync-operations");
+  await designer.type("Key in the API", "id");
   await designer.type("Field that identifies a new record", "ref");
   await designer.sees(node("template"), "Ready");
   await designer.run();
@@ -59,7 +61,7 @@ test("share and its operations are set up in forms", async () => {
   await designer.sees(".request-list", "/deals/new");
 
   const { connections, steps } = await designer.saved();
-  expect(connections.sandbox.operations.update).toEqual({ method: "PATCH", url: "/deals/{{ entity.id }}" });
+  expect(connections.sandbox.operations.update).toEqual({ method: "PATCH", url: '/deals/{{ entity["deal no"] }}' });
   expect(steps[1]).toMatchObject({
     template: "transform-share-rest",
     properties: { rest_system: "sandbox", primary_key: "id", id_field: "ref" },
@@ -86,6 +88,8 @@ test("a template of one's own and its operation are built in forms, with no JSON
   await designer.choose("Method", "POST");
   await designer.type("URL", "/deals/");
   await designer.click(labelled("Insert Deal no"));
+  await designer.keys("/{{q");
+  await designer.click(By.xpath('//li[@role="option"][contains(., "qty")]'));
   await designer.press("More settings", '//*[@class="operation"]');
   await designer.press("Write it from the fields");
   await designer.click(labelled("Edit Payload"));
@@ -100,6 +104,6 @@ test("a template of one's own and its operation are built in forms, with no JSON
   await designer.look("own-template");
 
   await designer.run();
-  expect(endpoint.take()).toMatchObject([{ url: "/deals/007", body: '{"Deal no":"007","qty":7,"again":"007"}' }]);
+  expect(endpoint.take()).toMatchObject([{ url: "/deals/007/7", body: '{"Deal no":"007","qty":7,"again":"007"}' }]);
   expect((await designer.saved()).steps[1].template[1]).toEqual({ type: "rest", system: "crm", operation: "close" });
 });

@@ -47,7 +47,7 @@ impl LeftBehind {
         let is_repeated = |own: &Delivery| writes.iter().any(|write| adds(write) && write.place == own.write.place);
         let Some(Delivery { by, write }) = self.read().into_iter().find(is_repeated) else { return Ok(()) };
         let reason = format!(
-            "this file was saved from {by} without its run state, and would send {} again what that has delivered",
+            "this file was saved from {by} without its run state, and would deliver the same records to {} again",
             write.place
         );
         let resolution = format!("Go on with {by}, or send everything again with `--fresh`.");

@@ -7,7 +7,7 @@ import { currentDraft } from "../document/store";
 import { useSetting, useStepId, useSurroundings } from "../forms/scope";
 import { flatten, literalOf } from "../preview/cells";
 import { useChosenRecord } from "../preview/records";
-import { DEBOUNCE_MS } from "../preview/store";
+import { DEBOUNCE_MS, usePreview } from "../preview/store";
 import { problemsAt, useProblems } from "../problems/problems";
 import { Prose } from "../widgets/surfaces";
 
@@ -83,7 +83,8 @@ export function FormulaResult({ path }: { path: Path }): ReactNode {
 export function ScriptResult(): ReactNode {
   const step = useStepId();
   const [input, output] = [useChosenRecord(step, "input"), useChosenRecord(step, "output")];
-  if (!input) return NO_RESULT;
+  const hasRun = usePreview(({ preview }) => preview?.steps[step ?? ""] !== undefined);
+  if (!input || !hasRun) return NO_RESULT;
   const title = `Record ${input.id}`;
   if (output?.id !== input.id || output.source !== input.source) {
     return <ResultLine of={title}>does not come out</ResultLine>;

@@ -160,6 +160,8 @@ export function RulesEditor({ path }: EditorProps): ReactNode {
     );
     setting.set([...rules, objectOf({ name, when: "", then: [blankAction("reject")] })]);
     focusSetting([...path, rules.length, "when"]);
+    // The focus alone would leave its condition builder below the edge.
+    requestAnimationFrame(() => document.querySelector(".rules > :last-child")?.scrollIntoView({ block: "center" }));
   };
   return (
     <>
