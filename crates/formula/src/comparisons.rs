@@ -165,10 +165,16 @@ fn comparand(expr: &Expr) -> Option<Comparand> {
         Form::Literal(Json::String(text)) => Comparand::Text(text.clone()),
         Form::Literal(Json::Number(number)) => Comparand::Number(number.to_string()),
         Form::Literal(Json::Bool(truth)) => Comparand::Boolean(truth.to_string()),
-        Form::Field(path) => Comparand::Field(path.to_string()),
+        Form::Field(path) if survives_a_form(path) => Comparand::Field(path.to_string()),
         Form::Param(name) => Comparand::Param(name.clone()),
         _ => return None,
     })
+}
+
+/// A form would turn `a["b"]` into `a.b`, which also means a key that is literally that.
+fn survives_a_form(path: &Path) -> bool {
+    let again = || syntax::parse(&spell_field(&Path::parse(path.as_str())));
+    path.segments().len() == 1 || matches!(again(), Ok(Expr { form: Form::Field(same), .. }) if same == *path)
 }
 
 impl Comparison {

@@ -4,12 +4,30 @@ use pipewright_record::{Diagnostic, excerpt};
 use rhai::{LexError, ParseError, ParseErrorType, Token};
 
 use super::MOST_LEVELS;
-use super::tokens::{Tokens, keyword};
+use super::tokens::{Tokens, keyword, number_literal};
 
 /// The first keyword that no formula can hold, which is most likely the name of a field.
 pub(super) fn misplaced_word(tokens: &Tokens) -> Option<Diagnostic> {
     let has_a_use = |token: &Token| matches!(token, Token::If | Token::Else | Token::In | Token::True | Token::False);
     (0..tokens.all.len()).filter(|index| !has_a_use(&tokens.all[*index].0)).find_map(|index| as_field(tokens, index))
+}
+
+/// The first number that Rhai would take for something else: `1.e3` for a field of 1, and 64 bits of ones for -1.
+pub(super) fn misread_number(tokens: &Tokens) -> Option<Diagnostic> {
+    let token = |index: usize| tokens.all.get(index).map(|(token, _)| token);
+    tokens.all.iter().enumerate().find_map(|(index, (own, range))| {
+        let has_field = token(index + 1) == Some(&Token::Period)
+            && !matches!(token(index + 3), Some(Token::LeftParen | Token::Unit));
+        let is_misread = match own {
+            Token::IntegerConstant(0) => has_field,
+            Token::IntegerConstant(int) => has_field || (*int < 0) != tokens.text[range.clone()].starts_with('-'),
+            Token::Identifier(name) => has_field && number_literal(name).is_some(),
+            _ => false,
+        };
+        let problem =
+            || Diagnostic::error("syntax", "this is not a number").help("Write one as `1500`, `0.25` or `1.5e3`.");
+        is_misread.then(|| problem().range(range.start..tokens.range(if has_field { index + 1 } else { index }).end))
+    })
 }
 
 fn as_field(tokens: &Tokens, index: usize) -> Option<Diagnostic> {

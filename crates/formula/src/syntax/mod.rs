@@ -2,6 +2,7 @@
 
 mod errors;
 mod lower;
+mod offsets;
 mod spelling;
 mod tokens;
 
@@ -71,7 +72,7 @@ pub(crate) fn parse(text: &str) -> Result<Expr, Diagnostic> {
 
 fn tree(text: &str) -> Result<Expr, Diagnostic> {
     let (parsed, tokens) = tokens::parse(text);
-    if let Some(problem) = errors::misplaced_word(&tokens) {
+    if let Some(problem) = errors::misplaced_word(&tokens).or_else(|| errors::misread_number(&tokens)) {
         return Err(problem);
     }
     let ast = parsed.map_err(|error| errors::explain(&error, &tokens))?;

@@ -3,6 +3,8 @@
 use pipewright_record::{Path, Segment};
 use rhai::{Engine, Token};
 
+use super::tokens::keyword;
+
 /// A path as it is written in a formula: `a.b`, or `record["First name"]`.
 pub fn spell_field(path: &Path) -> String {
     let mut spelt = String::new();
@@ -32,15 +34,21 @@ pub(crate) fn spell_text(text: &str) -> String {
     format!("\"{}\"", escaped.collect::<String>())
 }
 
+/// After a dot, a keyword is a name like any other.
 fn member(key: &str) -> String {
-    if is_variable(key) { format!(".{key}") } else { format!("[{}]", spell_text(key)) }
+    let is_bare = is_name(key) || keyword(&first_token(key)).is_some_and(|word| word == key);
+    if is_bare { format!(".{key}") } else { format!("[{}]", spell_text(key)) }
 }
 
 /// Whether a field of this name can be written bare.
 fn is_variable(name: &str) -> bool {
-    let engine = Engine::new_raw();
-    let inputs = [name];
-    let first = engine.lex(&inputs).0.next();
-    matches!(first, Some((Token::Identifier(word), _)) if word.as_str() == name)
-        && !["record", "params"].contains(&name)
+    is_name(name) && !["record", "params"].contains(&name)
+}
+
+fn is_name(text: &str) -> bool {
+    matches!(first_token(text), Token::Identifier(word) if word.as_str() == text)
+}
+
+fn first_token(text: &str) -> Token {
+    Engine::new_raw().lex(&[text]).0.next().map_or(Token::EOF, |(token, _)| token)
 }

@@ -8,10 +8,12 @@ use regex::Regex;
 use rhai::{AST, Engine, LexError, OptimizationLevel, ParseError, Position, Token};
 
 use super::MOST_LEVELS;
+use super::offsets::Offsets;
 
 pub(super) struct Tokens<'t> {
     pub text: &'t str,
     pub all: Vec<(Token, Range<usize>)>,
+    offsets: Arc<Offsets>,
 }
 
 /// Without floats Rhai cannot read `1e3`. It is shown zeros in that place, and the token is then put right.
@@ -20,11 +22,12 @@ pub(super) fn parse(text: &str) -> (Result<AST, ParseError>, Tokens<'_>) {
         LazyLock::new(|| Regex::new(r"(?-u)\b\d+(\.\d+)?[eE][+-]?\d+\b").expect("the pattern is sound"));
     let mut exponents: Vec<Range<usize>> = EXPONENT.find_iter(text).map(|found| found.range()).collect();
     let (parsed, tokens) = parse_masked(text, &exponents);
-    // The others stand inside a text or a name, which must stay as written.
+    // The others stand inside a text, a name or a longer number, which must stay as written.
     let count = exponents.len();
     exponents.retain(|own| {
         let holder = tokens.all.partition_point(|(_, range)| range.start <= own.start).checked_sub(1);
-        matches!(holder.map(|index| &tokens.all[index].0), Some(Token::Identifier(name)) if number_literal(name).is_some())
+        let is_whole = |name: &str| name.trim_start_matches('-') == &text[own.clone()];
+        matches!(holder.map(|index| &tokens.all[index].0), Some(Token::Identifier(name)) if is_whole(name))
     });
     if exponents.len() == count { (parsed, tokens) } else { parse_masked(text, &exponents) }
 }
@@ -32,12 +35,13 @@ pub(super) fn parse(text: &str) -> (Result<AST, ParseError>, Tokens<'_>) {
 fn parse_masked<'t>(text: &'t str, exponents: &[Range<usize>]) -> (Result<AST, ParseError>, Tokens<'t>) {
     let mut masked = text.to_string();
     exponents.iter().for_each(|range| masked.replace_range(range.clone(), &"0".repeat(range.len())));
-    let (written, exponents) = (text.to_string(), exponents.to_vec());
+    let offsets = Arc::new(Offsets::of(text));
+    let (written, exponents, places) = (text.to_string(), exponents.to_vec(), offsets.clone());
     let unmask = move |token: Token, position| {
         if exponents.is_empty() || !matches!(token, Token::IntegerConstant(0)) {
             return token;
         }
-        let start = byte_offset(&written, position);
+        let start = places.at(position);
         let digits = start + usize::from(written[start..].starts_with('-'));
         let place = exponents.binary_search_by_key(&digits, |range| range.start);
         place.map_or(token, |place| Token::Identifier(Box::new(written[start..exponents[place].end].into())))
@@ -60,7 +64,7 @@ fn parse_masked<'t>(text: &'t str, exponents: &[Range<usize>]) -> (Result<AST, P
     let mut seen = std::mem::take(&mut *seen.lock());
     let read_to_end = seen.iter().any(|(token, _)| *token == Token::EOF);
     seen.retain(|(token, _)| *token != Token::EOF);
-    let starts: Vec<usize> = seen.iter().map(|(_, position)| byte_offset(text, *position)).collect();
+    let starts: Vec<usize> = seen.iter().map(|(_, position)| offsets.at(*position)).collect();
     let range = |index: usize| {
         let start = starts[index];
         let word = || text[start..].find(char::is_whitespace).filter(|_| !read_to_end).map(|length| start + length);
@@ -68,7 +72,7 @@ fn parse_masked<'t>(text: &'t str, exponents: &[Range<usize>]) -> (Result<AST, P
         start..start + text[start..next.max(start)].trim_end().len()
     };
     let all = seen.into_iter().enumerate().map(|(index, (token, _))| (token, range(index))).collect();
-    (parsed, Tokens { text, all })
+    (parsed, Tokens { text, all, offsets })
 }
 
 /// Numbers that are not 64-bit integers pass through the parser as names, so that none is rounded or refused.
@@ -107,14 +111,6 @@ pub(super) fn keyword(token: &Token) -> Option<String> {
     is_kept.then(|| token.to_string()).filter(|word| word.chars().all(|letter| letter.is_alphabetic() || letter == '_'))
 }
 
-/// Where one of Rhai's positions lies in the text.
-fn byte_offset(text: &str, position: Position) -> usize {
-    let Some(line) = position.line() else { return text.len() };
-    let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
-    let column = position.position().unwrap_or(1) - 1;
-    text[start..].char_indices().nth(column).map_or(text.len(), |(offset, _)| start + offset)
-}
-
 fn nesting(token: &Token) -> i32 {
     match token {
         Token::LeftParen | Token::LeftBracket | Token::QuestionBracket | Token::LeftBrace | Token::MapStart => 1,
@@ -140,7 +136,7 @@ impl Tokens<'_> {
     }
 
     pub fn index_at(&self, position: Position) -> usize {
-        let offset = byte_offset(self.text, position);
+        let offset = self.offsets.at(position);
         self.all.partition_point(|(_, range)| range.start <= offset).saturating_sub(1)
     }
 

@@ -21,8 +21,8 @@ fn a_condition_keeps_its_meaning_through_the_form() {
             "to_number(code) > qty && (none == null && name != params.region)",
             "to_number(code) > qty && none == null && name != params.region",
         ),
-        (r#"x["y"] == 2 || record["x.y"] == 2"#, ""),
-        ("!home.default", r#"home["default"] != true"#),
+        (r#"x.y == 2 || x["y z"] == 2 || record["x.y"] == 2"#, ""),
+        ("!home.default", "home.default != true"),
         ("long == 123456789012345678901234567890123456789012", ""),
     ] {
         let formula = Comparisons::read(text).unwrap_or_else(|| panic!("{text} is not read")).formula();
@@ -33,7 +33,16 @@ fn a_condition_keeps_its_meaning_through_the_form() {
 
 #[test]
 fn what_a_form_cannot_say_stays_a_formula() {
-    for text in ["qty * price > 5", "5 < qty", "!(qty > 5)", "qty > 5 // big", "qty >", "len(name) == 3", "false"] {
+    for text in [
+        "qty * price > 5",
+        "5 < qty",
+        "!(qty > 5)",
+        "qty > 5 // big",
+        "qty >",
+        "len(name) == 3",
+        r#"x["y"] == 2"#,
+        "false",
+    ] {
         assert_eq!(Comparisons::read(text), None, "{text}");
     }
 }

@@ -190,3 +190,14 @@ fn a_condition_holds_when_its_value_is_true() {
         }
     }
 }
+
+#[test]
+fn a_number_is_read_as_written_or_not_at_all() {
+    gives(&[("[0xFF, -0xFF, 1_000.5, -1e3 + 0, 1.5.floor(), 2.power(3)]", "[255,-255,1000.5,-1000,1,8]")]);
+    fails(&[
+        ("1_000.5e3", "e3"),
+        ("1.e3", "not a number"),
+        ("1.5.e3", "not a number"),
+        ("0xFFFFFFFFFFFFFFFF", "not a number"),
+    ]);
+}
