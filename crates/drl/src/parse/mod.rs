@@ -21,6 +21,8 @@ use tokens::Token;
 /// The deepest expression or statement. Each bracket, and each operator in a row, takes one or two levels.
 pub const MOST_LEVELS: usize = 200;
 const MOST_PARTS: usize = 50_000;
+/// Each `if` and each change goes through all the variables of its rule.
+const MOST_VARIABLES: usize = 200;
 const MOST_BYTES: usize = 4 << 20;
 /// What the parser needs for [`MOST_LEVELS`] when it is not optimised.
 const STACK_BYTES: usize = 16 << 20;
@@ -247,6 +249,9 @@ impl<'t> Parser<'t> {
     fn new_name(&mut self) -> Parsed<&'t str> {
         if self.rule.variables.contains_key(self.peek(0)) {
             return Err(syntax(format!("`{}` is declared twice", self.peek(0)), self.here()));
+        }
+        if self.rule.variables.len() >= MOST_VARIABLES {
+            return Err(over_limit(format!("the rule is over the limit of {MOST_VARIABLES} variables"), self.here()));
         }
         self.word("a name")
     }

@@ -68,6 +68,7 @@ fn deep_or_exploding_rules_are_refused() {
         (format!("Map({}n{})", "(".repeat(60), " == true && != false)".repeat(60)), String::new()),
         (deep("not ", "()"), String::new()),
         ("(Map() or Map()) ".repeat(40), String::new()),
+        (String::new(), (0..300).map(|number| format!("int n{number};")).collect()),
         (String::new(), deep("if (true) ", "")),
     ] {
         let found = problems(&format!("rule r when {when} then {then} end"));

@@ -14,6 +14,8 @@ use crate::typed::number;
 
 /// The places to which a series is trusted.
 const SERIES_PLACES: u32 = 20;
+/// What a power, a root or a series counts as, since it takes as long as many other calls.
+const SLOW_WORK: usize = 100;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("+", "left right", |call| firsts(call, Add)).help(
@@ -121,6 +123,7 @@ fn operate<'a>(
     right: Value<'a>,
 ) -> Result<Option<Value<'a>>, Stop> {
     let (Some(left), Some(right)) = (number(left), number(right)) else { return Ok(None) };
+    call.spend(if operator == Power { SLOW_WORK } else { 0 })?;
     let result = match operator.apply(left, right, call.arena) {
         Ok(result) => result,
         Err(Trouble::DivisionByZero | Trouble::NoRealResult) => return Ok(None),
@@ -148,7 +151,7 @@ fn to_places<'a>(call: &Call<'a, '_>, rounding: &str) -> Outcome<'a> {
 fn round<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     let places = call.integer(0)?.unwrap_or(0).clamp(-28, 28);
     let unit = Decimal::from_i128_with_scale(10i128.pow(places.min(0).unsigned_abs() as u32), 0);
-    each_decimal(call, 1, |number| {
+    each_decimal(call, 1, 0, |number| {
         let units = if places < 0 { number.checked_div(unit)? } else { number };
         units.round_dp_with_strategy(places.max(0) as u32, RoundingStrategy::MidpointNearestEven).checked_mul(unit)
     })
@@ -156,18 +159,25 @@ fn round<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
 
 fn square_root<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
     call.each(0, |value| {
+        call.spend(SLOW_WORK)?;
         let number = number(value).filter(|number| order(*number, Value::Int(0)).is_ge());
         Ok(number.map(|number| call.shared("sqrt", &[number])).transpose()?)
     })
 }
 
 fn series<'a>(call: &Call<'a, '_>, function: fn(&Decimal) -> Option<Decimal>) -> Outcome<'a> {
-    each_decimal(call, 0, |number| Some(function(&number)?.round_dp(SERIES_PLACES).normalize()))
+    each_decimal(call, 0, SLOW_WORK, |number| Some(function(&number)?.round_dp(SERIES_PLACES).normalize()))
 }
 
-fn each_decimal<'a>(call: &Call<'a, '_>, index: usize, change: impl Fn(Decimal) -> Option<Decimal>) -> Outcome<'a> {
+fn each_decimal<'a>(
+    call: &Call<'a, '_>,
+    index: usize,
+    work: usize,
+    change: impl Fn(Decimal) -> Option<Decimal>,
+) -> Outcome<'a> {
     call.each(index, |value| {
         let Some(number) = number(value) else { return Ok(None) };
+        call.spend(work)?;
         let result = decimal(number).ok().and_then(&change).ok_or_else(|| {
             Fault::new(format!("the result for {} has more than 28 digits", excerpt(&number.to_string())))
                 .error("Bad value")

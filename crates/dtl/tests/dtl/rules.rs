@@ -132,6 +132,7 @@ fn limits_end_what_would_not() {
         (format!(r#"["filter", {}1{}]"#, r#"["not", "#.repeat(48), "]".repeat(48)), "more than 48 levels"),
         (r#"["add", "a", ["range", 1000000000000]]"#.into(), "million values"),
         (r#"["add", "a", ["tuples", ["range", 9000], ["range", 9000]]]"#.into(), "million values"),
+        (r#"["add", "a", ["pow", 0, ["range", 60000]]]"#.into(), "million values"),
         (repeated(r#"["add", "a", ["list", "_T.a", "_T.a"]]"#, 60), "million values"),
         (repeated(r#"["add", "a", ["concat", "_T.a", "_T.a"]]"#, 60), "million values"),
         (repeated(r#"["add", "a", ["list", "_T.a"]]"#, 200), "more than 128 levels"),
