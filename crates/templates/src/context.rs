@@ -40,6 +40,8 @@ pub enum Context {
     XmlAttribute(u8),
     XmlCdata,
     XmlComment,
+    /// Inside `<?…?>`, where quotes and entities mean nothing.
+    XmlInstruction,
     Plain,
 }
 
@@ -55,24 +57,35 @@ impl Context {
         }
     }
 
-    pub fn after(self, text: &str) -> Context {
+    pub fn after(mut self, text: &str) -> Context {
+        let mut rest = text.as_bytes();
+        while !rest.is_empty() {
+            let length;
+            (self, length) = self.after_token(rest);
+            rest = &rest[length..];
+        }
+        self
+    }
+
+    /// The context after what the text starts with, and the length of that.
+    fn after_token(self, text: &[u8]) -> (Context, usize) {
         use Context::*;
-        let text = text.as_bytes();
-        (0..text.len()).fold(self, |context, at| match (context, text[at]) {
-            (UrlPath, b'?') => UrlQuery,
-            (JsonValue, b'"') | (JsonEscape, _) => JsonString,
-            (JsonString, b'"') => JsonValue,
-            (JsonString, b'\\') => JsonEscape,
-            (XmlText, b'<') if text[at..].starts_with(b"<![CDATA[") => XmlCdata,
-            (XmlText, b'<') if text[at..].starts_with(b"<!--") => XmlComment,
-            (XmlText, b'<') => XmlTag,
-            (XmlTag, quote @ (b'"' | b'\'')) => XmlAttribute(quote),
-            (XmlAttribute(quote), byte) if byte == quote => XmlTag,
-            (XmlTag, b'>') => XmlText,
-            (XmlCdata, b'>') if text[..at].ends_with(b"]]") => XmlText,
-            (XmlComment, b'>') if text[..at].ends_with(b"--") => XmlText,
-            _ => context,
-        })
+        match (self, text) {
+            (UrlPath, [b'?', ..]) => (UrlQuery, 1),
+            (JsonValue, [b'"', ..]) | (JsonEscape, _) => (JsonString, 1),
+            (JsonString, [b'"', ..]) => (JsonValue, 1),
+            (JsonString, [b'\\', ..]) => (JsonEscape, 1),
+            (XmlText, _) if text.starts_with(b"<![CDATA[") => (XmlCdata, 9),
+            (XmlText, _) if text.starts_with(b"<!--") => (XmlComment, 4),
+            (XmlText, [b'<', b'?', ..]) => (XmlInstruction, 2),
+            (XmlText, [b'<', ..]) => (XmlTag, 1),
+            (XmlTag, [quote @ (b'"' | b'\''), ..]) => (XmlAttribute(*quote), 1),
+            (XmlAttribute(quote), [byte, ..]) if *byte == quote => (XmlTag, 1),
+            (XmlTag, [b'>', ..]) => (XmlText, 1),
+            (XmlCdata, [b']', b']', b'>', ..]) | (XmlComment, [b'-', b'-', b'>', ..]) => (XmlText, 3),
+            (XmlInstruction, [b'?', b'>', ..]) => (XmlText, 2),
+            _ => (self, 1),
+        }
     }
 
     /// Why no escaping can keep a value from changing the meaning of what is around it here, after this fixed text.
@@ -91,7 +104,25 @@ impl Context {
             Context::JsonEscape => Some("after a backslash"),
             Context::XmlTag => Some("inside a tag, outside quotes"),
             Context::XmlComment => Some("inside a comment"),
+            Context::XmlInstruction => Some("inside `<?…?>`"),
             _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Context::*;
+
+    #[test]
+    fn xml_is_followed_as_a_parser_would() {
+        for (text, context) in [
+            ("<?note don't > ?><a b='", XmlAttribute(b'\'')),
+            (r#"<?style href=""#, XmlInstruction),
+            ("<!-->", XmlComment),
+            ("<!----><![CDATA[]]]>", XmlText),
+        ] {
+            assert_eq!(XmlText.after(text), context, "{text}");
         }
     }
 }
