@@ -83,7 +83,8 @@ impl<'c> Records<'c> for PieceRecords<'c> {
         let mut parsed = match self.text.get(span.clone()).map_or_else(|| str::from_utf8(&onward[..span.len()]), Ok) {
             Ok(text) => self.parser.parse(RecordText { text, onward }, arena),
             Err(error) => {
-                Err((Flaw::not_in_encoding(onward, error.valid_up_to(), self.grammar.encoding.name()), Record::empty()))
+                let (bytes, encoding) = (&onward[..span.len()], self.grammar.encoding.name());
+                Err((Flaw::not_in_encoding(bytes, error.valid_up_to(), encoding), Record::empty()))
             }
         };
         if let Some(heritage) = self.heritages.next() {

@@ -63,6 +63,7 @@ impl Flaw {
         Flaw { offset: 0, column: Column::Named(name.into()), fault }
     }
 
+    /// `bytes` are one record or value, so that what is quoted does not depend on where a chunk ends.
     pub fn not_in_encoding(bytes: &[u8], offset: usize, encoding: &str) -> Flaw {
         let line_start = memrchr2(b'\n', b'\r', &bytes[..offset]).map_or(0, |at| at + 1);
         let around = &bytes[line_start.max(offset.saturating_sub(20))..bytes.len().min(offset + 20)];
@@ -73,9 +74,9 @@ impl Flaw {
     }
 
     pub fn utf8(bytes: &[u8], span: std::ops::Range<usize>) -> Result<&str, Flaw> {
-        let start = span.start;
-        str::from_utf8(&bytes[span])
-            .map_err(|error| Flaw::not_in_encoding(bytes, start + error.valid_up_to(), "in its encoding"))
+        let (start, bytes) = (span.start, &bytes[span]);
+        str::from_utf8(bytes)
+            .map_err(|error| Flaw::not_in_encoding(bytes, error.valid_up_to(), "in its encoding").moved_by(start))
     }
 
     /// About text that breaks the rules of a language, such as JSON.

@@ -33,6 +33,7 @@ fn encodings_come_from_the_mark_or_the_setting() {
     let utf16: Vec<u8> = "\u{feff}id\ttown\n1\tMalmö\n2\tOslo\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     check(Tsv, &utf16, &plain(), &CLEAN);
     check(Tsv, &utf16[2..], &plain(), &["stop: f, line 1, column 2: "]);
+    check(Csv, b"id\r\xf6\r2 and more\r", &plain(), &["stop: f, line 2, column 1: `\u{fffd}` has bytes"]);
     let latin = b"id,town\n1,Malm\xf6\n2,Oslo\n";
     let saved_in = |name| ReadOptions { encoding: encoding_named(name).ok(), ..plain() };
     check(Csv, latin, &saved_in("cp1252"), &CLEAN);
