@@ -28,9 +28,9 @@ HUGE_SCALE = 100
 
 
 def sizes(case: Case, kind: Kind, scale: float) -> tuple[int, int]:
-    larger = min(kind.records * scale, HUGE_RECORDS) / (STEP if case.is_slow else 1)
+    larger = min(kind.records * min(scale, case.most_scale), HUGE_RECORDS) / (STEP if case.is_slow else 1)
     # Whole hundreds fill whole files.
-    hundreds = int(min(larger, case.most_records)) // FEW_RECORDS
+    hundreds = int(larger) // FEW_RECORDS
     return max(hundreds // STEP, 1) * FEW_RECORDS, max(hundreds, STEP) * FEW_RECORDS
 
 
@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=["*"], metavar="CASE", help="names or patterns, such as sort or 'read_*'")
     parser.add_argument("--kinds", nargs="+", choices=[kind.name for kind in KINDS])
     parser.add_argument("--scale", type=float, default=1, help="times the usual sizes, of which the larger is about 16 MB")
-    huge = "ten million records, or as many as make 1.6 GB; it needs 15 GB of disk"
+    huge = "ten million records or 1.6 GB, and a quarter for slow cases; it needs 15 GB of disk, and hours for all cases"
     parser.add_argument("--huge", action="store_const", dest="scale", const=HUGE_SCALE, help=huge)
     parser.add_argument("--gaps", type=int, default=30, help="how many to list")
     parser.add_argument("--seed", type=int, default=2)

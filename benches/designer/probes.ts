@@ -52,6 +52,12 @@ export const scroll = (designer, css, { left = 0, top = 0, frames }) =>
     frames,
   );
 
+export async function timed(act) {
+  const began = performance.now();
+  await act();
+  return performance.now() - began;
+}
+
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 
 export function report(what, milliseconds, goal) {

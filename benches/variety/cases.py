@@ -20,7 +20,8 @@ class Case:
     not_for: tuple[str, ...] = ()
     is_slow: bool = False
     """It gets the smaller sizes, as it waits for a server or a disk, or makes many records of one."""
-    most_records: int = 10_000_000
+    most_scale: float = float("inf")
+    """How many times the usual size its format can hold."""
 
 
 def step(type_name: str, **settings: object) -> Step:
@@ -41,15 +42,15 @@ def through(middle: Step, variant: str = "", side: Step | None = None, **traits:
 
 
 TABLE = {"not_for": NO_TABLE}
-SHEET = {"not_for": NO_TABLE, "most_records": 1_000_000}
+SHEET = {"not_for": NO_TABLE, "most_scale": 9}
 FORMATS = {"csv": TABLE, "tsv": TABLE, "json": {}, "jsonl.gz": {}, "xml": {}, "parquet": TABLE, "xlsx": SHEET}
 READ_ONLY = {
-    "ods": {"not_for": NO_TABLE, "holds": True, "is_slow": True, "most_records": 100_000},
+    "ods": {"not_for": NO_TABLE, "holds": True, "is_slow": True, "most_scale": 4},
     # It has room for 256 columns and 65,536 rows.
-    "xls": {"not_for": (*NO_TABLE, "wide"), "holds": True, "is_slow": True, "most_records": 65_000},
+    "xls": {"not_for": (*NO_TABLE, "wide"), "holds": True, "is_slow": True, "most_scale": 2},
 }
 MANAGERS = step("inline", records=[{"group": f"g{group}", "manager": f"m{group}"} for group in range(GROUPS)])
-WRITE_SQL = step("write_sql", connection="new", table="records", create=True)
+WRITE_SQL = step("write_sql", connection="new", table="records", create=True, key=["id"])
 LOOKUP = {"connection": "db", "table": "records", "conditions": [{"column": "id", "value": "id"}]}
 RULES = [
     {"name": "dear", "when": "amount > 500", "then": [{"set": {"vat": "amount * 0.25"}}, {"tag": "{{id}} is dear"}]},

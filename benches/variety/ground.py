@@ -1,9 +1,12 @@
 """Runs cases over one kind of data, which it makes in each size and format that is asked for."""
 
 import json
+import os
 import shutil
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
+from glob import iglob
 from pathlib import Path
 
 from timing import RUNNER, Timing, measure
@@ -12,12 +15,18 @@ from .cases import READ_ONLY, WRITE_SQL, Case, Step, read, write
 from .kinds import Kind
 
 HERE = Path(__file__).parent
+FIRST_FILE = f"{0:08}.jsonl"
 
 
 def emptied(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     return folder
+
+
+def matches(pattern: Path) -> Iterator[str]:
+    """A list of many paths would raise this process's peak memory, and so that of all it starts."""
+    return iglob(str(pattern))
 
 
 def count_lines(path: Path) -> int:
@@ -42,32 +51,33 @@ class Ground:
         if not folder.exists():
             folder.mkdir()
             self.kind.write(folder, records, self.seed)
-        if not any(folder.glob(f"*.{ending}")):
+        if not any(matches(folder / f"*.{ending}")):
             self.convert(folder, ending)
         return folder
 
     def convert(self, folder: Path, ending: str) -> None:
         """Where there are many files, all get the records of the first."""
-        first, *others = sorted(folder.glob("*.jsonl"))
         if ending == "db":
             self.launch("run", [read(), WRITE_SQL], folder)
             (self.out / "new.db").rename(folder / "records.db")
             return
+        first = folder / FIRST_FILE
         made = first.with_suffix(f".{ending}")
         self.launch("run", [{**read(), "path": str(first)}, write("csv" if ending in READ_ONLY else ending)], folder)
         if ending in READ_ONLY:
             measure([sys.executable, HERE / "workbooks.py", self.out / "out.csv", made])
         else:
             (self.out / f"out.{ending}").rename(made)
-        for other in others:
-            other.with_suffix(f".{ending}").hardlink_to(made)
+        for other in matches(folder / "*.jsonl"):
+            if other != str(first):
+                os.symlink(made, other.removesuffix("jsonl") + ending)
 
     def forget(self, ending: str) -> None:
-        for path in list(self.scratch.glob(f"files/*/*.{ending}")):
-            path.unlink()
+        for path in matches(self.scratch / f"files/*/*.{ending}"):
+            os.unlink(path)
 
     def bytes_of(self, records: int) -> int:
-        return sum(path.stat().st_size for path in self.data(records).glob("*.jsonl"))
+        return sum(map(os.path.getsize, matches(self.data(records) / "*.jsonl")))
 
     def launch(self, command: str, steps: list[Step], data: Path, *options: object) -> Timing:
         connections = {
@@ -76,7 +86,7 @@ class Ground:
             "new": {"type": "sql", "url": f"sqlite:{self.out}/new.db"},
         }
         used = {step["connection"]: connections[step["connection"]] for step in steps if "connection" in step}
-        params = {"data": str(data), "out": str(emptied(self.out)), "served": f"{data.name}/{0:08}.jsonl"}
+        params = {"data": str(data), "out": str(emptied(self.out)), "served": f"{data.name}/{FIRST_FILE}"}
         (self.out / "new.db").touch()
         numbered = [{"id": f"s{number}", **step} for number, step in enumerate(steps)]
         pipeline = self.scratch / "case.pipeline.json"

@@ -1,7 +1,11 @@
-"""Kinds of data, made as JSON Lines. Each record has the fields that the cases name, and then what its kind is about."""
+"""Kinds of data, made as JSON Lines. Each record has the fields that the cases name, and then what its kind is about.
+
+As a script, it writes the kind that is named to a folder.
+"""
 
 import json
 import random
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,3 +88,8 @@ KINDS = (
     Kind("keys", keys, 85_000),
     Kind("files", plain, 25_000, per_file=25),
 )
+
+if __name__ == "__main__":
+    name, target = sys.argv[1:]
+    chosen = next(kind for kind in KINDS if kind.name == name)
+    chosen.write(Path(target), chosen.records, seed=2)
