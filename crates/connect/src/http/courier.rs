@@ -1,7 +1,7 @@
 //! Keeps several errands under way, and those that are about the same thing in order.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -43,24 +43,27 @@ impl Halt {
     }
 }
 
-/// Errands are numbered in the order given, which is input order.
+/// Errands are numbered in the order given, which is input order. Thousands wait, so a lane touches only its own job
+/// and the next: what it looked up by hash was never in its cache.
 #[derive(Default)]
 struct Queue {
-    next_number: u64,
     /// The lane of each. A slot keeps to one, and so needs only one socket.
     free_slots: Vec<usize>,
-    /// Every errand that has not ended.
-    jobs: HashMap<u64, Job>,
-    /// Those that wait only for a slot.
-    ready: BinaryHeap<Reverse<u64>>,
-    /// For each key, the last errand that has it and has not ended.
+    /// From the first that has not ended, which has the number `first`.
+    jobs: VecDeque<Job>,
+    first: u64,
+    /// The first job that no slot has looked at.
+    unseen: u64,
+    /// Those that were passed over, and now wait only for a slot.
+    freed: BinaryHeap<Reverse<u64>>,
+    /// For each key, the last errand that had it. That may have ended.
     last_with: HashMap<u64, u64>,
 }
 
 struct Job {
     errand: Option<Errand>,
-    keys: Vec<u64>,
-    waits_for: usize,
+    has_ended: bool,
+    waits_for: u32,
     followers: Vec<u64>,
 }
 
@@ -73,24 +76,26 @@ impl Courier {
 
     /// The number that the next errand will get.
     pub fn next_number(&self) -> u64 {
-        self.desk.queue.lock().next_number
+        self.desk.queue.lock().next_number()
     }
 
     /// Queues an errand, which starts once all earlier ones that share a key with it have ended.
     pub fn send<F: Future<Output = ()> + Send + 'static>(
         &self,
-        keys: Vec<u64>,
+        keys: &[u64],
         errand: impl FnOnce(Halt) -> F + Send + 'static,
     ) {
+        let errand: Errand = Box::new(|halt| Box::pin(errand(halt)));
         let mut queue = self.desk.queue.lock();
-        queue.add(keys, Box::new(|halt| Box::pin(errand(halt))));
+        queue.add(keys, errand);
         self.desk.fill_slots(&mut queue);
     }
 
     /// Those that wait are run at once, to say that they were not sent, as a slot may never come free.
     pub fn halt_from(&self, first: u64) {
         self.desk.halted_from.fetch_min(first, Ordering::Relaxed);
-        for (&number, job) in self.desk.queue.lock().jobs.iter_mut().filter(|(number, _)| **number >= first) {
+        let mut queue = self.desk.queue.lock();
+        for (number, job) in (queue.first..).zip(&mut queue.jobs).filter(|(number, _)| *number >= first) {
             if let Some(errand) = &mut job.errand {
                 let errand = std::mem::replace(errand, Box::new(|_| Box::pin(async {})));
                 self.desk.lanes[0].spawn(errand(Halt { desk: self.desk.clone(), number }));
@@ -124,37 +129,54 @@ impl Desk {
 }
 
 impl Queue {
-    fn add(&mut self, keys: Vec<u64>, errand: Errand) {
-        let number = self.next_number;
-        self.next_number += 1;
-        let mut waits_for = 0;
-        for key in &keys {
-            if let Some(earlier) = self.last_with.insert(*key, number).and_then(|last| self.jobs.get_mut(&last)) {
+    fn next_number(&self) -> u64 {
+        self.first + self.jobs.len() as u64
+    }
+
+    fn job(&mut self, number: u64) -> Option<&mut Job> {
+        self.jobs.get_mut(number.checked_sub(self.first)? as usize).filter(|job| !job.has_ended)
+    }
+
+    fn add(&mut self, keys: &[u64], errand: Errand) {
+        if self.last_with.len() + keys.len() > self.last_with.capacity() {
+            self.last_with.retain(|_, last| *last >= self.first);
+            // As much again, or the next few keys would bring another sweep.
+            self.last_with.reserve(self.last_with.len() + keys.len());
+        }
+        let (number, mut waits_for) = (self.next_number(), 0);
+        for key in keys {
+            if let Some(earlier) = self.last_with.insert(*key, number).and_then(|last| self.job(last)) {
                 earlier.followers.push(number);
                 waits_for += 1;
             }
         }
-        self.ready.extend((waits_for == 0).then_some(Reverse(number)));
-        self.jobs.insert(number, Job { errand: Some(errand), keys, waits_for, followers: Vec::new() });
+        self.jobs.push_back(Job { errand: Some(errand), has_ended: false, waits_for, followers: Vec::new() });
     }
 
+    /// The earliest errand that waits for no other.
     fn take(&mut self) -> Option<(u64, Errand)> {
-        let Reverse(number) = self.ready.pop()?;
-        Some((number, self.jobs.get_mut(&number)?.errand.take()?))
+        let number = self.freed.pop().map(|Reverse(number)| number).or_else(|| {
+            let number =
+                (self.unseen..self.next_number()).find(|it| self.job(*it).is_some_and(|job| job.waits_for == 0));
+            self.unseen = number.map_or(self.next_number(), |number| number + 1);
+            number
+        })?;
+        Some((number, self.job(number)?.errand.take()?))
     }
 
     fn end(&mut self, number: u64) {
-        let Some(ended) = self.jobs.remove(&number) else { return };
-        for key in ended.keys {
-            if self.last_with.get(&key) == Some(&number) {
-                self.last_with.remove(&key);
+        let Some(ended) = self.job(number) else { return };
+        ended.has_ended = true;
+        for follower in std::mem::take(&mut ended.followers) {
+            let was_passed_over = follower < self.unseen;
+            let Some(job) = self.job(follower) else { continue };
+            job.waits_for -= 1;
+            if job.waits_for == 0 && was_passed_over {
+                self.freed.push(Reverse(follower));
             }
         }
-        for follower in ended.followers {
-            if let Some(job) = self.jobs.get_mut(&follower) {
-                job.waits_for -= 1;
-                self.ready.extend((job.waits_for == 0).then_some(Reverse(follower)));
-            }
+        while self.jobs.pop_front_if(|job| job.has_ended).is_some() {
+            self.first += 1;
         }
     }
 }

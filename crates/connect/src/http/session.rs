@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use pipewright_engine::RunContext;
 use pipewright_record::Fault;
+use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, ClientBuilder, Proxy};
 use secrecy::ExposeSecret;
@@ -87,7 +88,7 @@ impl HttpConnection {
 
     fn pool_builder(&self, base: &Url, run: &RunContext) -> Result<ClientBuilder, Fault> {
         let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("Pipewright/", env!("CARGO_PKG_VERSION")))
+            .user_agent(HeaderValue::from_static(concat!("Pipewright/", env!("CARGO_PKG_VERSION"))))
             // The other clock also runs while it connects. If that ran out first, a POST that never left would be in doubt.
             .connect_timeout(self.manners.timeout / 2)
             .pool_idle_timeout(LONGEST_IDLE)

@@ -36,6 +36,7 @@ pub struct Means {
     pub access: WriteAccess,
 }
 
+/// The worker makes and drops it, as it does the batch. What a lane allocates is then soon free, and stays in its cache.
 pub struct Report {
     /// One for each member.
     pub verdicts: Vec<Verdict>,
@@ -43,10 +44,16 @@ pub struct Report {
     pub fault: Option<Fault>,
 }
 
+impl Report {
+    pub fn on(batch: &Batch) -> Self {
+        Report { verdicts: vec![Verdict::of(Ok(Outcome::Stopped)); batch.members.len()], fault: None }
+    }
+}
+
 pub struct Errand<'e> {
     pub mission: &'e Mission,
     pub operation: &'e Operation,
-    pub batch: Batch,
+    pub batch: &'e Batch,
     pub stops_on_error: bool,
 }
 
@@ -65,18 +72,15 @@ impl Finding {
 }
 
 impl Errand<'_> {
-    pub async fn run(self, means: &Means, halt: Halt) -> Report {
-        let verdicts = vec![Verdict::of(Ok(Outcome::Stopped)); self.batch.members.len()];
-        let mut report = Report { verdicts, fault: None };
+    pub async fn run(self, means: &Means, halt: Halt, report: &mut Report) {
         if !halt.is_halted() {
-            report.fault = self.deliver(means, &halt, &mut report).await.err();
+            report.fault = self.deliver(means, &halt, report).await.err();
         }
         let ends_run =
             |verdict: &Verdict| verdict.result.as_ref().is_err_and(|fault| fault.fatal || self.stops_on_error);
         if report.fault.is_some() || report.verdicts.iter().any(ends_run) {
             halt.halt_later();
         }
-        report
     }
 
     /// What comes of the answer that a pipeline test gives to the request, if it gives one. Nothing is sent.

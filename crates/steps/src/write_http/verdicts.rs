@@ -7,7 +7,7 @@ use pipewright_connect::http::Courier;
 use pipewright_engine::Outlet;
 use pipewright_record::Fault;
 
-use super::batch::Verdict;
+use super::batch::{Batch, Verdict};
 use super::errand::{Mission, Report};
 
 const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
@@ -15,12 +15,15 @@ const LOOK_UP_INTERVAL: Duration = Duration::from_millis(50);
 const FEW_BATCHES: usize = 8;
 const NAP: Duration = Duration::from_millis(3);
 
+/// The place of a batch, what came of it, and the batch to drop.
+pub type Arrival = (usize, Report, Batch);
+
 pub struct Verdicts<'v> {
     mission: &'v Mission,
     courier: &'v Courier,
     /// The courier's number for the first batch.
     first: u64,
-    reports: Receiver<(usize, Report)>,
+    reports: Receiver<Arrival>,
     /// For each batch, how many members it has and their verdicts once they are in.
     batches: Vec<(usize, Option<Vec<Verdict>>)>,
     next_batch: usize,
@@ -37,7 +40,7 @@ impl<'v> Verdicts<'v> {
         courier: &'v Courier,
         first: u64,
         sizes: Vec<usize>,
-        reports: Receiver<(usize, Report)>,
+        reports: Receiver<Arrival>,
     ) -> Self {
         let batches = sizes.into_iter().map(|size| (size, None)).collect();
         let (current, looked_up) = (Vec::new().into_iter(), Instant::now());
@@ -86,7 +89,7 @@ impl<'v> Verdicts<'v> {
             let is_too_late = self.give_up_at.is_some_and(|deadline| now >= deadline);
             let is_busy = self.batches.len() - self.next_batch > FEW_BATCHES;
             match self.reports.recv_timeout(if is_too_late || is_busy { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
-                Ok((place, report)) => {
+                Ok((place, report, _)) => {
                     report.fault.into_iter().for_each(|fault| out.abort(fault));
                     self.batches[place].1 = Some(report.verdicts);
                 }

@@ -14,9 +14,9 @@ use pipewright_state::{Journal, Ledger, Writer};
 
 use super::batch::{Batch, IN_DOUBT, LEFT_OUT, TOLERATED, Verdict, WOULD_SEND};
 use super::batcher::{Batcher, Slot};
-use super::errand::{Errand, Means, Mission};
+use super::errand::{Errand, Means, Mission, Report};
 use super::operation::Operations;
-use super::verdicts::Verdicts;
+use super::verdicts::{Arrival, Verdicts};
 
 pub struct HttpWriter {
     pub connection: Arc<HttpConnection>,
@@ -42,6 +42,13 @@ struct Post {
     means: Arc<Means>,
     courier: Courier,
     _session: Arc<Session>,
+}
+
+/// What the errands of one chunk share.
+struct Order {
+    mission: Arc<Mission>,
+    means: Arc<Means>,
+    reports: mpsc::Sender<Arrival>,
 }
 
 impl Drop for Post {
@@ -218,8 +225,12 @@ impl Running {
         let request = operation.map(|operation| batch.request(&batch.everyone(), operation, job_key));
         let (records, is_delete) = (batch.members.len(), batch.is_delete);
         let mut note = request.as_ref().map(|it| Note::Request { request: connection.show(it), records, is_delete });
-        let errand =
-            operation.map(|operation| Errand { mission: &self.mission, operation, batch, stops_on_error: false });
+        let errand = operation.map(|operation| Errand {
+            mission: &self.mission,
+            operation,
+            batch: &batch,
+            stops_on_error: false,
+        });
         let verdicts = errand.zip(request).and_then(|(errand, request)| errand.replayed(&request));
         verdicts.unwrap_or_else(|| vec![Verdict::of(Ok(outcome)); records]).into_iter().map(move |it| (note.take(), it))
     }
@@ -227,13 +238,16 @@ impl Running {
     fn dispatch<'v>(&'v self, post: &'v Post, batches: Vec<Batch>, stops_on_error: bool) -> Verdicts<'v> {
         let (first, sizes) = (post.courier.next_number(), batches.iter().map(|batch| batch.members.len()).collect());
         let (reports, received) = mpsc::channel();
+        let order = Arc::new(Order { mission: self.mission.clone(), means: post.means.clone(), reports });
         for (place, mut batch) in batches.into_iter().enumerate() {
-            let (mission, means, reports) = (self.mission.clone(), post.means.clone(), reports.clone());
-            post.courier.send(std::mem::take(&mut batch.keys), move |halt| async move {
+            let (order, keys) = (order.clone(), std::mem::take(&mut batch.keys));
+            let mut report = Report::on(&batch);
+            post.courier.send(&keys, move |halt| async move {
+                let Order { mission, means, reports } = &*order;
                 let Some(operation) = mission.operations.get(batch.is_delete) else { return };
-                let report = Errand { mission: &mission, operation, batch, stops_on_error }.run(&means, halt).await;
+                Errand { mission, operation, batch: &batch, stops_on_error }.run(means, halt, &mut report).await;
                 // Nobody listens once a cancelled run has stopped waiting.
-                let _ = reports.send((place, report));
+                let _ = reports.send((place, report, batch));
             });
         }
         Verdicts::new(&self.mission, &post.courier, first, sizes, received)
