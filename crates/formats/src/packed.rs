@@ -80,6 +80,14 @@ impl Unpacked {
         })
     }
 
+    /// Appends up to so many bytes. A plain file is read without first clearing the room for them.
+    pub fn append(&mut self, most: usize, buffer: &mut Vec<u8>) -> io::Result<usize> {
+        match self {
+            Unpacked::Plain(source) => source.take(most as u64).read_to_end(buffer),
+            Unpacked::Gzip { .. } => self.take(most as u64).read_to_end(buffer),
+        }
+    }
+
     /// How much of the file itself has been read.
     pub fn consumed(&self) -> u64 {
         u64::MAX

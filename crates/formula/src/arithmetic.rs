@@ -1,6 +1,6 @@
 //! Exact decimal arithmetic on values that are numbers.
 
-use pipewright_record::{Decimal, Value, number};
+use pipewright_record::{Decimal, Value, number, small};
 use rust_decimal::{MathematicalOps, RoundingStrategy};
 
 use crate::Trouble;
@@ -19,11 +19,14 @@ pub(crate) struct Short {
 }
 
 impl Short {
-    #[inline]
+    #[inline(always)]
     pub fn of(value: Value) -> Option<Short> {
         match value {
             Value::Int(mantissa) => Some(Short { mantissa, scale: 0 }),
-            Value::Digits(digits) => Short::parse(digits.as_bytes()),
+            Value::Digits(digits) => match small::read(digits.as_bytes()) {
+                Some((mantissa, scale)) => Some(Short { mantissa: mantissa.into(), scale }),
+                None => Short::parse(digits.as_bytes()),
+            },
             Value::Decimal(decimal) => {
                 Some(Short { mantissa: decimal.mantissa().try_into().ok()?, scale: decimal.scale() })
             }
@@ -31,7 +34,7 @@ impl Short {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn parse(digits: &[u8]) -> Option<Short> {
         let unsigned = digits.strip_prefix(b"-").unwrap_or(digits);
         if unsigned.len() > 18 {
@@ -66,7 +69,10 @@ impl Short {
     fn value(mantissa: i64, scale: u32) -> Option<Value<'static>> {
         match scale {
             0 => Some(Value::Int(mantissa)),
-            1..=MOST_PLACES => Some(Value::Decimal(Decimal::new(mantissa, scale))),
+            1..=MOST_PLACES => {
+                let size = mantissa.unsigned_abs();
+                Some(Value::Decimal(Decimal::from_parts(size as u32, (size >> 32) as u32, 0, mantissa < 0, scale)))
+            }
             _ => None,
         }
     }

@@ -17,6 +17,8 @@ type Outcome<'a> = Result<Value<'a>, Fault>;
 type Run = dyn for<'a> Fn(&'a [Node], &Row<'a>, &'a Arena) -> Outcome<'a> + Send;
 
 /// Leaves are read in place; only operations cost a call.
+// A tag of its own is read in one instruction, and one packed into a field in five.
+#[repr(u8)]
 pub(crate) enum Node {
     Field(Accessor),
     Constant(Value<'static>),
@@ -30,7 +32,7 @@ impl Node {
     #[inline(always)]
     pub fn eval<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Outcome<'a> {
         match self {
-            Node::Field(accessor) => Ok(accessor.read(row).unwrap_or(Value::Null)),
+            Node::Field(accessor) => Ok(accessor.read_or_null(row)),
             Node::Constant(value) => Ok(*value),
             Node::Text(text) => Ok(Value::Text(text)),
             Node::Config(value) => Ok(json::from_config(value, arena)),
@@ -193,7 +195,11 @@ fn call(name: &str, expr: &Expr) -> Box<Run> {
     let names: Vec<String> = expr.operands.iter().map(|operand| operand.name.clone()).collect();
     let (patterns, range) = (Patterns::default(), expr.range.clone());
     run(move |arguments, row, arena| {
-        let outcome = function.call_named(all(arguments, row, arena)?, &names, arena, &patterns);
+        let call = |values: &[_]| function.call_named(values, &names, arena, &patterns);
+        let outcome = match arguments {
+            [only] => call(&[only.eval(row, arena)?]),
+            _ => call(all(arguments, row, arena)?),
+        };
         outcome.map_err(|fault| fault.range(range.clone()))
     })
 }

@@ -84,11 +84,15 @@ impl Evaluator {
     }
 
     /// Whether the formula is true. Null is not; any other value than a boolean is a fault.
-    #[inline]
+    #[inline(always)]
     pub fn holds<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<bool, Fault> {
         match self.shortcut.as_ref().and_then(|shortcut| shortcut.holds(row)) {
             Some(truth) => Ok(truth),
-            None => self.condition.holds(self.node.eval(row, arena)?),
+            None => self.holds_in_full(row, arena),
         }
+    }
+
+    fn holds_in_full<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<bool, Fault> {
+        self.condition.holds(self.node.eval(row, arena)?)
     }
 }

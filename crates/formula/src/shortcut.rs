@@ -9,6 +9,7 @@ use crate::{Operator, Params, compare};
 pub(crate) enum Shortcut {
     IsNull(Accessor),
     IsOneOf(Accessor, Vec<Box<str>>),
+    IsNot(Accessor, Box<str>),
     StartsWith(Accessor, Box<str>),
     Contains(Accessor, Box<str>),
     /// Whether it holds when the field is less than the number, equal to it, and greater.
@@ -36,6 +37,7 @@ impl Shortcut {
         use Operator::{Equal, Greater, GreaterOrEqual, In, Less, LessOrEqual, NotEqual};
         let text = |expr: &Expr| if let Node::Text(text) = compile::node(expr, params) { Some(text) } else { None };
         Some(match (form, compile::node(constant, params)) {
+            (Form::Binary(NotEqual), Node::Text(text)) => Shortcut::IsNot(field, text),
             (Form::Binary(NotEqual), _) => {
                 Shortcut::Not(Box::new(Shortcut::against(&Form::Binary(Equal), field, constant, params)?))
             }
@@ -79,6 +81,11 @@ impl Shortcut {
                 let order = compare::order(field.read(row).unwrap_or(Value::Null), *number).ok()?;
                 Some(order.is_some_and(|order| answers[(order as isize + 1) as usize]))
             }
+            Shortcut::IsNot(field, text) => match field.read(row) {
+                Some(Value::Text(own)) => Some(!is_same(own, text)),
+                None | Some(Value::Null) => Some(true),
+                _ => None,
+            },
             Shortcut::Not(_) | Shortcut::Series(..) => self.combined(row),
         }
     }

@@ -34,6 +34,13 @@ impl Total {
     }
 
     pub fn merge(&mut self, other: Total) {
+        // Dividing 128 bits is slow, and only needed to line up two scales or to keep `units` far from overflowing.
+        let is_modest = |total: Total| i64::try_from(total.units).is_ok();
+        let is_aligned = self.scale == other.scale || self.units == 0 && self.scale < other.scale;
+        if is_aligned && is_modest(*self) && is_modest(other) {
+            *self = Total { whole: self.whole.saturating_add(other.whole), units: self.units + other.units, ..other };
+            return;
+        }
         let scale = self.scale.max(other.scale);
         let ((whole, units), (more, more_units)) = (self.split(scale), other.split(scale));
         *self = Total { whole: whole.saturating_add(more), units: units + more_units, scale };

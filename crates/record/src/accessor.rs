@@ -11,6 +11,7 @@ const RECENT_SHAPES: usize = 128;
 pub struct Accessor {
     path: Path,
     special: Option<SpecialKey>,
+    is_one_key: bool,
     levels: Box<[Level]>,
 }
 
@@ -44,7 +45,8 @@ impl Accessor {
             [Segment::Key(key)] => SpecialKey::named(key),
             _ => None,
         };
-        Accessor { special, levels: path.segments().iter().map(|_| Level::default()).collect(), path }
+        let is_one_key = matches!(path.segments(), [Segment::Key(_)]);
+        Accessor { special, is_one_key, levels: path.segments().iter().map(|_| Level::default()).collect(), path }
     }
 
     pub fn path(&self) -> &Path {
@@ -54,26 +56,61 @@ impl Accessor {
     /// The value at the path, which may be a special key.
     #[inline(always)]
     pub fn read<'a>(&self, row: &Row<'a>) -> Option<Value<'a>> {
-        match self.special {
-            None => self.get(row.record),
-            Some(key) => row.special(key),
+        match self.known_end(row.record).filter(|_| self.special.is_none()) {
+            Some(value) => Some(*value),
+            None => self.special.map_or_else(|| self.search(row.record), |key| row.special(key)),
         }
+    }
+
+    /// As [`Accessor::read`], with null for a field that is missing.
+    #[inline(always)]
+    pub fn read_or_null<'a>(&self, row: &Row<'a>) -> Value<'a> {
+        match self.known_end(row.record).filter(|_| self.special.is_none()) {
+            Some(value) => *value,
+            None => self.search_or_null(row),
+        }
+    }
+
+    #[inline(never)]
+    fn search_or_null<'a>(&self, row: &Row<'a>) -> Value<'a> {
+        self.read(row).unwrap_or(Value::Null)
     }
 
     #[inline(always)]
     pub fn get<'a>(&self, record: Record<'a>) -> Option<Value<'a>> {
-        match self.place(0, record.shape) {
-            Place::End(slot) => Some(record.values[slot]),
-            Place::Within(slot) => self.get_within(1, record.values[slot]),
-            Place::Absent => None,
+        self.known_end(record).copied().or_else(|| self.search(record))
+    }
+
+    /// The usual case: a field at the top, in a shape that was met before.
+    #[inline(always)]
+    fn known_end<'a>(&self, record: Record<'a>) -> Option<&'a Value<'a>> {
+        match self.levels.first()?.recent[record.shape.id() as usize % RECENT_SHAPES].get() {
+            (id, Place::End(slot)) if id == record.shape.id() => record.values.get(slot),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn search<'a>(&self, mut record: Record<'a>) -> Option<Value<'a>> {
+        let mut level = 0;
+        loop {
+            match self.place(level, record.shape) {
+                Place::End(slot) => return Some(record.values[slot]),
+                Place::Absent => return None,
+                Place::Within(slot) => match record.values[slot] {
+                    Value::Record(inner) => (level, record) = (level + 1, *inner),
+                    other => return self.get_within(level + 1, other),
+                },
+            }
         }
     }
 
     /// A copy of the record with the value at the path. A new key goes last, and missing records on the way are made.
-    #[inline]
+    #[inline(always)]
     pub fn set<'a>(&self, record: Record<'a>, value: Value<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
         match self.place(0, record.shape) {
             Place::End(slot) => Ok(Record { values: replaced(record.values, slot, value, arena), ..record }),
+            Place::Absent if self.is_one_key => Ok(self.with_new_key(0, record, value, arena)),
             _ => self.set_in(0, record, value, arena),
         }
     }
@@ -132,17 +169,24 @@ impl Accessor {
         let (slot, value) = match (self.place(level, record.shape), &self.path.segments()[level]) {
             (Place::End(slot), _) => (slot, value),
             (Place::Within(slot), _) => (slot, self.set_within(level + 1, record.values[slot], value, arena)?),
-            (Place::Absent, Segment::Key(key)) => {
+            (Place::Absent, Segment::Key(_)) => {
                 let is_last = self.is_last(level);
                 let value = if is_last { value } else { self.set_within(level + 1, Value::Null, value, arena)? };
-                let mut shapes = self.levels[level].with_key.borrow_mut();
-                let keys = record.shape.keys().chain([key.as_str()]);
-                let shape = arena.hold(shapes.get(record.shape, || arena.shape(keys).to_shared()));
-                return Ok(Record { shape, values: appended(record.values, value, arena) });
+                return Ok(self.with_new_key(level, record, value, arena));
             }
             (Place::Absent, _) => return Err(self.blocked(level, "a record, not a list")),
         };
         Ok(Record { values: replaced(record.values, slot, value, arena), ..record })
+    }
+
+    #[inline(always)]
+    fn with_new_key<'a>(&self, level: usize, record: Record<'a>, value: Value<'a>, arena: &'a Arena) -> Record<'a> {
+        let widened = || {
+            let key = if let Segment::Key(key) = &self.path.segments()[level] { key } else { "" };
+            arena.shape(record.shape.keys().chain([key])).to_shared()
+        };
+        let shape = arena.hold(self.levels[level].with_key.borrow_mut().get(record.shape, widened));
+        Record { shape, values: appended(record.values, value, arena) }
     }
 
     fn set_within<'a>(

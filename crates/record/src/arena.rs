@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use indexmap::IndexMap;
 
-use crate::{Record, Shape, Value};
+use crate::{Record, Shape, Value, small};
 
 /// Known shapes are forgotten between batches once they hold this many keys.
 const MOST_KNOWN_KEYS: usize = 32_768;
@@ -47,6 +47,30 @@ impl Arena {
     #[inline]
     pub fn text(&self, text: &str) -> &str {
         self.bump.alloc_str(text)
+    }
+
+    /// A copy in which the 26 letters from `first` on have the other case, if the text is ASCII.
+    #[inline]
+    #[allow(unsafe_code)]
+    pub fn recased_ascii(&self, text: &str, first: u8) -> Option<&str> {
+        let (bytes, copy) = (text.as_bytes(), self.bump.alloc_slice_copy(text.as_bytes()));
+        let mut seen = 0;
+        let mut recased = |word: u64| {
+            seen |= word;
+            let is_from = |least: u8| word.wrapping_add(small::each(0x80 - least));
+            (word ^ (is_from(first) & !is_from(first + 26) & small::each(0x80)) >> 2).to_le_bytes()
+        };
+        // The last word overlaps the one before, which spares a loop over the odd bytes.
+        if let (Some(last), Some(to)) = (bytes.last_chunk(), copy.last_chunk_mut()) {
+            *to = recased(u64::from_le_bytes(*last));
+            for (from, to) in bytes.as_chunks().0.iter().zip(copy.as_chunks_mut().0) {
+                *to = recased(u64::from_le_bytes(*from));
+            }
+        } else {
+            copy.copy_from_slice(&recased(small::word(bytes))[..bytes.len()]);
+        }
+        // SAFETY: no byte had its top bit set, and only another bit was changed, so the copy is ASCII.
+        (seen & small::each(0x80) == 0).then(|| unsafe { str::from_utf8_unchecked(copy) })
     }
 
     #[inline]
@@ -106,5 +130,21 @@ impl Arena {
         let mut hasher = self.hasher.build_hasher();
         keys.for_each(|key| key.hash(&mut hasher));
         hasher.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ascii_of_any_length_is_recased_and_other_text_is_left_to_the_caller() {
+        let (arena, all) = (Arena::default(), String::from_iter((0..128).map(char::from)));
+        for (start, length) in (0..108).flat_map(|start| (0..=20).map(move |length| (start, length))) {
+            let text = &all[start..start + length];
+            assert_eq!(arena.recased_ascii(text, b'A'), Some(&*text.to_lowercase()));
+            assert_eq!(arena.recased_ascii(text, b'a'), Some(&*text.to_uppercase()));
+            assert_eq!(arena.recased_ascii(&format!("{text}É{}", &text[length / 2..]), b'A'), None);
+        }
     }
 }

@@ -6,7 +6,7 @@ mod packed;
 
 use hashbrown::HashMap;
 
-use crate::{Arena, Date, DateTime, Decimal, Origin, Record, Row, Shape, ShapeCache, Value, short};
+use crate::{Arena, Date, DateTime, Decimal, Origin, Pen, Record, Row, Shape, ShapeCache, Value};
 pub use packed::{Dictionary, Packer};
 
 const NULL: u8 = 0;
@@ -97,7 +97,7 @@ impl<'d> Encoder<'d> {
     #[inline]
     fn text(&mut self, text: &str) {
         self.count(text.len() as u64);
-        short::append(text.as_bytes(), &mut self.texts);
+        Pen::on(&mut self.texts, |pen| pen.bytes(text.as_bytes()));
     }
 
     fn origin(&mut self, &Origin { source, environment, file, sheet }: &Origin) {

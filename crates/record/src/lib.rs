@@ -12,9 +12,10 @@ mod frozen;
 pub mod json;
 pub mod number;
 mod path;
+mod pen;
 mod row;
 mod shape;
-pub mod short;
+pub mod small;
 mod time;
 mod value;
 
@@ -26,6 +27,7 @@ pub use fault::{Diagnostic, Fault, FaultDetails, Setting, Severity, excerpt, nea
 pub use fields::{Certainty, Fields, Lookup};
 pub use frozen::Frozen;
 pub use path::{Path, Segment};
+pub use pen::Pen;
 pub use row::{Origin, Row, SpecialKey};
 pub use rust_decimal::Decimal;
 pub use shape::{Shape, ShapeCache};

@@ -1,6 +1,6 @@
 //! Between a number's digits and its value.
 
-use crate::{Decimal, Value, short};
+use crate::{Decimal, Pen, Value, small};
 
 /// The value of JSON number text, if that is a whole number which prints back the same way.
 #[inline]
@@ -40,31 +40,47 @@ pub fn parse_decimal(digits: &str) -> Option<Decimal> {
     plain.parse::<Decimal>().ok().map(|size| if negative { -size } else { size })
 }
 
-#[inline]
-pub fn write_int(int: i64, out: &mut Vec<u8>) {
-    short::append(itoa::Buffer::new().format(int).as_bytes(), out);
+#[inline(always)]
+pub(crate) fn write_int(int: i64, pen: &mut Pen) {
+    match u64::try_from(int) {
+        Ok(size @ ..small::LIMIT) => {
+            let (digits, length) = small::spell(size, 1);
+            pen.start_of(&digits.to_le_bytes(), length as usize);
+        }
+        _ => pen.aside(|out| write_long_int(int, out)),
+    }
+}
+
+#[inline(never)]
+fn write_long_int(int: i64, out: &mut Vec<u8>) {
+    Pen::on(out, |pen| pen.bytes(itoa::Buffer::new().format(int).as_bytes()));
 }
 
 /// Appends a decimal with all the places of its scale. Several times faster than its `Display`.
+#[inline(never)]
 pub fn write_decimal(decimal: Decimal, out: &mut Vec<u8>) {
-    let mantissa = decimal.mantissa();
-    if mantissa < 0 {
-        out.push(b'-');
-    }
-    let mut buffer = itoa::Buffer::new();
-    let digits = match u64::try_from(mantissa.unsigned_abs()) {
-        Ok(small) => buffer.format(small),
-        Err(_) => buffer.format(mantissa.unsigned_abs()),
-    }
-    .as_bytes();
-    let scale = decimal.scale() as usize;
-    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
-    short::append(if whole.is_empty() { b"0" } else { whole }, out);
-    if scale > 0 {
-        out.push(b'.');
-        (fraction.len()..scale).for_each(|_| out.push(b'0'));
-        short::append(fraction, out);
-    }
+    let (mantissa, scale) = (decimal.mantissa(), decimal.scale());
+    Pen::on(out, |pen| {
+        pen.start_of(b"-", usize::from(mantissa < 0));
+        let mut buffer = itoa::Buffer::new();
+        let digits = match u64::try_from(mantissa.unsigned_abs()) {
+            Ok(size @ ..small::LIMIT) if (1..8).contains(&scale) => {
+                let (digits, length) = small::spell(size, scale + 1);
+                pen.start_of(&digits.to_le_bytes(), (length - scale) as usize);
+                let fraction = (digits >> ((length - scale) * 8)) << 8 | u64::from(b'.');
+                return pen.start_of(&fraction.to_le_bytes(), scale as usize + 1);
+            }
+            Ok(size) => buffer.format(size),
+            Err(_) => buffer.format(mantissa.unsigned_abs()),
+        };
+        let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale as usize));
+        pen.bytes(if whole.is_empty() { b"0" } else { whole });
+        if scale > 0 {
+            pen.byte(b'.');
+            (fraction.len()..scale as usize).for_each(|_| pen.byte(b'0'));
+            pen.bytes(fraction);
+        }
+    });
 }
 
 #[cfg(test)]
@@ -76,6 +92,10 @@ mod tests {
         for (digits, printed) in [
             ("1.10", Some("1.10")),
             ("-0.005", Some("-0.005")),
+            ("0.0000001", Some("0.0000001")),
+            ("0.00000001", Some("0.00000001")),
+            ("9999999.9", Some("9999999.9")),
+            ("10000000.0", Some("10000000.0")),
             ("12345678901234567890123.5", Some("12345678901234567890123.5")),
             ("1.5e3", Some("1500")),
             ("-25E-4", Some("-0.0025")),

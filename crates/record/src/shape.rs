@@ -95,7 +95,7 @@ impl Shape {
 
     #[inline]
     pub(crate) fn json_keys(&self) -> &[LeadIn] {
-        self.json_keys.get_or_init(|| self.keys().enumerate().map(|(slot, key)| LeadIn::new(slot, key)).collect())
+        self.json_keys.get_or_init(|| LeadIn::all_of(self))
     }
 }
 
@@ -131,6 +131,7 @@ impl<T> ShapeCache<T> {
         &mut self.entries[self.last.1]
     }
 
+    #[inline(never)]
     fn place_of(&mut self, shape: &Shape, work_out: impl FnOnce() -> T) -> usize {
         if let Some(&place) = self.places.get(&shape.id) {
             return place;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Arena, Date, DateTime, Decimal, Shape, json, number, short};
+use crate::{Arena, Date, DateTime, Decimal, Pen, Shape, json, number};
 
 /// Owned values (a `String` for each cell) and maps (keys in each record) were 1.4 and 5 times slower.
 ///
@@ -84,20 +84,27 @@ impl<'a> Value<'a> {
     }
 
     /// Appends the value as plain text: nothing for null, ISO 8601 for dates, JSON for lists and records.
-    #[inline(always)]
+    #[inline]
     pub fn write_plain(&self, out: &mut Vec<u8>) {
+        Pen::on(out, |pen| self.write_plain_with(pen));
+    }
+
+    #[inline(always)]
+    pub fn write_plain_with(&self, pen: &mut Pen) {
         match *self {
-            Value::Text(text) | Value::Digits(text) => short::append(text.as_bytes(), out),
-            Value::Int(int) => number::write_int(int, out),
-            _ => self.write_other(out),
+            Value::Text(text) | Value::Digits(text) => pen.bytes(text.as_bytes()),
+            Value::Int(int) => number::write_int(int, pen),
+            Value::Decimal(decimal) => pen.aside(|out| number::write_decimal(decimal, out)),
+            Value::Null => {}
+            _ => pen.aside(|out| self.write_other(out)),
         }
     }
 
+    #[inline(never)]
     fn write_other(&self, out: &mut Vec<u8>) {
         match *self {
-            Value::Null | Value::Text(_) | Value::Digits(_) | Value::Int(_) => {}
+            Value::Null | Value::Text(_) | Value::Digits(_) | Value::Int(_) | Value::Decimal(_) => {}
             Value::Bool(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
-            Value::Decimal(decimal) => number::write_decimal(decimal, out),
             Value::Date(date) => crate::time::write_iso(&date, out),
             Value::DateTime(moment) => crate::time::write_iso(&moment, out),
             Value::List(_) | Value::Record(_) => json::write(*self, out),

@@ -107,7 +107,7 @@ impl CompiledFormula<'_> {
         self.evaluator.eval(row, arena).map_err(|fault| fault.setting(self.setting))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds<'a>(&'a self, row: &Row<'a>, arena: &'a Arena) -> Result<bool, Fault> {
         self.evaluator.holds(row, arena).map_err(|fault| fault.setting(self.setting))
     }

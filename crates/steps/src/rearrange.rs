@@ -3,9 +3,9 @@
 //! The edit is run on a stand-in record whose values say where they came from. What it makes of the stand-in is the
 //! recipe for every record of the same shapes. So a step writes its logic once, plainly, and pays for it rarely.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use pipewright_record::{Accessor, Arena, Fault, Path, Record, Row, Segment, Shape, ShapeCache, SpecialKey, Value};
 
 /// Recipes are forgotten once they place this many values between them, since some JSON has ids for keys.
@@ -21,10 +21,10 @@ pub struct Rearranger<E> {
     /// The special keys among the paths. They are added to the record, so that the edit finds them like any field.
     specials: Vec<Accessor>,
     reach: Reach,
-    /// The shapes and kinds met in the record at hand.
-    signature: Vec<u64>,
-    last: (Vec<u64>, usize),
-    places: HashMap<Vec<u64>, usize>,
+    /// Of the last record that had a recipe, with the place of that.
+    last: (Signature, usize),
+    spare: Signature,
+    places: HashMap<Signature, usize>,
     recipes: Vec<(Arc<Shape>, Recipe)>,
     placed: usize,
 }
@@ -32,10 +32,49 @@ pub struct Rearranger<E> {
 /// The values of each record and list that the paths reach into, outermost first.
 pub type Holders<'a> = Vec<&'a [Value<'a>]>;
 
+/// All that an edit may have looked at in a record.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Signature {
+    shape: u64,
+    /// The holder and slot of each value that a path goes down into, and the [`sign`] of that value.
+    below: Vec<(u32, u32, u64)>,
+}
+
+impl Signature {
+    #[inline(always)]
+    fn fits<'a>(&self, record: Record<'a>, holders: &mut Holders<'a>) -> bool {
+        holders.clear();
+        holders.push(record.values);
+        if self.shape != record.shape.id() {
+            return false;
+        }
+        for &(holder, slot, own) in &self.below {
+            if sign(&holders[holder as usize][slot as usize], holders) != own {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+/// The value's kind, with its shape or length if it has one. Such a value joins the holders.
+#[inline(always)]
+fn sign<'a>(value: &Value<'a>, holders: &mut Holders<'a>) -> u64 {
+    let (values, detail) = match *value {
+        Value::Record(record) => (record.values, record.shape.id()),
+        Value::List(items) => (items, items.len() as u64),
+        _ => return value.kind() as u64,
+    };
+    holders.push(values);
+    detail << 8 | value.kind() as u64
+}
+
 /// For the values of one record or list.
 struct Recipe {
-    /// The holder and slot of each. Where there is no such holder, it is null or among the nested.
-    takes: Vec<(u32, u32)>,
+    /// For each, its slot in the record itself. Where there is no such slot, it is null or among those below.
+    slots: Vec<u32>,
+    /// The place, holder and slot of each that comes from further down.
+    raised: Vec<(u32, u32, u32)>,
     /// The place of each record or list that is made anew, with the shape of a record.
     nested: Vec<(usize, Option<Arc<Shape>>, Recipe)>,
 }
@@ -50,12 +89,12 @@ impl<E: Edit> Rearranger<E> {
                 specials.push(Accessor::new(path.clone()));
             }
         }
-        let (signature, last, places, recipes, placed) = Default::default();
-        Rearranger { edit, specials, reach, signature, last, places, recipes, placed }
+        let (last, spare, places, recipes, placed) = Default::default();
+        Rearranger { edit, specials, reach, last, spare, places, recipes, placed }
     }
 
     /// `holders` is only room to work in, kept by the caller for the length of a batch.
-    #[inline]
+    #[inline(always)]
     pub fn apply<'a>(
         &mut self,
         row: Row<'a>,
@@ -68,19 +107,26 @@ impl<E: Edit> Rearranger<E> {
                 record = special.set(record, value, arena)?;
             }
         }
-        holders.clear();
-        self.signature.clear();
-        self.reach.gather(&Value::Record(arena.bump().alloc(record)), holders, &mut self.signature);
-        if !self.signature.iter().eq(&self.last.0) {
-            let Some(place) = self.places.get(&self.signature).copied().or_else(|| self.learn(record, arena)) else {
-                // The stand-in would misname the kind of the value in the way.
-                return self.edit.apply(record, arena);
-            };
-            self.last.0.clone_from(&self.signature);
-            self.last.1 = place;
+        if !self.last.0.fits(record, holders) && !self.turn_to(record, holders, arena) {
+            // The stand-in would misname the kind of the value in the way.
+            return self.edit.apply(record, arena);
         }
         let (shape, recipe) = &self.recipes[self.last.1];
         Ok(Record { shape: arena.hold(shape), values: recipe.follow(holders, arena) })
+    }
+
+    /// Makes the record's recipe the last one, if the edit can be done.
+    #[inline(never)]
+    fn turn_to<'a>(&mut self, record: Record<'a>, holders: &mut Holders<'a>, arena: &'a Arena) -> bool {
+        holders.truncate(1);
+        self.spare.shape = record.shape.id();
+        self.spare.below.clear();
+        self.reach.gather(Value::Record(&record), holders, &mut self.spare);
+        let place = self.places.get(&self.spare).copied().or_else(|| self.learn(record, arena));
+        let Some(place) = place else { return false };
+        std::mem::swap(&mut self.spare, &mut self.last.0);
+        self.last.1 = place;
+        true
     }
 
     #[cold]
@@ -93,8 +139,8 @@ impl<E: Edit> Rearranger<E> {
             (self.places, self.recipes, self.placed) = Default::default();
         }
         let recipe = Recipe::of(edited.values, &mut self.placed);
-        self.placed += self.signature.len();
-        self.places.insert(self.signature.clone(), self.recipes.len());
+        self.placed += self.spare.below.len() + 1;
+        self.places.insert(self.spare.clone(), self.recipes.len());
         self.recipes.push((edited.shape.to_shared(), recipe));
         Some(self.recipes.len() - 1)
     }
@@ -103,7 +149,7 @@ impl<E: Edit> Rearranger<E> {
 impl Recipe {
     fn of(values: &[Value], placed: &mut usize) -> Recipe {
         *placed += values.len();
-        let mut recipe = Recipe { takes: Vec::new(), nested: Vec::new() };
+        let mut recipe = Recipe { slots: Vec::new(), raised: Vec::new(), nested: Vec::new() };
         for (place, value) in values.iter().enumerate() {
             let (mark, nested) = match *value {
                 Value::Int(mark) => (Some(mark), None),
@@ -112,21 +158,38 @@ impl Recipe {
                 Value::List(items) => (None, Some((None, items))),
                 _ => (None, None),
             };
-            recipe.takes.push(mark.map_or((u32::MAX, 0), |mark| ((mark >> 32) as u32, mark as u32)));
+            let source = mark.map(|mark| ((mark >> 32) as u32, mark as u32));
+            recipe.slots.push(if let Some((0, slot)) = source { slot } else { u32::MAX });
+            recipe.raised.extend(source.filter(|it| it.0 > 0).map(|(holder, slot)| (place as u32, holder, slot)));
             recipe.nested.extend(nested.map(|(shape, inner)| (place, shape, Recipe::of(inner, placed))));
         }
         recipe
     }
 
+    #[inline(always)]
     fn follow<'a>(&self, holders: &[&[Value<'a>]], arena: &'a Arena) -> &'a [Value<'a>] {
-        let values = arena.bump().alloc_slice_fill_with(self.takes.len(), |place| {
-            let (holder, slot) = self.takes[place];
-            *holders.get(holder as usize).and_then(|values| values.get(slot as usize)).unwrap_or(&Value::Null)
-        });
+        let values = self.take(holders, arena);
         for (place, shape, recipe) in &self.nested {
-            let inner = recipe.follow(holders, arena);
+            let inner =
+                if recipe.nested.is_empty() { recipe.take(holders, arena) } else { recipe.descend(holders, arena) };
             let record = |shape| Record { shape: arena.hold(shape), values: inner }.into_value(arena);
             values[*place] = shape.as_ref().map_or(Value::List(inner), record);
+        }
+        values
+    }
+
+    #[inline(never)]
+    fn descend<'a>(&self, holders: &[&[Value<'a>]], arena: &'a Arena) -> &'a [Value<'a>] {
+        self.follow(holders, arena)
+    }
+
+    #[inline(always)]
+    fn take<'a>(&self, holders: &[&[Value<'a>]], arena: &'a Arena) -> &'a mut [Value<'a>] {
+        let (own, slots) = (holders[0], &self.slots[..]);
+        let values = (arena.bump())
+            .alloc_slice_fill_with(slots.len(), |place| *own.get(slots[place] as usize).unwrap_or(&Value::Null));
+        for &(place, holder, slot) in &self.raised {
+            values[place as usize] = holders[holder as usize][slot as usize];
         }
         values
     }
@@ -173,28 +236,14 @@ impl Reach {
         }
     }
 
-    #[inline(always)]
-    fn gather<'a>(&mut self, holder: &Value<'a>, holders: &mut Holders<'a>, signature: &mut Vec<u64>) {
-        let (values, detail) = match *holder {
-            Value::Record(record) => (record.values, record.shape.id()),
-            Value::List(items) => (items, items.len() as u64),
-            plain => return signature.push(plain.kind() as u64),
-        };
-        signature.push(detail << 8 | holder.kind() as u64);
-        holders.push(values);
-        if !self.members.is_empty() {
-            self.gather_members(holder, values, holders, signature);
-        }
-    }
-
-    fn gather_members<'a>(
-        &mut self,
-        holder: &Value<'a>,
-        values: &[Value<'a>],
-        holders: &mut Holders<'a>,
-        signature: &mut Vec<u64>,
-    ) {
-        self.each_member(*holder, |slot, reach| reach.gather(&values[slot], holders, signature));
+    /// Notes what lies below a value, which is the last of the holders if it has members.
+    fn gather(&mut self, holder: Value, holders: &mut Holders, signature: &mut Signature) {
+        let number = holders.len() - 1;
+        self.each_member(holder, |slot, reach| {
+            let value = &holders[number][slot];
+            signature.below.push((number as u32, slot as u32, sign(value, holders)));
+            reach.gather(*value, holders, signature);
+        });
     }
 
     /// The record or list with each value replaced by a mark of its holder and slot, numbered as `gather` does.

@@ -154,7 +154,10 @@ impl Client {
                 refused_token = token;
                 continue;
             }
-            let location = response.headers().get(LOCATION).and_then(|value| url.join(str::from_utf8(value.as_bytes()).ok()?).ok());
+            let location = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|value| url.join(str::from_utf8(value.as_bytes()).ok()?).ok());
             let is_read = matches!(purpose, Purpose::Read { .. });
             let may_leave = is_read && body.is_none();
             url = match (response.status().as_u16(), location) {

@@ -150,9 +150,17 @@ impl<'a> Outlet<'a> {
     }
 
     /// Gives a row its one outcome, for a worker that does not use [`Outlet::each`].
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, row: Row<'a>, result: Result<Outcome, Fault>) {
         self.unsettled -= 1;
+        match result {
+            Ok(Outcome::Handled) if self.tally.handled > 0 && self.sampled.is_empty() => self.tally.handled += 1,
+            _ => self.settle_otherwise(row, result),
+        }
+    }
+
+    #[inline(never)]
+    fn settle_otherwise(&mut self, row: Row<'a>, result: Result<Outcome, Fault>) {
         match result {
             Ok(outcome) => {
                 let is_first = self.tally.count(outcome, 1);
@@ -190,13 +198,13 @@ impl<'a> Outlet<'a> {
     }
 
     /// Sends a row out of the main port: the whole of most steps' success.
-    #[inline]
+    #[inline(always)]
     pub fn pass(&mut self, row: Row<'a>) -> Result<Outcome, Fault> {
         self.send(Port::MAIN, row);
         Ok(Outcome::Handled)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, port: Port, row: Row<'a>) {
         self.ports[port.0].push(row);
     }

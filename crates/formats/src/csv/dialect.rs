@@ -20,34 +20,46 @@ pub(super) struct Dialect {
 
 impl Dialect {
     /// Gives each cell of a row, without its quotes.
-    #[inline]
+    #[inline(always)]
     #[allow(unsafe_code)]
     pub fn split<'a>(self, row: RecordText<'a>, arena: &'a Arena, mut cell: impl FnMut(&'a str)) -> Result<(), Flaw> {
         assert!(self.delimiter.is_ascii());
         let (text, bytes) = (row.text, row.text.as_bytes());
+        // SAFETY: each range below starts at 0 or after a mark, and ends at the end or at a later mark, and marks are
+        // ASCII. Testing both ends for character boundaries took a tenth of the time of reading.
+        let part = |range: Range<usize>| unsafe { text.get_unchecked(range) };
         let mut marks = Marks::new(row.onward, 0, bytes.len(), [self.delimiter, b'"']);
         let mut start = 0;
-        loop {
-            let mut end = marks.next().unwrap_or(bytes.len());
-            if bytes.get(end).is_none_or(|mark| *mark == self.delimiter) {
-                // SAFETY: `start` is 0 or follows a delimiter, and `end` is the end or a later delimiter, which is ASCII.
-                // Testing both ends for character boundaries took a tenth of the time of reading.
-                cell(self.trimmed(unsafe { text.get_unchecked(start..end) }));
+        while let Some(mut end) = marks.next() {
+            if bytes[end] != b'"' {
+                cell(self.trimmed(part(start..end)));
             } else {
+                let close = if end == start { marks.find(|at| bytes[*at] == b'"') } else { None };
                 let content;
-                (content, end) = self.with_quote(row, start, end, arena)?;
-                marks.skip_to(end + 1);
+                (content, end) = match close {
+                    Some(close) if bytes.get(close + 1).is_none_or(|next| *next == self.delimiter) => {
+                        marks.next();
+                        (part(start + 1..close), close + 1)
+                    }
+                    _ => {
+                        let (content, end) = self.with_quote(row, start, end, arena)?;
+                        marks = Marks::new(row.onward, bytes.len().min(end + 1), bytes.len(), [self.delimiter, b'"']);
+                        (content, end)
+                    }
+                };
                 cell(content);
-            }
-            if end == bytes.len() {
-                return Ok(());
+                if end == bytes.len() {
+                    return Ok(());
+                }
             }
             start = end + 1;
         }
+        cell(self.trimmed(part(start..bytes.len())));
+        Ok(())
     }
 
     /// The content and the end of the cell that starts at `start`, and has its first quote at `quote`.
-    #[inline(never)]
+    #[cold]
     fn with_quote<'a>(
         self,
         row: RecordText<'a>,
@@ -62,12 +74,15 @@ impl Dialect {
         Ok((self.unquoted(row.text, start..end, close.map(|close| quote..close), arena)?, end))
     }
 
-    #[inline]
+    #[inline(always)]
     fn trimmed(self, cell: &str) -> &str {
-        match cell.as_bytes() {
-            [end, ..] | [.., end] if *end <= b' ' && self.trim => cell.trim_ascii(),
-            _ => cell,
-        }
+        if matches!(cell.as_bytes(), [..=b' ', ..] | [.., ..=b' ']) { self.without_padding(cell) } else { cell }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn without_padding(self, cell: &str) -> &str {
+        if self.trim { cell.trim_ascii() } else { cell }
     }
 
     /// Whether a quote that comes after this much of a row is the start of a quoted cell. Any other is a character.

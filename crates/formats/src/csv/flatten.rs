@@ -93,9 +93,10 @@ impl RowEncoder {
         Ok(())
     }
 
+    #[inline]
     fn write(&mut self, cells: &[Value], out: &mut Vec<u8>) {
         self.first_width.get_or_insert(cells.len());
-        self.style.write_row(cells.len(), out, |place, out| self.style.write_cell(cells[place], out));
+        self.style.write_row(cells, out, |cell, pen| self.style.write_cell(cell, pen));
     }
 }
 

@@ -123,16 +123,9 @@ impl RecordParser for RowParser<'_> {
     fn parse<'a>(&mut self, row: RecordText<'a>, arena: &'a Arena) -> Result<Record<'a>, Refusal<'a>> {
         let shape = arena.hold(&self.table.shape);
         let values = arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
-        let (mut slots, mut overflows) = (values.iter_mut(), false);
-        let split = self.table.dialect.split(row, arena, |cell| match slots.next() {
-            _ if cell.is_empty() => {}
-            Some(slot) => *slot = Value::Text(cell),
-            None => overflows = true,
-        });
-        if let Err(flaw) = split {
-            return Err((flaw, row.unparsed(arena)));
-        }
-        if slots.len() > 0 && row.onward.len() == row.text.len() {
+        let Filled { is_short, overflows } =
+            fill(self.table.dialect, row, values, arena).map_err(|flaw| (flaw, row.unparsed(arena)))?;
+        if is_short && row.onward.len() == row.text.len() {
             return Err((cut_off(row), self.as_it_came(row, arena)));
         }
         if overflows {
@@ -143,6 +136,23 @@ impl RecordParser for RowParser<'_> {
         }
         Ok(Record { shape, values })
     }
+}
+
+struct Filled {
+    is_short: bool,
+    overflows: bool,
+}
+
+/// Apart from its caller, so that its loop has the registers to itself.
+#[inline(never)]
+fn fill<'a>(dialect: Dialect, row: RecordText<'a>, values: &mut [Value<'a>], arena: &'a Arena) -> Result<Filled, Flaw> {
+    let (mut slots, mut overflows) = (values.iter_mut(), false);
+    dialect.split(row, arena, |cell| match slots.next() {
+        _ if cell.is_empty() => {}
+        Some(slot) => *slot = Value::Text(cell),
+        None => overflows = true,
+    })?;
+    Ok(Filled { is_short: slots.len() > 0, overflows })
 }
 
 /// Spreadsheets leave out empty cells at the end of a row, but then they end the line.

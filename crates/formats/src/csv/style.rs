@@ -1,6 +1,6 @@
 //! How cells and rows are spelt in output.
 
-use pipewright_record::{Value, short};
+use pipewright_record::{Pen, Value};
 use wide::u8x16;
 
 use super::flatten::names_of;
@@ -31,56 +31,58 @@ impl Style {
     }
 
     #[inline(always)]
-    pub fn write_cell(&self, value: Value, out: &mut Vec<u8>) {
-        match value {
-            Value::Text(text) if !self.is_for_excel => self.write_text(text.as_bytes(), out),
-            Value::Text(_) | Value::List(_) | Value::Record(_) => self.write_spelt(value, out),
-            _ => value.write_plain(out),
+    pub fn write_cell(&self, value: &Value, pen: &mut Pen) {
+        match *value {
+            Value::Text(text) if !self.is_for_excel => self.write_text(text.as_bytes(), pen),
+            Value::Text(_) | Value::List(_) | Value::Record(_) => pen.aside(|out| self.write_spelt(value, out)),
+            _ => value.write_plain_with(pen),
         }
     }
 
     #[inline(never)]
-    fn write_spelt(&self, value: Value, out: &mut Vec<u8>) {
-        match value {
-            Value::Text(text) => self.write_text(defused(text).as_bytes(), out),
-            _ if self.is_for_excel => self.write_text(defused(&value.to_string()).as_bytes(), out),
-            _ => self.write_text(value.to_string().as_bytes(), out),
-        }
+    fn write_spelt(&self, value: &Value, out: &mut Vec<u8>) {
+        let text = match value {
+            Value::Text(text) => defused(text),
+            _ if self.is_for_excel => defused(&value.to_string()),
+            _ => value.to_string(),
+        };
+        Pen::on(out, |pen| self.write_text(text.as_bytes(), pen));
     }
 
     /// Spaces at either end are quoted too, as readers drop them otherwise.
     #[inline(always)]
-    fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
+    fn write_text(&self, text: &[u8], pen: &mut Pen) {
         let marks = |block: u8x16| {
             let is = |mark| block.simd_eq(u8x16::splat(mark));
             is(self.delimiter) | is(b'"') | is(b'\n') | is(b'\r')
         };
-        let ends = text.first().zip(text.last());
-        let is_padded = ends.is_some_and(|(first, last)| *first.min(last) <= b' ') && text.trim_ascii() != text;
-        if is_padded || !short::append_unless(marks, [], text, out) {
-            write_quoted(text, out);
+        let may_be_padded = matches!(text, [..=b' ', ..] | [.., ..=b' ']);
+        if may_be_padded && is_padded(text) || !pen.bytes_unless(marks, [], text) {
+            pen.aside(|out| write_quoted(text, out));
         }
     }
 
-    /// Writes a row of `width` cells, each by `write_cell`.
-    #[inline]
-    pub fn write_row(&self, width: usize, out: &mut Vec<u8>, mut write_cell: impl FnMut(usize, &mut Vec<u8>)) {
+    /// Writes a row, each of its cells by `write_cell`.
+    #[inline(always)]
+    pub fn write_row<T>(&self, cells: &[T], out: &mut Vec<u8>, write_cell: impl Fn(&T, &mut Pen)) {
         let start = out.len();
-        for place in 0..width {
-            write_cell(place, out);
-            out.push(self.delimiter);
-        }
-        if out.len() - start == width {
+        Pen::on(out, |pen| {
+            for cell in cells {
+                write_cell(cell, pen);
+                pen.byte(self.delimiter);
+            }
+        });
+        if out.len() - start == cells.len() {
             out.splice(start..start, EMPTY_CELL.iter().copied());
         }
-        out.truncate(out.len() - width.min(1));
+        out.truncate(out.len() - cells.len().min(1));
         out.push(b'\n');
     }
 
     pub fn write_header<'c>(&self, columns: impl IntoIterator<Item = &'c Vec<String>>, out: &mut Vec<u8>) {
         let names = names_of(columns);
         out.extend(BYTE_ORDER_MARK.bytes().filter(|_| self.is_for_excel));
-        self.write_row(names.len(), out, |place, out| self.write_cell(Value::Text(&names[place]), out));
+        self.write_row(&names, out, |name, pen| self.write_cell(&Value::Text(name), pen));
     }
 
     /// The cells of a row that was written in this style, still in their quotes.
@@ -94,7 +96,12 @@ impl Style {
     }
 }
 
-#[inline(never)]
+#[cold]
+fn is_padded(text: &[u8]) -> bool {
+    text.trim_ascii().len() < text.len()
+}
+
+#[cold]
 fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     let mut start = 0;

@@ -68,7 +68,7 @@ impl TableWriter {
         while read_row(rows, &mut row)? {
             let mut cells = vec![&[][..]; self.columns.len()];
             self.style.cells(&row).zip(places).for_each(|(cell, place)| cells[*place] = cell);
-            self.style.write_row(cells.len(), &mut pending, |place, out| out.extend_from_slice(cells[place]));
+            self.style.write_row(&cells, &mut pending, |cell, pen| pen.bytes(cell));
             if pending.len() > 256 << 10 {
                 out.write_all(&pending)?;
                 pending.clear();

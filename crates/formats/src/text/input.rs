@@ -94,7 +94,7 @@ impl Input {
             let (start, missing) = (self.buffer.len(), wanted - self.buffer.len());
             self.buffer.reserve_exact(missing);
             let consumed = self.source.consumed();
-            let read = self.source.by_ref().take(missing as u64).read_to_end(&mut self.buffer);
+            let read = self.source.append(missing, &mut self.buffer);
             let length = read.map_err(|error| unreadable(&self.file, error))?;
             self.at_end = length < missing;
             self.unreported += self.source.consumed() - consumed;

@@ -101,7 +101,7 @@ impl Column {
     }
 
     /// Gives text its type. It works in place, as a value returned in a `Result` stalls the processor on its way out.
-    #[inline]
+    #[inline(always)]
     pub fn convert<'a>(&self, cell: &mut Value<'a>, arena: &'a Arena) -> Result<(), Flaw> {
         let Value::Text(text) = *cell else { return Ok(()) };
         match self.kind {
@@ -112,7 +112,7 @@ impl Column {
             ColumnType::Integer | ColumnType::Decimal if let Some(int) = number::plain_integer(text) => {
                 *cell = Value::Int(int);
             }
-            _ => *cell = self.read_spelt(text.trim(), arena)?,
+            _ => *cell = self.read_spelt(text, arena)?,
         }
         Ok(())
     }
@@ -136,6 +136,7 @@ impl Column {
 
     #[inline(never)]
     fn read_spelt<'a>(&self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Flaw> {
+        let text = text.trim();
         let value = match self.spelling {
             Some(spelling) => self.reading(text, spelling, arena),
             None => match self.readings(text, arena) {

@@ -1,7 +1,7 @@
 //! Numbers as people write them, turned into JSON digits without arithmetic, so that none is lost.
 
 use bumpalo::collections::String as ArenaString;
-use pipewright_record::{Arena, Value, number::from_digits};
+use pipewright_record::{Arena, Value, number::from_digits, small};
 
 use crate::DecimalMark;
 
@@ -10,8 +10,16 @@ const OTHER_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\''
 /// An exponent beyond this is not spelt out as an integer.
 const MOST_ZEROS: i64 = 400;
 
-#[inline]
+#[inline(always)]
 pub(super) fn plain_integer(text: &str) -> Option<i64> {
+    match small::read(text.as_bytes()) {
+        Some((int, 0)) => Some(int.into()),
+        _ => long_integer(text),
+    }
+}
+
+#[inline(never)]
+fn long_integer(text: &str) -> Option<i64> {
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
     if !(1..=18).contains(&digits.len()) {
         return None;
@@ -21,8 +29,16 @@ pub(super) fn plain_integer(text: &str) -> Option<i64> {
 }
 
 /// Whether text is a JSON number with a fraction and no exponent.
-#[inline]
+#[inline(always)]
 pub(super) fn is_plain_fraction(text: &str) -> bool {
+    match small::read(text.as_bytes()) {
+        Some((_, scale)) => scale > 0 && !matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]),
+        None => is_long_fraction(text),
+    }
+}
+
+#[inline(never)]
+fn is_long_fraction(text: &str) -> bool {
     let bytes = text.strip_prefix('-').unwrap_or(text).as_bytes();
     let (whole, rest) = bytes.split_at(bytes.iter().take_while(|byte| byte.is_ascii_digit()).count());
     matches!(whole, [_] | [b'1'..=b'9', ..])

@@ -12,10 +12,16 @@ use crate::Trouble;
 use crate::limits::{batch_full, room, too_long};
 
 pub(super) static FUNCTIONS: &[Function] = &[
-    Function::new("to_lower", &[TEXT], Kind::Text, |call| recase(call, str::make_ascii_lowercase, str::to_lowercase))
-        .help("The text in lower case.", r#"to_lower("ADA@Example.com")"#, r#""ada@example.com""#),
-    Function::new("to_upper", &[TEXT], Kind::Text, |call| recase(call, str::make_ascii_uppercase, str::to_uppercase))
-        .help("The text in upper case.", r#"to_upper("tromsø")"#, r#""TROMSØ""#),
+    Function::new("to_lower", &[TEXT], Kind::Text, |call| recase(call, b'A', str::to_lowercase)).help(
+        "The text in lower case.",
+        r#"to_lower("ADA@Example.com")"#,
+        r#""ada@example.com""#,
+    ),
+    Function::new("to_upper", &[TEXT], Kind::Text, |call| recase(call, b'a', str::to_uppercase)).help(
+        "The text in upper case.",
+        r#"to_upper("tromsø")"#,
+        r#""TROMSØ""#,
+    ),
     Function::new("to_title", &[TEXT], Kind::Text, to_title).help(
         "Each word with a capital first letter.",
         r#"to_title("NEW york-city")"#,
@@ -110,15 +116,10 @@ pub(super) static FUNCTIONS: &[Function] = &[
 ];
 
 #[inline]
-fn recase<'a>(call: &Call<'a, '_>, ascii: impl Fn(&mut str), unicode: impl Fn(&str) -> String) -> Outcome<'a> {
+fn recase<'a>(call: &Call<'a, '_>, first_changed: u8, unicode: impl Fn(&str) -> String) -> Outcome<'a> {
     let text = call.text(0);
     call.expect_size(text.len())?;
-    if !text.is_ascii() {
-        return Ok(Value::Text(call.arena.text(&unicode(text))));
-    }
-    let copy = call.arena.bump().alloc_str(text);
-    ascii(copy);
-    Ok(Value::Text(copy))
+    Ok(Value::Text(call.arena.recased_ascii(text, first_changed).unwrap_or_else(|| call.arena.text(&unicode(text)))))
 }
 
 fn to_title<'a>(call: &Call<'a, '_>) -> Outcome<'a> {

@@ -9,7 +9,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use jiter::{Jiter, JiterErrorType, JsonErrorType, LinePosition};
 
 use super::plain::plain_length;
-use crate::{Arena, Fault, MAX_DEPTH, Record, Shape, Value, number};
+use crate::{Arena, Fault, MAX_DEPTH, Record, Shape, Value, number, small};
 
 /// Beyond this many keys an object is taken for a dictionary, whose keys will not come again.
 const MOST_PREDICTED_KEYS: usize = 1024;
@@ -167,7 +167,8 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn plain_integer(&mut self) -> Option<i64> {
         let rest = self.rest();
-        let (mut length, mut int) = (0, 0_i64);
+        let start = rest.first_chunk().and_then(|word| small::read_leading(*word));
+        let (mut int, mut length) = start.map_or((0, 0), |(int, length)| (i64::from(int), length));
         while let Some(digit @ b'0'..=b'9') = rest.get(length) {
             int = int.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
             length += 1;
@@ -201,8 +202,8 @@ impl<'a> Walk<'a> {
         let mut matched = 0;
         for ((lead_in, member), value) in shape.json_keys().iter().zip(&mut prediction.members).zip(&mut *values) {
             if lead_in.starts(self.rest()) {
-                self.at += lead_in.bytes.len();
-            } else if !self.eat_spaced(&lead_in.bytes) {
+                self.at += lead_in.length;
+            } else if !self.eat_spaced(lead_in.bytes()) {
                 break;
             }
             self.value(value, member, depth)?;

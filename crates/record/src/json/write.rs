@@ -1,60 +1,75 @@
 //! Writes compact JSON.
 
 use super::plain::{plain_length, specials};
-use crate::{Record, Value, short};
+use crate::{Pen, Record, Value};
 
 pub fn write(value: Value, out: &mut Vec<u8>) {
-    match value {
-        Value::Text(text) => write_text(text, out),
-        Value::Null => out.extend_from_slice(b"null"),
-        Value::Record(record) => write_record(*record, out),
-        Value::List(items) => write_list(items, out),
-        Value::Date(_) | Value::DateTime(_) => {
-            out.push(b'"');
-            value.write_plain(out);
-            out.push(b'"');
-        }
-        Value::Bool(_) | Value::Int(_) | Value::Decimal(_) | Value::Digits(_) => value.write_plain(out),
-    }
+    Pen::on(out, |pen| write_value(&value, pen));
 }
 
 pub fn write_record(record: Record, out: &mut Vec<u8>) {
-    if record.values.is_empty() {
-        out.push(b'{');
-    }
-    for (key, value) in record.shape.json_keys().iter().zip(record.values) {
-        key.write(out);
-        match *value {
-            Value::Text(text) => write_text(text, out),
-            Value::Int(_) | Value::Digits(_) => value.write_plain(out),
-            other => write(other, out),
+    Pen::on(out, |pen| {
+        if record.values.is_empty() {
+            pen.byte(b'{');
         }
-    }
-    out.push(b'}');
-}
-
-fn write_list(items: &[Value], out: &mut Vec<u8>) {
-    out.push(b'[');
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 {
-            out.push(b',');
+        for (key, value) in record.shape.json_keys().iter().zip(record.values) {
+            key.write(pen);
+            write_value(value, pen);
         }
-        write(*item, out);
-    }
-    out.push(b']');
+        pen.byte(b'}');
+    });
 }
 
 #[inline(always)]
-pub fn write_text(text: &str, out: &mut Vec<u8>) {
-    if !short::append_unless(specials, *b"\"", text.as_bytes(), out) {
-        out.push(b'"');
-        write_escaped(text, out);
-        out.push(b'"');
+fn write_value(value: &Value, pen: &mut Pen) {
+    match *value {
+        Value::Text(text) => write_quoted(text, pen),
+        Value::Int(_) | Value::Digits(_) | Value::Decimal(_) | Value::Bool(_) => value.write_plain_with(pen),
+        Value::Null => pen.start_of(b"null", 4),
+        Value::Record(record) => pen.aside(|out| write_record(*record, out)),
+        Value::List(items) => pen.aside(|out| write_list(items, out)),
+        Value::Date(_) | Value::DateTime(_) => pen.aside(|out| write_time(value, out)),
     }
 }
 
-/// Appends text as it stands between the quotes of a JSON string.
 #[inline(never)]
+fn write_time(time: &Value, out: &mut Vec<u8>) {
+    out.push(b'"');
+    time.write_plain(out);
+    out.push(b'"');
+}
+
+#[inline(never)]
+fn write_list(items: &[Value], out: &mut Vec<u8>) {
+    Pen::on(out, |pen| {
+        pen.byte(b'[');
+        for (index, item) in items.iter().enumerate() {
+            pen.start_of(b",", index.min(1));
+            write_value(item, pen);
+        }
+        pen.byte(b']');
+    });
+}
+
+pub fn write_text(text: &str, out: &mut Vec<u8>) {
+    Pen::on(out, |pen| write_quoted(text, pen));
+}
+
+#[inline(always)]
+fn write_quoted(text: &str, pen: &mut Pen) {
+    if !pen.bytes_unless(specials, *b"\"", text.as_bytes()) {
+        pen.aside(|out| write_quoted_escaped(text, out));
+    }
+}
+
+#[cold]
+fn write_quoted_escaped(text: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    write_escaped(text, out);
+    out.push(b'"');
+}
+
+/// Appends text as it stands between the quotes of a JSON string.
 pub fn write_escaped(text: &str, out: &mut Vec<u8>) {
     let mut rest = text.as_bytes();
     loop {

@@ -1,7 +1,9 @@
 //! Values as bytes that compare as the values do, so that `1` and `1.0` are one key. No key is the start of another.
 
 use pipewright_engine::Checker;
-use pipewright_record::{Accessor, Date, DateTime, Diagnostic, Fields, Kind, Path, Row, Setting, Value, number};
+use pipewright_record::{
+    Accessor, Date, DateTime, Diagnostic, Fields, Kind, Path, Pen, Row, Setting, Value, number, small,
+};
 
 // In the order in which values of different types sort.
 const NEGATIVE: u8 = 0x10;
@@ -18,6 +20,18 @@ const END: u8 = 0;
 
 #[inline]
 pub fn write(value: Value, out: &mut Vec<u8>) {
+    let small = match value {
+        Value::Int(int) => u32::try_from(int).ok().map(|size| (size, 0)),
+        Value::Digits(digits) => small::read(digits.as_bytes()),
+        _ => None,
+    };
+    match small.filter(|(mantissa, _)| (1..small::LIMIT).contains(&u64::from(*mantissa))) {
+        Some((mantissa, scale)) => write_small_number(mantissa, scale, out),
+        None => write_any(value, out),
+    }
+}
+
+fn write_any(value: Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.push(NULL),
         Value::Text(text) => write_text(text, out),
@@ -110,6 +124,20 @@ fn write_number(spelt: &[u8], out: &mut Vec<u8>) {
     }
 }
 
+/// What [`write_number`] gives, without a loop.
+#[inline]
+fn write_small_number(mantissa: u32, scale: u32, out: &mut Vec<u8>) {
+    let (characters, length) = small::spell(mantissa.into(), 1);
+    let digits = characters & small::each(0x0f);
+    let trailing_zeros = digits.leading_zeros() / 8;
+    let halves = digits + (small::each(1) >> (trailing_zeros * 8));
+    let pairs = (halves << 4 | halves >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs | pairs >> 8) & 0x0000_ffff_0000_ffff;
+    let packed = (fours | fours >> 16) & 0xffff_ffff;
+    let key = u64::from(POSITIVE) | u64::from(128 + length - scale) << 8 | packed << 16;
+    Pen::on(out, |pen| pen.start_of(&key.to_le_bytes(), 3 + (8 - trailing_zeros as usize) / 2));
+}
+
 fn exponent_of(spelt: &[u8]) -> i64 {
     let farthest = if spelt.starts_with(b"-") { i64::MIN } else { i64::MAX };
     String::from_utf8_lossy(spelt).parse().unwrap_or(farthest)
@@ -199,7 +227,7 @@ impl KeyReader {
 
     #[inline]
     pub fn values<'a>(&self, row: &Row<'a>) -> impl ExactSizeIterator<Item = Value<'a>> {
-        self.0.iter().map(|field| field.read(row).unwrap_or(Value::Null))
+        self.0.iter().map(|field| field.read_or_null(row))
     }
 
     #[inline]
@@ -211,6 +239,20 @@ impl KeyReader {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_small_number_has_the_key_that_it_would_have_had() {
+        let sizes = (0..1_100).chain((0..110_000_000).step_by(99_700)).chain((0..9).map(|zeros| 10_i64.pow(zeros)));
+        for (size, scale) in sizes.flat_map(|size| (0..7).map(move |scale| (size, scale))) {
+            let digits = pipewright_record::Decimal::new(size, scale).to_string();
+            for value in [Value::Int(size), Value::Digits(&digits)] {
+                let (mut quick, mut usual) = (Vec::new(), Vec::new());
+                write(value, &mut quick);
+                write_any(value, &mut usual);
+                assert_eq!(quick, usual, "{value}");
+            }
+        }
+    }
 
     #[test]
     fn keys_are_in_the_order_of_their_values() {

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
+use pipewright_record::small;
 
 /// Most keys are this short, and stand in their slot: a look-up then waits for memory once rather than twice.
 const SHORT: usize = 11;
@@ -38,9 +39,10 @@ impl Slot {
 
 #[inline]
 fn padded(bytes: &[u8], length: u8) -> [u8; SHORT + 1] {
+    let (first, rest) = bytes.split_at(bytes.len().min(8));
     let mut place = [0; SHORT + 1];
-    place[..bytes.len()].copy_from_slice(bytes);
-    place[SHORT] = length;
+    place[..8].copy_from_slice(&small::word(first).to_le_bytes());
+    place[8..].copy_from_slice(&(small::word(rest) as u32 | u32::from(length) << 24).to_le_bytes());
     place
 }
 

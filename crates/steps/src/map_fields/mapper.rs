@@ -74,7 +74,20 @@ impl Worker for Mapper {
 
 impl Mapper {
     /// Lists come first, as their own paths may be about to change.
+    #[inline(always)]
     fn map<'a>(&mut self, mut row: Row<'a>, holders: &mut Holders<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
+        if !self.lists.is_empty() {
+            row.record = self.map_lists(row, holders, arena)?;
+        }
+        self.moves.apply(row, holders, arena)
+    }
+
+    fn map_lists<'a>(
+        &mut self,
+        mut row: Row<'a>,
+        holders: &mut Holders<'a>,
+        arena: &'a Arena,
+    ) -> Result<Record<'a>, Fault> {
         for (list, inner) in &mut self.lists {
             let mut member = |value: Value<'a>| match value {
                 Value::Record(record) => Ok(inner.map(row.with(*record), holders, arena)?.into_value(arena)),
@@ -90,7 +103,7 @@ impl Mapper {
             };
             row.record = list.set(row.record, mapped, arena)?;
         }
-        self.moves.apply(row, holders, arena)
+        Ok(row.record)
     }
 }
 

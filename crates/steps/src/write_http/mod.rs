@@ -95,14 +95,7 @@ impl Step for WriteHttp {
         let methods: Vec<_> = operations.all().map(|operation| operation.request.method.as_str()).collect();
         checker.writes(connection.written_with(&methods));
         let (operations, concurrency) = (Some(operations), self.concurrency);
-        Action::operator(HttpWriter {
-            connection,
-            operations,
-            destination,
-            into,
-            concurrency,
-            running: None,
-        })
+        Action::operator(HttpWriter { connection, operations, destination, into, concurrency, running: None })
     }
 }
 
