@@ -170,6 +170,7 @@ fn regular_expression(written: &Expr, must_match_whole: bool) -> Parsed<Expr> {
     if let Some(Err(fault)) = tried {
         return Err(syntax(fault.reason.replace(&excerpt(&ours), &excerpt(java)), written.range.clone()));
     }
-    let ours = if must_match_whole { format!("\\A(?:{ours})\\z") } else { ours };
+    // With `R`, a dot does not match a carriage return, as in Java.
+    let ours = if must_match_whole { format!("\\A(?R:{ours})\\z") } else { format!("(?R){ours}") };
     Ok(Expr { form: Form::Text(ours.into()), ..written.clone() })
 }

@@ -127,7 +127,7 @@ impl<'t> Parser<'t> {
             word @ ("soundslike" | "instanceof") => {
                 return Err(unsupported(&format!("`{word}`"), written, "Use `==`, `in` or `matches`."));
             }
-            word => match (word, self.arithmetic(0)?, Operator::spelt(word)) {
+            word => match (word, self.right_side(word)?, Operator::spelt(word)) {
                 (_, right, Some(operator)) => {
                     self.node(Form::Compare(operator), vec![left, dated(right, operator)], start)?
                 }
@@ -137,6 +137,13 @@ impl<'t> Parser<'t> {
             },
         };
         if is_negated { self.node(Form::Not, vec![test], start) } else { Ok(test) }
+    }
+
+    /// An ordering binds more tightly than an equality, as in `a > 1 == b > 1`.
+    fn right_side(&mut self, operator: &str) -> Parsed<Expr> {
+        let (start, right) = (self.here().start, self.arithmetic(0)?);
+        let goes_on = matches!(operator, "==" | "!=") && matches!(self.peek(0), "<" | "<=" | ">" | ">=");
+        if goes_on { self.test(right, start) } else { Ok(right) }
     }
 
     fn arithmetic(&mut self, tightness: usize) -> Parsed<Expr> {
