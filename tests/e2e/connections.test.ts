@@ -6,7 +6,7 @@ import { launch } from "./support/launch";
 test("a new database says what is missing in the words of its form", async () => {
   const designer = await launch({ pipeline: { steps: [{ id: "read", type: "read_sql", connection: "" }] } });
   await designer.select("read");
-  await designer.press("New Database");
+  await designer.press("New database");
   await designer.sees(".inspector .notice", "No host is given");
   await designer.type("Port", "54x", Key.ENTER);
   await designer.look("new-database");

@@ -181,3 +181,21 @@ test("a search that would take long shows how far it is, and stops when asked", 
   await designer.press("Stop looking");
   await designer.sees(".find-records", "The search was stopped after");
 });
+
+test("a step's grid opens on the columns that it adds, and a tall step is laid out clear of the next", async () => {
+  const record = Object.fromEntries(Array.from({ length: 30 }, (_, place) => [`c${place}`, place]));
+  const steps = [
+    { id: "wide", type: "inline", records: [record] },
+    { id: "calc", type: "compute", set: { sum: "c1 + c2" } },
+    ...["a", "b"].map((id) => ({ id, type: "route", from: "calc", routes: { x: "true", y: "true", z: "true" } })),
+  ];
+  const designer = await launch({ pipeline: { steps } });
+  await designer.select("calc");
+  await expect.poll(() => designer.column("sum")).toEqual(["3"]);
+  expect(await designer.column("c0")).toEqual([]);
+
+  const edgesOf = (id) =>
+    Promise.all([0, 1].map(async (down) => (await designer.pointIn(`[data-id="${id}"]`, 0, down)).y));
+  const [upper, lower] = [await edgesOf("a"), await edgesOf("b")].toSorted(([a], [b]) => a - b);
+  expect(upper[1]).toBeLessThan(lower[0]);
+});

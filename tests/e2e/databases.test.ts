@@ -21,7 +21,7 @@ test("a lookup is built from the names that its database suggests", async () => 
   await runner(["run", "seed.json"], designer.home);
 
   await designer.addStep("sql_lookup");
-  await designer.press("New Database");
+  await designer.press("New database");
   await designer.find(labelled("Host"));
   await designer.look("server");
   await designer.choose("Kind of database", "sqlite");

@@ -29,7 +29,7 @@ test("monthly-load", async () => {
   });
 
   await designer.addStep("sql_lookup");
-  await designer.press("New Database");
+  await designer.press("New database");
   await designer.choose("Kind of database", "sqlite");
   await designer.type("Database file", "shop.db", Key.ENTER);
   await designer.press("Address and sign-in");

@@ -14,7 +14,8 @@ export const usePanel = create<PanelState>(() => ({ tab: "data", outlet: null })
 
 export const showTab = (tab: PanelTab): void => usePanel.setState({ tab });
 
-export function showRecordsAt(outlet: Outlet): void {
-  select([outlet.step]);
-  usePanel.setState({ tab: "data", outlet });
+/** Selects a step and shows the records of one of its ports. */
+export function openPort(step: string, port: string): void {
+  select([step]);
+  usePanel.setState({ tab: "data", outlet: { step, port } });
 }

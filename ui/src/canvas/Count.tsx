@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { openPort } from "../data/openPort";
+import { openPort } from "../app/panel";
 import { MAIN } from "../document/pipeline";
 import { usePreview } from "../preview/store";
 import { deliveredBy } from "../run/counts";

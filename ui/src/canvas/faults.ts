@@ -1,5 +1,4 @@
-import { showTab } from "../app/panel";
-import { openPort } from "../data/openPort";
+import { openPort, showTab } from "../app/panel";
 import { ERRORS } from "../document/pipeline";
 import { select } from "../document/store";
 import { NOT_ALLOWED, reviewHosts } from "../files/trust";

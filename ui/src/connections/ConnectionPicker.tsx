@@ -43,7 +43,10 @@ export function ConnectionPicker({ path, schema, label }: EditorProps): ReactNod
         {catalogue()
           .connections.filter(({ type }) => type === wanted)
           .map(({ type, title }) => (
-            <AddButton key={type} onClick={() => create(type)}>{`New ${title}`}</AddButton>
+            <AddButton
+              key={type}
+              onClick={() => create(type)}
+            >{`New ${title.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase())}`}</AddButton>
           ))}
       </div>
     </>

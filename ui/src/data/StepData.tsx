@@ -1,6 +1,6 @@
 import { CircleAlert, Hourglass, MousePointerClick } from "lucide-react";
 import { memo, type ReactNode, useMemo } from "react";
-import { usePanel } from "../app/panel";
+import { openPort, usePanel } from "../app/panel";
 import type { Overview, PortRef } from "../bridge/contract";
 import { StepLink } from "../catalogue/StepLink";
 import { isSource, isWriter, stepInfo } from "../catalogue/store";
@@ -15,7 +15,6 @@ import { Hint, Notice, Prose } from "../widgets/surfaces";
 import { Tabs } from "../widgets/Tabs";
 import { capitalised, formatCount, sentence } from "../widgets/words";
 import { DataTools } from "./DataTools";
-import { openPort } from "./openPort";
 import { useCellsAhead } from "./page";
 import { Records } from "./Records";
 import { StepNotes } from "./StepNotes";

@@ -1,6 +1,5 @@
 import type { Column, ColumnAction } from "../bridge/contract";
-import { isSource, sideOf } from "../catalogue/store";
-import { graph } from "../document/actions";
+import { graph, INLETS } from "../document/actions";
 import { asObject, parse, unusedName } from "../document/json";
 import { freePlace, PITCH, positionOf } from "../document/layout";
 import { findStep, idOf, MAIN, type Pipeline, type Step, stepsOf, typeOf } from "../document/pipeline";
@@ -30,7 +29,7 @@ function inserted(pipeline: Pipeline, step: Step, { selection: { ports }, into }
     if (!moving.has(wireId(wire))) return wire;
     return into === null ? { ...wire, step: id, port: MAIN } : { ...wire, to: id };
   });
-  return rewire(spliced, stepsOf(spliced), wires, { isSource, sideOf });
+  return rewire(spliced, stepsOf(spliced), wires, INLETS);
 }
 
 function nameFor(column: Column, action: ColumnAction): string {

@@ -1,25 +1,14 @@
 import type { ReactNode } from "react";
 import type { Problem } from "../bridge/contract";
-import { settingsOf } from "../catalogue/store";
 import type { Path } from "../document/json";
-import { findStep, typeOf } from "../document/pipeline";
-import { edit, useDocument } from "../document/store";
+import { edit } from "../document/store";
 import { useStepId } from "../forms/scope";
-import { titleOf } from "../forms/titles";
 import { usePreview } from "../preview/store";
 import { Notice, Prose } from "../widgets/surfaces";
 import { capitalised } from "../widgets/words";
 import { withSuggestion } from "./fix";
+import { withLabels } from "./labels";
 import { problemsAt, useProblems } from "./problems";
-
-/** The engine names a setting by its key, such as `pass_through`, and a form by its label. */
-function withLabels(text: string, step: string | null): string {
-  const found = findStep(useDocument.getState().pipeline, step ?? "");
-  const settings = found ? settingsOf(typeOf(found)) : {};
-  return text.replace(/`([a-z]+_\w+)`/g, (quoted, key: string) =>
-    settings[key] ? `“${titleOf(key, settings[key])}”` : quoted,
-  );
-}
 
 export function ProblemNotice({ problem, children }: { problem: Problem; children?: ReactNode }): ReactNode {
   return (

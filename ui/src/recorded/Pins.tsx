@@ -1,6 +1,6 @@
 import { Pin, RefreshCw } from "lucide-react";
 import { memo, type ReactNode } from "react";
-import { showRecordsAt } from "../app/panel";
+import { openPort } from "../app/panel";
 import { MAIN } from "../document/pipeline";
 import { IconButton } from "../widgets/controls";
 import { Notice } from "../widgets/surfaces";
@@ -19,7 +19,7 @@ export const OriginsStatus = memo(function OriginsStatus(): ReactNode {
         <button
           className="pinned"
           title={`Previews use a pinned sample of ${pinned.map(({ step }) => step).join(", ")}`}
-          onClick={() => showRecordsAt({ step: first.step, port: MAIN })}
+          onClick={() => openPort(first.step, MAIN)}
         >
           <Pin />
           {pinned.length === 1 ? "Pinned sample" : `${pinned.length} pinned samples`}

@@ -6,6 +6,7 @@ import { StepLink } from "../catalogue/StepLink";
 import { CellView } from "../data/CellView";
 import { SHOWN_TEXT } from "../data/Requests";
 import { flatten } from "../preview/cells";
+import { withLabels } from "../problems/labels";
 import { follow } from "../stepper/store";
 import { fieldsOfJson } from "../sync/compared";
 import { Comparison } from "../sync/Comparison";
@@ -59,7 +60,7 @@ function Detail({ kept, run }: { kept: Trouble; run: RunSummary | undefined }): 
           <Prose text={sentence(reason)} />
           {resolution && (
             <p className="muted">
-              <Prose text={withButtonNames(resolution)} />
+              <Prose text={withLabels(withButtonNames(resolution), step)} />
             </p>
           )}
         </Notice>

@@ -86,6 +86,11 @@ function Group({ group, known, onChange, onRemove }: GroupProps): ReactNode {
 }
 
 /** The formula at `path` as comparisons. The formula is what is kept: each edit here writes it anew. */
+/** The builder comes a moment after its box, and may then lie below the edge. */
+function showIfInUse(builder: HTMLElement | null): void {
+  if (builder?.parentElement?.matches(":focus-within")) builder.scrollIntoView({ block: "nearest" });
+}
+
 function Builder({ path, required }: { path: Path; required: boolean }): ReactNode {
   const setting = useSetting(path);
   const text = asText(setting.value);
@@ -110,7 +115,7 @@ function Builder({ path, required }: { path: Path; required: boolean }): ReactNo
   };
   if (shown === undefined) return <div aria-busy />;
   return (
-    <div className="condition-builder" role="group" aria-label="Condition builder">
+    <div ref={showIfInUse} className="condition-builder" role="group" aria-label="Condition builder">
       {shown ? (
         <Group group={shown} known={known} onChange={(next) => void change(next)} />
       ) : (
