@@ -25,10 +25,7 @@ function WhatIsSent({ path }: { path: Path }): ReactNode {
     .map(asText)
     .join();
   const unsent = fields.filter((field) => !isNamedIn(templates, field));
-  return (
-    request.has("body") &&
-    unsent.length > 0 && <p className="help unsent">Not sent: {listed(unsent, 6)}</p>
-  );
+  return request.has("body") && unsent.length > 0 && <p className="help unsent">Not sent: {listed(unsent, 6)}</p>;
 }
 
 /** A template. The body of one of a writer's requests can also be generated. */
