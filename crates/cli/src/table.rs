@@ -1,5 +1,7 @@
 //! The tables of the terminal: counts, runs and records.
 
+use std::collections::{HashMap, HashSet};
+
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::HumanCount;
 use pipewright_workbench::{Cell, PreviewRow, RunReport, RunSummary};
@@ -49,16 +51,12 @@ pub fn runs(runs: &[RunSummary]) -> String {
 }
 
 pub fn records(rows: &[PreviewRow]) -> String {
-    let mut columns: Vec<&str> = Vec::new();
-    for (key, _) in rows.iter().flat_map(|row| &row.fields) {
-        if !columns.contains(&&**key) {
-            columns.push(key);
-        }
-    }
+    let (keys, mut seen) = (rows.iter().flat_map(|row| &row.fields).map(|(key, _)| &**key), HashSet::new());
+    let columns: Vec<&str> = keys.filter(|key| seen.insert(*key)).collect();
     let mut table = plain_table(["#"].iter().chain(&columns).map(|name| clipped(name)));
     for row in rows {
-        let cell =
-            |column: &&str| row.fields.iter().find(|(key, _)| key == column).map(|(_, cell)| clipped(&spelt(cell)));
+        let cells: HashMap<&str, &Cell> = row.fields.iter().map(|(key, cell)| (&**key, cell)).collect();
+        let cell = |column: &&str| cells.get(*column).map(|cell| clipped(&spelt(cell)));
         table.add_row(
             [row.id.to_string()].into_iter().chain(columns.iter().map(|column| cell(column).unwrap_or_default())),
         );
