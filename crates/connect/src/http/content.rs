@@ -21,7 +21,8 @@ impl Answer {
         self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).into())
     }
 
-    /// The `charset` of a body that starts so. Many servers call UTF-8 something else, and little else passes for it.
+    /// The `charset` of a body that starts so, unless it is UTF-8. Many servers call that something else, and little
+    /// else passes for it.
     pub fn encoding(&self, start: &[u8]) -> Result<Option<&'static Encoding>, Fault> {
         if let Some(coding) = self.header_texts(CONTENT_ENCODING).find(|it| ["br", "zstd"].contains(&it.as_str())) {
             let fault = Fault::new(format!("the answer is compressed with `{coding}`, which cannot be read"));
@@ -29,7 +30,8 @@ impl Answer {
         }
         let is_utf8 = !start.is_ascii() && str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
         let charset = self.header_texts(CONTENT_TYPE).find_map(|header| parameter(&header, "charset"));
-        Ok(charset.filter(|_| !is_utf8).and_then(|label| Encoding::for_label_no_replacement(label.as_bytes())))
+        let named = charset.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+        Ok(named.filter(|named| !is_utf8 && *named != encoding_rs::UTF_8))
     }
 
     /// The body as text that is to become a value.
