@@ -52,9 +52,13 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn around<'i>(&self, items: impl IntoIterator<Item = &'i [u8]>) -> Vec<u8> {
-        let mut body = self.before.clone();
-        for (place, item) in items.into_iter().enumerate() {
+    pub fn around<'i>(&self, items: impl IntoIterator<Item = &'i [u8], IntoIter: Clone>) -> Vec<u8> {
+        let items = items.into_iter();
+        let inside = items.clone().map(|item| self.between.len() + item.len()).sum::<usize>();
+        let mut body =
+            Vec::with_capacity(self.before.len() + inside.saturating_sub(self.between.len()) + self.after.len());
+        body.extend_from_slice(&self.before);
+        for (place, item) in items.enumerate() {
             body.extend_from_slice(if place > 0 { self.between.as_bytes() } else { b"" });
             body.extend_from_slice(item);
         }

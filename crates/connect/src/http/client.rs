@@ -21,6 +21,8 @@ use super::recorded::Recorder;
 use super::{Answer, Delivery, Outgoing, SendError};
 
 const MOST_REDIRECTS: usize = 10;
+/// By signing, reqwest and hyper. A map that has to grow for them hashes every name again.
+const ADDED_HEADERS: usize = 6;
 const KEPT_IN_MEMORY: usize = 1 << 20;
 /// Of the answer to a write, after decompression. The rest is not read.
 const MOST_WRITE_ANSWER: u64 = 16 << 20;
@@ -143,13 +145,14 @@ impl Client {
             let mut token = None;
             // Any header may hold a secret, so none goes to another origin.
             if is_at_home {
-                *built.headers_mut() = request.headers.clone();
+                built.headers_mut().reserve(request.headers.len() + ADDED_HEADERS);
+                request.headers.iter().for_each(|(name, value)| _ = built.headers_mut().append(name, value.clone()));
                 token = self.sign(&mut built, refused_token.as_ref()).await?;
                 self.attach(body.clone(), &mut built)?;
             } else if body.is_some() {
                 return Err(SendError::lasting("its body may hold secrets, and it leads to another origin"));
             }
-            let response = self.pool().execute(built).await.map_err(SendError::of)?;
+            let response = within(self.manners.timeout, self.pool().execute(built)).await?;
             if response.status() == StatusCode::UNAUTHORIZED && token.is_some() && refused_token.is_none() {
                 refused_token = token;
                 continue;
@@ -167,7 +170,7 @@ impl Client {
                     (method, body) = (if method == Method::HEAD { method } else { Method::GET }, None);
                     next
                 }
-                _ => return read(response, url, purpose).await,
+                _ => return read(response, url, purpose, self.manners.timeout).await,
             };
             is_at_home = url.origin() == self.origin;
         }
@@ -215,11 +218,16 @@ impl Client {
     }
 }
 
-async fn read(mut response: Response, url: Url, purpose: Purpose) -> Result<Box<Answer>, SendError> {
+/// reqwest's own `read_timeout` sets a timer even for a part that is there already.
+async fn within<T>(limit: Duration, part: impl Future<Output = reqwest::Result<T>>) -> Result<T, SendError> {
+    tokio::time::timeout(limit, part).await.map_err(|_| SendError::timed_out())?.map_err(SendError::of)
+}
+
+async fn read(mut response: Response, url: Url, purpose: Purpose, limit: Duration) -> Result<Box<Answer>, SendError> {
     let most = if let Purpose::Read { most_bytes } = purpose { most_bytes } else { MOST_WRITE_ANSWER };
     let (mut body, mut length) = (SpooledTempFile::new(KEPT_IN_MEMORY), 0);
     let ending = async {
-        while let Some(part) = response.chunk().await.map_err(SendError::of)? {
+        while let Some(part) = within(limit, response.chunk()).await? {
             length += part.len() as u64;
             if length > most {
                 return Err(SendError::lasting(format!("its answer is larger than the limit of {} MiB", most >> 20)));

@@ -14,6 +14,7 @@ use url::Url;
 use crate::Secrets;
 
 const MOST_SHOWN_IN_A_MESSAGE: usize = 400;
+const TIMED_OUT: &str = "it timed out";
 const LONGEST_SECRET: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
@@ -119,9 +120,13 @@ impl SendError {
         SendError { in_doubt: false, is_passing: false, cause: cause.to_string(), advice: None }
     }
 
+    pub(super) fn timed_out() -> Self {
+        SendError { in_doubt: true, is_passing: true, cause: TIMED_OUT.into(), advice: None }
+    }
+
     pub(super) fn of(error: reqwest::Error) -> Self {
         let (in_doubt, is_malformed) = (!error.is_connect() && !error.is_builder(), error.is_builder());
-        let cause = if error.is_timeout() { "it timed out".into() } else { root_cause(&error.without_url()) };
+        let cause = if error.is_timeout() { TIMED_OUT.into() } else { root_cause(&error.without_url()) };
         SendError { in_doubt, is_passing: !is_malformed && !cause.contains("certificate"), cause, advice: None }
     }
 }

@@ -64,7 +64,8 @@ impl HttpConnection {
         };
         let credentials = self.credentials.as_ref().filter(|_| !self.is_replayed());
         let client_for = |url: &Url| {
-            self.pool_builder(url, run)?.pool_max_idle_per_host(0).build().map_err(|error| unusable(&error))
+            let builder = self.pool_builder(url, run)?.read_timeout(self.manners.timeout);
+            builder.pool_max_idle_per_host(0).build().map_err(|error| unusable(&error))
         };
         let signer = credentials.map(|it| it.signer(&self.secrets, &client_for, run)).transpose()?;
         let lanes = (0..run.threads().min(MOST_LANES)).map(|_| Lane::start()).collect::<Result<Vec<_>, _>>();
@@ -92,8 +93,11 @@ impl HttpConnection {
             // The other clock also runs while it connects. If that ran out first, a POST that never left would be in doubt.
             .connect_timeout(self.manners.timeout / 2)
             .pool_idle_timeout(LONGEST_IDLE)
-            .read_timeout(self.manners.timeout)
             .redirect(Policy::none());
+        if base.scheme() == "http" {
+            // reqwest keeps a copy of each request, to send again if HTTP/2 refuses it unread. That needs TLS.
+            builder = builder.retry(reqwest::retry::never());
+        }
         if self.is_replayed() {
             return Ok(builder.no_proxy().tls_certs_only([]));
         }

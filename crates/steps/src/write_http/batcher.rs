@@ -1,8 +1,8 @@
 //! Decides, in input order, whether each record is to be sent, and in which request.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use pipewright_engine::Outcome;
 use pipewright_record::{Accessor, Arena, DELETED, Fault, Path, Row, Value, excerpt, json};
 use pipewright_state::{Entry, Fate, Past};

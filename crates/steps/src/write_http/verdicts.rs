@@ -89,9 +89,11 @@ impl<'v> Verdicts<'v> {
             let is_too_late = self.give_up_at.is_some_and(|deadline| now >= deadline);
             let is_busy = self.batches.len() - self.next_batch > FEW_BATCHES;
             match self.reports.recv_timeout(if is_too_late || is_busy { Duration::ZERO } else { LOOK_UP_INTERVAL }) {
-                Ok((place, report, _)) => {
-                    report.fault.into_iter().for_each(|fault| out.abort(fault));
-                    self.batches[place].1 = Some(report.verdicts);
+                Ok(first) => {
+                    for (place, report, _) in [first].into_iter().chain(self.reports.try_iter()) {
+                        report.fault.into_iter().for_each(|fault| out.abort(fault));
+                        self.batches[place].1 = Some(report.verdicts);
+                    }
                 }
                 Err(RecvTimeoutError::Timeout) if !is_too_late => std::thread::sleep(NAP * u32::from(is_busy)),
                 Err(_) => return,
