@@ -77,7 +77,8 @@ impl Shape {
 
     pub fn slot(&self, key: &str) -> Option<usize> {
         if self.len() <= SCANNED_KEYS {
-            return self.keys().position(|own| own == key);
+            let is_key = |pair: &[usize]| pair[1] - pair[0] == key.len() && &self.text[pair[0]..pair[1]] == key;
+            return self.bounds.windows(2).position(is_key);
         }
         let (slots, hasher) = self.slots.get_or_init(|| {
             let (mut slots, hasher) = (HashTable::with_capacity(self.len()), DefaultHashBuilder::default());

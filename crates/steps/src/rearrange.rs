@@ -3,6 +3,7 @@
 //! The edit is run on a stand-in record whose values say where they came from. What it makes of the stand-in is the
 //! recipe for every record of the same shapes. So a step writes its logic once, plainly, and pays for it rarely.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -10,6 +11,7 @@ use pipewright_record::{Accessor, Arena, Fault, Path, Record, Row, Segment, Shap
 
 /// Recipes are forgotten once they place this many values between them, since some JSON has ids for keys.
 const MOST_PLACED: usize = 65_536;
+const MOST_MET: usize = 2_048;
 
 /// It may look at keys, lengths, and whether something on the way down a path is null. It may not look at other values.
 pub trait Edit {
@@ -25,6 +27,8 @@ pub struct Rearranger<E> {
     last: (Signature, usize),
     spare: Signature,
     places: HashMap<Signature, usize>,
+    /// Hashes of signatures that were met once. A recipe pays only from its second record, which may never come.
+    met: Vec<u64>,
     recipes: Vec<(Arc<Shape>, Recipe)>,
     placed: usize,
 }
@@ -90,7 +94,7 @@ impl<E: Edit> Rearranger<E> {
             }
         }
         let (last, spare, places, recipes, placed) = Default::default();
-        Rearranger { edit, specials, reach, last, spare, places, recipes, placed }
+        Rearranger { edit, specials, reach, last, spare, places, met: vec![0; MOST_MET], recipes, placed }
     }
 
     /// `holders` is only room to work in, kept by the caller for the length of a batch.
@@ -108,14 +112,14 @@ impl<E: Edit> Rearranger<E> {
             }
         }
         if !self.last.0.fits(record, holders) && !self.turn_to(record, holders, arena) {
-            // The stand-in would misname the kind of the value in the way.
             return self.edit.apply(record, arena);
         }
         let (shape, recipe) = &self.recipes[self.last.1];
         Ok(Record { shape: arena.hold(shape), values: recipe.follow(holders, arena) })
     }
 
-    /// Makes the record's recipe the last one, if the edit can be done.
+    /// Makes the record's recipe the last one, if it has one. An edit that fails has none: the stand-in would misname the
+    /// kind of the value in the way.
     #[inline(never)]
     fn turn_to<'a>(&mut self, record: Record<'a>, holders: &mut Holders<'a>, arena: &'a Arena) -> bool {
         holders.truncate(1);
@@ -131,6 +135,10 @@ impl<E: Edit> Rearranger<E> {
 
     #[cold]
     fn learn<'a>(&mut self, record: Record<'a>, arena: &'a Arena) -> Option<usize> {
+        let hash = self.places.hasher().hash_one(&self.spare);
+        if std::mem::replace(&mut self.met[hash as usize % MOST_MET], hash) != hash {
+            return None;
+        }
         let Value::Record(stand_in) = self.reach.stand_in(record.into_value(arena), &mut 0, arena)? else {
             return None;
         };

@@ -174,3 +174,34 @@ fn indexes(path: &Path) -> Vec<usize> {
     let index = |segment: &Segment| if let Segment::Index(index) = segment { Some(*index) } else { None };
     path.segments().iter().filter_map(index).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use pipewright_record::{Origin, json};
+
+    use super::*;
+
+    #[test]
+    fn a_recipe_gives_what_the_edit_gives_while_records_take_turns() {
+        let paths = ["a", "b", "a.b", "a.b.c", "b.a", "c[0]", "c[1].a", "d.e"];
+        let records = [
+            r#"{"a": 1, "b": "x"}"#,
+            r#"{"a": null, "b": {"a": 2}}"#,
+            r#"{"a": {"b": 3, "z": 4}, "b": {"a": 5}}"#,
+            r#"{"a": {"b": {"c": 6}}, "b": 7}"#,
+            r#"{"a.b": 8, "c": [9, {"a": 10}], "a": {"b": 11}}"#,
+            r#"{"a.b": 12, "c": [13], "a": "y"}"#,
+        ];
+        let (arena, origin) = (Arena::default(), Origin::default());
+        let records = records.map(|text| json::record_from_config(&serde_json::from_str(text).unwrap(), &arena));
+        for (from, to) in paths.into_iter().flat_map(|from| paths.map(|to| (from, to))) {
+            let mut mapping = Mapping::default();
+            mapping.add(Move { from: Path::parse(from), to: (from != to).then(|| Path::parse(to)) });
+            let (mut mapper, mut holders) = (mapping.mapper(), Vec::new());
+            let mut map = |record| mapper.map(Row { record, id: 1, origin: &origin }, &mut holders, &arena).ok();
+            let edited = records.map(&mut map);
+            assert_eq!(records.map(&mut map), edited, "{from} to {to}");
+            assert_eq!(records.map(|record| [map(record), map(record)]), edited.map(|it| [it; 2]), "{from} to {to}");
+        }
+    }
+}
