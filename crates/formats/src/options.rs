@@ -178,7 +178,7 @@ impl Default for ReadOptions {
             sheets: Vec::new(),
             range: None,
             table: None,
-            chunk_bytes: 512 << 10,
+            chunk_bytes: 256 << 10,
         }
     }
 }
