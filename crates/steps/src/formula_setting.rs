@@ -113,7 +113,7 @@ impl CompiledFormula<'_> {
     }
 
     /// As [`CompiledFormula::holds`], and says why to a user who follows the record.
-    #[inline]
+    #[inline(always)]
     pub fn decides<'a>(&'a self, row: &Row<'a>, out: &Outlet<'a>) -> Result<bool, Fault> {
         let holds = self.holds(row, out.arena());
         if out.follows(row) {

@@ -129,7 +129,7 @@ impl Function {
     }
 
     /// For a call whose count of arguments has been checked. Faults name the arguments by `names`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call_named<'a>(
         &self,
         arguments: &[Value<'a>],
