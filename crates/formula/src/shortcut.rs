@@ -78,14 +78,10 @@ impl Shortcut {
                 _ => own.contains(&**part),
             }),
             Shortcut::Order(field, number, answers) => {
-                let order = compare::order(field.read(row).unwrap_or(Value::Null), *number).ok()?;
+                let order = compare::order(field.read_or_null(row), *number).ok()?;
                 Some(order.is_some_and(|order| answers[(order as isize + 1) as usize]))
             }
-            Shortcut::IsNot(field, text) => match field.read(row) {
-                Some(Value::Text(own)) => Some(!is_same(own, text)),
-                None | Some(Value::Null) => Some(true),
-                _ => None,
-            },
+            Shortcut::IsNot(field, text) => of_text(field, row, |own| is_same(own, text)).map(|is_equal| !is_equal),
             Shortcut::Not(_) | Shortcut::Series(..) => self.combined(row),
         }
     }

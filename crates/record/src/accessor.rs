@@ -58,7 +58,7 @@ impl Accessor {
     pub fn read<'a>(&self, row: &Row<'a>) -> Option<Value<'a>> {
         match self.known_end(row.record).filter(|_| self.special.is_none()) {
             Some(value) => Some(*value),
-            None => self.special.map_or_else(|| self.search(row.record), |key| row.special(key)),
+            None => self.special.map_or_else(|| self.search(0, row.record), |key| row.special(key)),
         }
     }
 
@@ -78,7 +78,7 @@ impl Accessor {
 
     #[inline(always)]
     pub fn get<'a>(&self, record: Record<'a>) -> Option<Value<'a>> {
-        self.known_end(record).copied().or_else(|| self.search(record))
+        self.known_end(record).copied().or_else(|| self.search(0, record))
     }
 
     /// The usual case: a field at the top, in a shape that was met before.
@@ -91,8 +91,7 @@ impl Accessor {
     }
 
     #[inline]
-    fn search<'a>(&self, mut record: Record<'a>) -> Option<Value<'a>> {
-        let mut level = 0;
+    fn search<'a>(&self, mut level: usize, mut record: Record<'a>) -> Option<Value<'a>> {
         loop {
             match self.place(level, record.shape) {
                 Place::End(slot) => return Some(record.values[slot]),
@@ -147,11 +146,7 @@ impl Accessor {
     fn get_within<'a>(&self, level: usize, holder: Value<'a>) -> Option<Value<'a>> {
         match (holder, self.path.segments().get(level)) {
             (_, None) => Some(holder),
-            (Value::Record(record), _) => match self.place(level, record.shape) {
-                Place::End(slot) => Some(record.values[slot]),
-                Place::Within(slot) => self.get_within(level + 1, record.values[slot]),
-                Place::Absent => None,
-            },
+            (Value::Record(record), _) => self.search(level, *record),
             (Value::List(items), Some(Segment::Index(index))) => self.get_within(level + 1, *items.get(*index)?),
             // An XML element has `$text` only beside attributes, so both spellings must read alike.
             (Value::Text(_), Some(Segment::Key(key))) if key == "$text" && self.is_last(level) => Some(holder),

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::Workbench;
+use crate::files::{make_untracked_folder, replace};
 use crate::runs::name_of;
 use crate::store::STATE_FOLDER;
 
@@ -36,10 +37,8 @@ impl LeftBehind {
     fn add(&self, mut deliveries: Vec<Delivery>) -> io::Result<()> {
         let Some(file) = self.0.as_ref().filter(|_| !deliveries.is_empty()) else { return Ok(()) };
         deliveries.extend(self.read());
-        let folder = file.parent().unwrap_or(file);
-        fs::create_dir_all(folder)?;
-        fs::write(folder.join(".gitignore"), "*\n")?;
-        crate::files::replace(file, &serde_json::to_string(&deliveries)?)
+        make_untracked_folder(file.parent().unwrap_or(file))?;
+        replace(file, &serde_json::to_string(&deliveries)?)
     }
 
     /// Refuses a run that would add to a place what the earlier file has added there.

@@ -96,7 +96,7 @@ impl Worker for Gatherer<'_> {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
         let Gatherer { by, column, admitted, arguments, deletion, positions, keys, table } = self;
         let (plan, arguments, arena) = (table.plan, &*arguments, out.arena());
-        let name_of = |row: &Row<'a>| column.as_ref().map(|column| column.read(row).unwrap_or(Value::Null));
+        let name_of = |row: &Row<'a>| column.as_ref().map(|column| column.read_or_null(row));
         let mut group_lengths = Vec::with_capacity(rows.len());
         keys.fill(rows, |row, key| {
             let start = key.len();

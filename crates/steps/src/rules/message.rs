@@ -43,7 +43,7 @@ impl Message<Accessor> {
         }
         let parts = arena.bump().alloc_slice_fill_copy(2 * self.markers.len() + 1, Value::Text(&self.end));
         for (pair, (before, field)) in parts.chunks_exact_mut(2).zip(&self.markers) {
-            pair.copy_from_slice(&[Value::Text(before), field.read(row).unwrap_or(Value::Null)]);
+            pair.copy_from_slice(&[Value::Text(before), field.read_or_null(row)]);
         }
         library::joined(parts, arena)
     }

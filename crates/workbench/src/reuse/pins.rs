@@ -12,6 +12,7 @@ use pipewright_record::clock::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Pinned;
+use crate::files::make_untracked_folder;
 use crate::recorded::{Parts, file_of, input_of, input_value, record, text, this_second, values};
 use crate::runs::name_of;
 use crate::store::STATE_FOLDER;
@@ -106,8 +107,7 @@ fn write(file: &Path, pins: &IndexMap<String, Pin>) -> io::Result<()> {
         record([("since", since), ("settings", settings), ("input", input_value(&pin.excerpt.parts()))])
     };
     let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
-    fs::write(folder.join(".gitignore"), "*\n")?;
+    make_untracked_folder(folder)?;
     let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
     fresh.write_all(values::pretty(&record(pins.iter().map(|(step, pin)| (step, value(pin))))).as_bytes())?;
     fresh.as_file().sync_all()?;
