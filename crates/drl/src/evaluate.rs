@@ -13,17 +13,12 @@ type Outcome<'a> = Result<Value<'a>, Fault>;
 /// Evaluates the expressions of one program. It holds caches, so each worker makes its own.
 pub struct Evaluator {
     fields: Vec<Accessor>,
-    patterns: Vec<Patterns>,
     locals: usize,
 }
 
 impl Evaluator {
     pub fn new(symbols: &Symbols) -> Self {
-        Evaluator {
-            fields: symbols.fields.iter().cloned().map(Accessor::new).collect(),
-            patterns: (0..symbols.calls).map(|_| Patterns::default()).collect(),
-            locals: symbols.locals,
-        }
+        Evaluator { fields: symbols.fields.iter().cloned().map(Accessor::new).collect(), locals: symbols.locals }
     }
 
     /// Room for the variables of any rule.
@@ -147,9 +142,13 @@ impl<'a> Frame<'a, '_> {
                 }
                 of => (method.run)(of, arena),
             },
-            Form::Library(function, name, call) => match self.all(operands)? {
+            Form::Search(pattern, name) => match self.all(operands)? {
                 of if of.iter().any(Value::is_null) => met_null(&format_args!("`{name}`"), expr),
-                of => function.call(of, arena, &self.evaluator.patterns[*call]).map_err(|mut fault| {
+                of => pattern.run(of, arena),
+            },
+            Form::Library(function, name) => match self.all(operands)? {
+                of if of.iter().any(Value::is_null) => met_null(&format_args!("`{name}`"), expr),
+                of => function.call(of, arena, &Patterns::default()).map_err(|mut fault| {
                     fault.reason = fault.reason.replace(&format!("`{}`", function.name), &format!("`{name}`"));
                     in_java_terms(fault)
                 }),

@@ -2,12 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use bumpalo::collections::{CollectIn, String as ArenaString, Vec as ArenaVec};
-use pipewright_formula::{Operator, arithmetic, compare, library};
+use bumpalo::collections::{CollectIn, Vec as ArenaVec};
+use pipewright_formula::{Operator, arithmetic, compare, library, room_for_text};
 use pipewright_record::{Arena, Decimal, Fault, Kind, Record, Value};
 
 use crate::coercion::{self, described, numeric, wrong_type};
-use crate::regex;
 
 type Outcome<'a> = Result<Value<'a>, Fault>;
 type Run = for<'a> fn(&[Value<'a>], &'a Arena) -> Outcome<'a>;
@@ -36,12 +35,8 @@ pub(crate) const OF_LIBRARY: &[(&str, &str, usize)] = &[
     ("strip", "trim", 1),
     ("startsWith", "starts_with", 2),
     ("endsWith", "ends_with", 2),
-    ("replace", "replace", 3),
     ("repeat", "repeat", 2),
     ("indexOf", "index_of", 2),
-    ("matches", "matches", 2),
-    ("replaceAll", "regex_replace", 3),
-    ("split", "regex_split", 2),
     ("keySet", "keys", 1),
     ("values", "values", 1),
     ("Math.abs", "abs", 1),
@@ -69,18 +64,13 @@ pub(crate) static NEW_MAP: Method = method("new HashMap", 0, |_, arena| Ok(Recor
 pub(crate) static WITH: Method = Method { needs: 2, ..method("put", 3, with) };
 pub(crate) static WITHOUT: Method = method("remove", 2, without);
 pub(crate) static APPENDED: Method = Method { needs: 1, ..method("add", 2, appended) };
-pub(crate) static REPLACEMENT: Method = method("replaceAll", 1, |of, arena| {
-    let mut ours = ArenaString::new_in(arena.bump());
-    regex::push_replacement(text(of[0])?, &mut ours);
-    Ok(Value::Text(ours.into_bump_str()))
-});
-pub(crate) static TRIM_PARTS: Method = method("split", 1, |of, _| Ok(trim_parts(of[0])));
 
-static OTHERS: [Method; 24] = [
+static OTHERS: [Method; 25] = [
     method("trim", 1, |of, _| Ok(Value::Text(text(of[0])?.trim_matches(|letter| letter <= ' ')))),
     method("isBlank", 1, |of, _| Ok(Value::Bool(text(of[0])?.trim().is_empty()))),
     method("toString", 1, join),
     method("concat", 2, join),
+    method("replace", 3, replace),
     Method { counts: 2..=3, ..method("substring", 3, |of, _| substring(text(of[0])?, of[1], of.get(2).copied())) },
     method("charAt", 2, |of, _| substring(text(of[0])?, of[1], Some(Value::Int(whole(of[1])?.saturating_add(1))))),
     counting("lastIndexOf", 2, |of, _| {
@@ -118,7 +108,7 @@ fn needed(what: &str, found: Value) -> Fault {
     wrong_type(format!("{what} is needed, but this is {}", described(found)))
 }
 
-fn text(value: Value<'_>) -> Result<&str, Fault> {
+pub(crate) fn text(value: Value<'_>) -> Result<&str, Fault> {
     if let Value::Text(text) = value { Ok(text) } else { Err(needed("text", value)) }
 }
 
@@ -169,6 +159,14 @@ fn substring<'a>(text: &'a str, start: Value, end: Option<Value>) -> Outcome<'a>
     let part = offset(start).zip(offset(end)).and_then(|(from, to)| text.get(from..to));
     part.map(Value::Text)
         .ok_or_else(|| wrong_type(format!("{} has no part from {start} to {end}", described(Value::Text(text)))))
+}
+
+/// An empty text is found before each character and at the end.
+fn replace<'a>(of: &[Value<'a>], arena: &'a Arena) -> Outcome<'a> {
+    let (within, old, new) = (text(of[0])?, text(of[1])?, text(of[2])?);
+    let growth = within.matches(old).count().saturating_mul(new.len().saturating_sub(old.len()));
+    room_for_text(within.len().saturating_add(growth), arena)?;
+    Ok(Value::Text(arena.text(&within.replace(old, new))))
 }
 
 /// In Java, any other text than `true` is false.
@@ -233,17 +231,4 @@ fn without<'a>(of: &[Value<'a>], arena: &'a Arena) -> Outcome<'a> {
 fn appended<'a>(of: &[Value<'a>], arena: &'a Arena) -> Outcome<'a> {
     let Value::List(_) = of[0] else { return Err(needed("a list", of[0])) };
     Operator::Add.evaluate(of[0], Value::List(arena.values(&of[1..])), arena)
-}
-
-/// Java's `split` leaves out empty parts at the end, and the one before an empty match at the start.
-fn trim_parts(split: Value) -> Value {
-    let Value::List(mut parts) = split else { return split };
-    if let [Value::Text(first @ ""), Value::Text(second), ..] = parts
-        && std::ptr::eq(first.as_ptr(), second.as_ptr())
-    {
-        parts = &parts[1..];
-    }
-    let is_filled = |part: &Value| *part != Value::Text("");
-    let kept = parts.iter().rposition(is_filled).map_or(0, |last| last + 1);
-    Value::List(if parts.len() == 1 { parts } else { &parts[..kept] })
 }

@@ -8,6 +8,7 @@ use pipewright_formula::library::Function;
 use pipewright_record::{Path, Value};
 
 use crate::methods::Method;
+use crate::regex::Pattern;
 
 #[derive(Default)]
 pub struct Program {
@@ -25,7 +26,6 @@ pub struct Program {
 pub struct Symbols {
     pub(crate) locals: usize,
     pub(crate) fields: Vec<Path>,
-    pub(crate) calls: usize,
 }
 
 #[derive(Default)]
@@ -109,8 +109,10 @@ pub(crate) enum Form {
     In,
     Arithmetic(Operator),
     Method(&'static Method),
-    /// A function of the library, the Java name for it, and the number of this call.
-    Library(&'static Function, &'static str, usize),
+    /// A function of the library, and the Java name for it.
+    Library(&'static Function, &'static str),
+    /// A call with a regular expression, which is no operand, and the name of its method.
+    Search(Arc<Pattern>, &'static str),
     /// A call such as `put`. The parser makes a statement of it, so it is never evaluated.
     Change(Change),
 }

@@ -23,7 +23,7 @@ pub use check::Checked;
 pub use comparisons::{Comparand, Comparison, Comparisons, ConditionPart, Relation};
 pub use formula::{Evaluator, Formula};
 pub use library::{FunctionInfo, functions};
-pub use limits::bounded;
+pub use limits::{MOST_VALUES, bounded, room_for_text};
 pub use operator::Operator;
 pub use syntax::{MOST_BYTES, spell_field};
 pub use total::Total;

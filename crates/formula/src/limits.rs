@@ -7,7 +7,7 @@ use crate::Trouble;
 /// The longest text that a function or `+` will build.
 pub(crate) const MOST_TEXT_BYTES: usize = 64 << 20;
 /// As many as the largest record of a file can hold.
-pub(crate) const MOST_VALUES: usize = 16_000_000;
+pub const MOST_VALUES: usize = 16_000_000;
 /// Nothing that is built is freed before its batch ends, so many texts below the limit add up.
 pub(crate) const MOST_BATCH_BYTES: usize = 2 << 30;
 
@@ -19,6 +19,12 @@ const BYTES_PER_VALUE: usize = 16;
 #[inline]
 pub(crate) fn room(bytes: usize, arena: &Arena) -> Result<(), Trouble> {
     if bytes > MOST_TEXT_BYTES { Err(Trouble::TooLong) } else { room_in_batch(bytes, arena) }
+}
+
+/// Whether a text of this size may be built, with the fault if not.
+#[inline]
+pub fn room_for_text(bytes: usize, arena: &Arena) -> Result<(), Fault> {
+    room(bytes, arena).map_err(|met| if met == Trouble::TooLong { too_long() } else { batch_full() })
 }
 
 #[inline]

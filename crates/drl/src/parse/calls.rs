@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use pipewright_formula::Operator;
-use pipewright_formula::library::{self, Patterns};
-use pipewright_record::{Arena, Segment, Value, excerpt, nearest};
+use pipewright_formula::library;
+use pipewright_record::{Segment, Value, excerpt, nearest};
 
 use super::{Parsed, Parser, syntax, unsupported};
-use crate::methods::{self, GET, OF_LIBRARY, REPLACEMENT, TO_NUMBER, TRIM_PARTS};
+use crate::methods::{self, GET, OF_LIBRARY, TO_NUMBER};
 use crate::program::{Change, Expr, Form};
-use crate::regex;
+use crate::regex::{Pattern, Use};
 
 /// The key or the index that an expression spells out.
 pub(super) fn segment(key: &Expr) -> Option<Segment> {
@@ -129,27 +129,25 @@ impl Parser<'_> {
         if let Some(method) = methods::all().find(|method| method.name == name && method.counts.contains(&of.len())) {
             return self.node(Form::Method(method), of, start);
         }
+        if let Some((name, _, used)) = Use::ALL.into_iter().find(|(java, count, _)| (*java, *count) == (name, of.len()))
+        {
+            let pattern = pattern(&of.remove(1), used)?;
+            return self.node(Form::Search(pattern.into(), name), of, start);
+        }
         let known = OF_LIBRARY.iter().find(|(java, _, count)| *java == name && *count == of.len());
         let Some((name, function)) = known.and_then(|(java, ours, _)| Some((*java, library::find(ours)?))) else {
             return Err(unknown_method(name, written));
         };
-        if matches!(name, "matches" | "replaceAll" | "split") {
-            of[1] = regular_expression(&of[1], name == "matches")?;
-        }
-        if name == "replaceAll" {
-            of[2] = self.node(Form::Method(&REPLACEMENT), vec![of[2].clone()], start)?;
-        }
         for argument in of.iter_mut().filter(|argument| name.starts_with("Math.") && !argument.is_whole) {
             *argument = self.node(Form::Method(&TO_NUMBER), vec![argument.clone()], argument.range.start)?;
         }
-        self.calls += 1;
-        let call = self.node(Form::Library(function, name, self.calls - 1), of, start)?;
-        if name == "split" { self.node(Form::Method(&TRIM_PARTS), vec![call], start) } else { Ok(call) }
+        self.node(Form::Library(function, name), of, start)
     }
 }
 
 fn unknown_method(name: &str, written: Range<usize>) -> Box<pipewright_record::Diagnostic> {
     let known = methods::all().map(|method| method.name).chain(OF_LIBRARY.iter().map(|(java, ..)| *java));
+    let known = known.chain(Use::ALL.map(|(name, ..)| name));
     let (what, help) = match nearest(name, known) {
         Some(near) if near == name => (format!("`{name}` with these arguments"), "Check their number.".into()),
         Some(near) => (format!("`{}`", excerpt(name)), format!("Did you mean `{near}`?")),
@@ -158,19 +156,10 @@ fn unknown_method(name: &str, written: Range<usize>) -> Box<pipewright_record::D
     unsupported(&what, written, &help)
 }
 
-fn regular_expression(written: &Expr, must_match_whole: bool) -> Parsed<Expr> {
+fn pattern(written: &Expr, used: Use) -> Parsed<Pattern> {
     let Form::Text(java) = &written.form else {
         let help = "Write it as one text in quotes, or make it a `global`.";
         return Err(unsupported("a regular expression that is worked out", written.range.clone(), help));
     };
-    let ours = regex::translate(java);
-    let arena = Arena::default();
-    let tried = library::find("matches")
-        .map(|it| it.call(&[Value::Text(""), Value::Text(&ours)], &arena, &Patterns::default()));
-    if let Some(Err(fault)) = tried {
-        return Err(syntax(fault.reason.replace(&excerpt(&ours), &excerpt(java)), written.range.clone()));
-    }
-    // With `R`, a dot does not match a carriage return, as in Java.
-    let ours = if must_match_whole { format!("\\A(?R:{ours})\\z") } else { format!("(?R){ours}") };
-    Ok(Expr { form: Form::Text(ours.into()), ..written.clone() })
+    Pattern::new(java, used).map_err(|cause| syntax(cause, written.range.clone()))
 }

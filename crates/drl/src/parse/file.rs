@@ -24,7 +24,6 @@ impl Parser<'_> {
             }
         }
         program.symbols.fields = self.fields.into_iter().map(Path::of).collect();
-        program.symbols.calls = self.calls;
         if problems.is_empty() { Ok(program) } else { Err(problems) }
     }
 

@@ -36,8 +36,7 @@ pub fn parse(text: &str, params: &Params) -> Result<Program, Vec<Diagnostic>> {
     }
     let tokens = tokens::cut(text).map_err(|problem| vec![*problem])?;
     let globals = HashMap::new();
-    let parser =
-        Parser { text, tokens, params, globals, at: 0, fields: IndexSet::new(), calls: 0, rule: Scope::default() };
+    let parser = Parser { text, tokens, params, globals, at: 0, fields: IndexSet::new(), rule: Scope::default() };
     stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || parser.file())
 }
 
@@ -49,7 +48,6 @@ struct Parser<'t> {
     /// `None` for one without a parameter.
     globals: HashMap<&'t str, Option<Form>>,
     fields: IndexSet<Vec<Segment>>,
-    calls: usize,
     rule: Scope<'t>,
 }
 
@@ -221,9 +219,9 @@ impl<'t> Parser<'t> {
         let are_whole = |from: usize| operands[from..].iter().all(|inner| inner.is_whole);
         let is_whole = match &form {
             Form::Method(method) => method.gives_whole,
-            Form::Arithmetic(_) | Form::Library(_, "Math.abs" | "Math.min" | "Math.max", _) => are_whole(0),
+            Form::Arithmetic(_) | Form::Library(_, "Math.abs" | "Math.min" | "Math.max") => are_whole(0),
             Form::Choice => are_whole(1),
-            other => matches!(other, Form::Library(_, "indexOf", _)),
+            other => matches!(other, Form::Library(_, "indexOf")),
         };
         let (range, spreads_null) = (self.since(start), !self.rule.is_in_then);
         Ok(Expr { form, operands: operands.into(), range, is_whole, spreads_null, depth, size })

@@ -8,8 +8,7 @@ use pipewright_record::{Arena, Fault, Kind, Value};
 use super::call::{Call, Outcome};
 use super::function::Function;
 use super::function::parameters::*;
-use crate::Trouble;
-use crate::limits::{batch_full, room, too_long};
+use crate::room_for_text;
 
 pub(super) static FUNCTIONS: &[Function] = &[
     Function::new("to_lower", &[TEXT], Kind::Text, |call| recase(call, b'A', str::to_lowercase)).help(
@@ -172,15 +171,12 @@ fn separated<'a>(call: &Call<'a, '_>, parts: impl Iterator<Item = Value<'a>>, se
 
 /// The values as plain text, one after the other.
 pub fn joined<'a>(parts: &[Value<'a>], arena: &'a Arena) -> Result<&'a str, Fault> {
-    let fits = |bytes: usize| {
-        room(bytes, arena).map_err(|met| if met == Trouble::TooLong { too_long() } else { batch_full() })
-    };
     let guess = parts.iter().map(|part| if let Value::Text(text) = part { text.len() } else { 12 }).sum();
-    fits(guess)?;
+    room_for_text(guess, arena)?;
     let mut text = ArenaString::with_capacity_in(guess, arena.bump());
     for part in parts {
         append(&mut text, *part, arena);
-        fits(text.len())?;
+        room_for_text(text.len(), arena)?;
     }
     Ok(text.into_bump_str())
 }

@@ -1,9 +1,9 @@
-//! From Java's regular expressions to the library's.
+//! From Java's spelling of a regular expression to that of the `regex` crates.
 
 use std::fmt::Write;
 
 /// Java's classes are ASCII, and any mark after a backslash stands for itself.
-pub(crate) fn translate(java: &str) -> String {
+pub(super) fn translate(java: &str) -> String {
     let (mut ours, mut rest) = (String::new(), java);
     while let Some((before, escaped)) = rest.split_once('\\') {
         ours.push_str(before);
@@ -16,6 +16,9 @@ pub(crate) fn translate(java: &str) -> String {
                 (quoted, rest) = rest.split_once("\\E").unwrap_or((rest, ""));
                 quoted.chars().for_each(|letter| push_literal(&mut ours, letter));
             }
+            Some('Z') => ours.push_str("(?-m:$)"),
+            // Parsed, `\z` would look like `$`. It borrows the look of an anchor that Java lacks.
+            Some('z') => ours.push_str("(?m-R:$)"),
             Some(letter) if !letter.is_ascii_alphanumeric() => push_literal(&mut ours, letter),
             Some(letter) => match class(letter.to_ascii_lowercase(), &mut rest) {
                 Some(name) => ours.extend(["[[:", if letter.is_uppercase() { "^" } else { "" }, &name, ":]]"]),
@@ -47,17 +50,5 @@ fn class(letter: char, rest: &mut &str) -> Option<String> {
             Some(name.to_lowercase())
         }
         _ => None,
-    }
-}
-
-/// In Java, `$1st` is group 1 and then `st`, and a backslash takes the next character as it is.
-pub(crate) fn push_replacement(java: &str, ours: &mut impl Extend<char>) {
-    let mut letters = java.chars().peekable();
-    while let Some(letter) = letters.next() {
-        match (letter, letters.next_if(|next| letter == '\\' || (letter == '$' && next.is_ascii_digit()))) {
-            ('$', Some(group)) => ours.extend(['$', '{', group, '}']),
-            (_, Some('$')) => ours.extend(['$', '$']),
-            (_, escaped) => ours.extend([escaped.unwrap_or(letter)]),
-        }
     }
 }
