@@ -32,6 +32,7 @@ impl Compiler<'_> {
             let help = r#"Write `{"datasets": ["orders o"], "where": ["eq", "_S.id", "o.customer"]}`."#;
             return self.refuse(at, Diagnostic::error("bad-hops", message).help(help));
         };
+        self.check_options(spec, &aliases, at);
         let named =
             |(place, name): (usize, &String)| Dataset { name: name.clone(), setting: at.join("datasets").join(place) };
         self.datasets.extend(names.iter().enumerate().map(named));
@@ -52,6 +53,26 @@ impl Compiler<'_> {
             });
             Expression::Hop(Box::new(Hop { stages: stages(names, subsets, clauses), result, gives_rows, recursion }))
         })
+    }
+
+    /// Passed over, such a slip would give other rows without a word.
+    fn check_options(&mut self, spec: &Json, aliases: &[String], at: &Setting) {
+        for (key, wanted, fits) in [
+            ("recurse", "true or false", spec["recurse"].is_boolean()),
+            ("exclude_root", "true or false", spec["exclude_root"].is_boolean()),
+            ("max_depth", "a whole number, or null for no limit", spec["max_depth"].is_u64()),
+            ("subsets", "a condition for each alias", spec["subsets"].is_object()),
+        ] {
+            if !fits && !spec[key].is_null() {
+                self.refuse(&at.join(key), Diagnostic::error("wrong-type", format!("`{key}` must be {wanted}")));
+            }
+        }
+        for alias in spec["subsets"].as_object().into_iter().flat_map(|subsets| subsets.keys()) {
+            if !aliases.contains(alias) {
+                let problem = Diagnostic::unknown("unknown-alias", "alias", alias, aliases.iter().map(String::as_str));
+                self.refuse(&at.join("subsets").join(alias), Diagnostic { suggestion: None, ..problem });
+            }
+        }
     }
 
     fn within(&mut self, aliases: Vec<String>, compile: impl FnOnce(&mut Self) -> Expression) -> Expression {

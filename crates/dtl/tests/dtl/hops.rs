@@ -60,3 +60,15 @@ fn joins_overlap_and_skip_nulls_and_deletions() {
     assert_eq!(trial.run(applied), r#"[{"pair":["a","b"]}]"#);
     assert!(trial.value(r#"["hops", {"datasets": ["people"]}]"#).starts_with("rules.default.0.2.1: `hops` needs"));
 }
+
+#[test]
+fn a_slip_in_an_option_is_refused() {
+    for (option, problem) in [
+        (r#""recurse": "true""#, "recurse: `recurse` must be true or false"),
+        (r#""max_depth": "2""#, "max_depth: `max_depth` must be a whole number"),
+        (r#""subsets": {"q": false}"#, "subsets.q: there is no alias `q`"),
+    ] {
+        let got = on("{}").value(&format!(r#"["hops", {{"datasets": ["people p"], {option}}}]"#));
+        assert!(got.contains(problem), "{got}");
+    }
+}
