@@ -45,6 +45,8 @@ pub(super) struct Loan<'js, 'a> {
     pub js: Js<'js>,
     value: Value<'a>,
     members: Vec<Loan<'js, 'a>>,
+    /// A record's keys, unless JavaScript reorders them.
+    keys: Option<Rc<Keys<'js>>>,
 }
 
 /// How to read an object with certain keys, given the shape of the record that stood in its place.
@@ -131,10 +133,10 @@ impl<'js, 'a> Bridge<'js, 'a> {
                 let members = items.iter().map(|item| self.lend(*item)).collect::<rquickjs::Result<Vec<_>>>()?;
                 let array = Array::new(ctx)?;
                 members.iter().enumerate().try_for_each(|(index, member)| array.set(index, member.js.clone()))?;
-                return Ok(Loan { js: array.into_value(), value, members });
+                return Ok(Loan { js: array.into_value(), value, members, keys: None });
             }
         };
-        Ok(Loan { js, value, members: Vec::new() })
+        Ok(Loan { js, value, members: Vec::new(), keys: None })
     }
 
     fn lend_digits(&mut self, value: Value<'a>) -> rquickjs::Result<Js<'js>> {
@@ -171,7 +173,7 @@ impl<'js, 'a> Bridge<'js, 'a> {
         }
         let (object, value) = (keys.object(members.iter().map(|member| &member.js))?, record.into_value(self.arena));
         let js = if is_reordered { self.noted(object, value) } else { object };
-        Ok(Loan { js, value, members })
+        Ok(Loan { js, value, members, keys: (!is_reordered).then_some(keys) })
     }
 
     /// `loan` is what stood in the same place in the record that was lent.
@@ -209,7 +211,8 @@ impl<'js, 'a> Bridge<'js, 'a> {
     }
 
     fn take_back_holder(&mut self, js: &Js<'js>, loan: Option<&Loan<'js, 'a>>) -> Result<Value<'a>, Stop> {
-        if self.ancestors.contains(js) {
+        // Every cycle has a part that is not where it was lent.
+        if loan.is_none_or(|loan| loan.js != *js) && self.ancestors.contains(js) {
             Err(Refusal::new("holds what it is part of, which makes a cycle"))?;
         }
         self.allowance.enter(1, self.ancestors.len())?;
@@ -253,28 +256,53 @@ impl<'js, 'a> Bridge<'js, 'a> {
     }
 
     fn take_back_record(&mut self, object: &Object<'js>, loan: Option<&Loan<'js, 'a>>) -> Result<Value<'a>, Stop> {
+        self.keys.read(object)?;
+        if let Some(loan @ Loan { value: Value::Record(record), keys: Some(keys), .. }) = loan
+            && keys.as_slice() == self.keys.as_slice()
+        {
+            return self.take_back_fields(
+                object,
+                record.shape,
+                keys,
+                (0..record.values.len()).map(|slot| (slot, Some(slot))),
+                Some(loan),
+            );
+        }
         let moved = self.inexact.get(object.as_value()).copied().flatten();
         let loan = loan.filter(|loan| moved.is_none() || loan.js == *object.as_value());
         let original = match moved.or(loan.map(|loan| loan.value)) {
             Some(Value::Record(record)) => record.shape,
             _ => Shape::empty(),
         };
-        let layout = self.layout(object, original)?;
-        self.allowance.enter(layout.fields.len(), 0)?;
-        let values = self.arena.bump().alloc_slice_fill_copy(layout.fields.len(), Value::Null);
-        for (index, (place, slot)) in layout.fields.iter().enumerate() {
-            let loan = loan.zip(*slot).and_then(|(loan, slot)| loan.members.get(slot));
-            values[index] = match layout.keys.get(object, *place, loan.map(|loan| &loan.js))? {
-                None => loan.map_or(Value::Null, |loan| loan.value),
-                Some(js) => (self.take_back(&js, loan))
-                    .map_err(|stop| stop.within(Segment::Key(layout.shape.key(index).into())))?,
-            };
-        }
-        Ok(Record { shape: layout.shape, values }.into_value(self.arena))
+        let layout = self.layout(original)?;
+        self.take_back_fields(object, layout.shape, &layout.keys, layout.fields.iter().copied(), loan)
     }
 
-    fn layout(&mut self, object: &Object<'js>, original: &Shape) -> rquickjs::Result<Rc<Layout<'js, 'a>>> {
-        self.keys.read(object)?;
+    /// `fields` is as in a [`Layout`].
+    fn take_back_fields(
+        &mut self,
+        object: &Object<'js>,
+        shape: &'a Shape,
+        keys: &Keys<'js>,
+        fields: impl Iterator<Item = (usize, Option<usize>)>,
+        loan: Option<&Loan<'js, 'a>>,
+    ) -> Result<Value<'a>, Stop> {
+        self.allowance.enter(shape.len(), 0)?;
+        let values = self.arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
+        for (index, (place, slot)) in fields.enumerate() {
+            let loan = loan.zip(slot).and_then(|(loan, slot)| loan.members.get(slot));
+            values[index] = match keys.get(object, place, loan.map(|loan| &loan.js))? {
+                None => loan.map_or(Value::Null, |loan| loan.value),
+                Some(js) => {
+                    (self.take_back(&js, loan)).map_err(|stop| stop.within(Segment::Key(shape.key(index).into())))?
+                }
+            };
+        }
+        Ok(Record { shape, values }.into_value(self.arena))
+    }
+
+    /// For the keys that were read last.
+    fn layout(&mut self, original: &Shape) -> rquickjs::Result<Rc<Layout<'js, 'a>>> {
         if let Some(layout) = self.layouts.get(self.keys.as_slice()).filter(|layout| layout.original == original.id()) {
             return Ok(layout.clone());
         }

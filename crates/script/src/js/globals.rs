@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pipewright_formula::library;
 use pipewright_record::{Arena, clock, json};
 use rquickjs::function::Rest;
-use rquickjs::{Ctx, Exception, Function, Object, Result, String as JsString, Value as Js};
+use rquickjs::{Ctx, Exception, Function, Object, Result, String as JsString, Value as Js, qjs};
 
 use super::bridge::{Bridge, Stop};
 use crate::watch::Watch;
@@ -17,7 +17,7 @@ pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) 
     // The global object inherits the library, so that a script's own `var last` starts out undefined.
     let functions = Object::new(ctx.clone())?;
     globals.set_prototype(Some(&functions))?;
-    for function in library::all().filter(|_| !source.is_classic) {
+    for function in library::all().filter(|function| !source.is_classic && may_use(source, function.name)) {
         let watch = watch.clone();
         let call = move |ctx: Ctx<'js>, arguments: Rest<Js<'js>>| call(&ctx, function, &arguments, &watch, limits);
         functions.set(function.name, Function::new(ctx.clone(), call)?.with_name(function.name)?)?;
@@ -35,11 +35,22 @@ pub(super) fn install<'js>(ctx: &Ctx<'js>, source: &Source, watch: &Arc<Watch>) 
         let random = || (clock::draw().unwrap_or(0) >> 11) as f64 / (1u64 << 53) as f64;
         globals.get::<_, Object>("Math")?.set("random", Function::new(ctx.clone(), random)?)?;
     }
-    let watcher = watch.clone();
+    let (watcher, measurer) = (watch.clone(), watch.clone());
     let must_stop = Function::new(ctx.clone(), move || watcher.must_stop())?;
-    ctx.eval::<Function, _>(include_str!("lookout.js"))?.call::<_, ()>((must_stop,))?;
-    ctx.eval::<Function, _>(include_str!("utc.js"))?.call::<_, ()>((fixed,))?;
+    let note_exhaustion = Function::new(ctx.clone(), move || measurer.note_exhaustion())?;
+    let most_members = (limits.memory_bytes / size_of::<qjs::JSValue>()) as f64;
+    ctx.eval::<Function, _>(include_str!("lookout.js"))?.call::<_, ()>((must_stop, note_exhaustion, most_members))?;
+    match may_use(source, "Date") {
+        true => ctx.eval::<Function, _>(include_str!("utc.js"))?.call::<_, ()>((fixed,))?,
+        // So that no detour leads to one in the machine's zone.
+        false => globals.remove("Date")?,
+    }
     ctx.eval::<Function, _>(include_str!("prelude.js"))?.call((write, note_variation))
+}
+
+/// Whether the script names a global, or has a way to work out its name. Setting up the others would slow every start.
+fn may_use(source: &Source, name: &str) -> bool {
+    source.is_classic || [name, "globalThis", "this", "eval", "Function"].iter().any(|word| source.code.contains(word))
 }
 
 fn call<'js>(

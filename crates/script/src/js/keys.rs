@@ -82,16 +82,18 @@ impl<'js> Keys<'js> {
         Ok(object)
     }
 
-    /// The value of one key, or `None` if it is the very text that is `known`.
+    /// The value of one key, or `None` if it is the very text or small integer that is `known`.
     #[inline]
     pub fn get(&self, object: &Object<'js>, place: usize, known: Option<&Js<'js>>) -> Result<Option<Js<'js>>> {
         // SAFETY: all are alive and of this context. The new reference is freed, or owned by its wrapper. Only the
-        // pointers of strings are read.
+        // pointers of strings and the values of integers are read.
         unsafe {
             let value = qjs::JS_GetProperty(self.raw(), object.as_raw(), self.atoms[place]);
             let address =
                 |value| (qjs::JS_VALUE_GET_TAG(value) == qjs::JS_TAG_STRING).then(|| qjs::JS_VALUE_GET_PTR(value));
-            if address(value).is_some_and(|own| known.and_then(|known| address(known.as_raw())) == Some(own)) {
+            let int = |value| (qjs::JS_VALUE_GET_TAG(value) == qjs::JS_TAG_INT).then(|| qjs::JS_VALUE_GET_INT(value));
+            let (own, known) = ((address(value), int(value)), known.map(Js::as_raw));
+            if own != (None, None) && known.is_some_and(|known| (address(known), int(known)) == own) {
                 qjs::JS_FreeValue(self.raw(), value);
                 return Ok(None);
             }

@@ -26,11 +26,12 @@
 
   /** What stands in a record for an object that is not plain, or undefined if nothing can. */
   function plain(object) {
-    if (object instanceof Date) return object.toJSON() ?? NaN;
+    const kind = Object.prototype.toString.call(object);
+    if (kind === "[object Date]") return object.toJSON() ?? NaN;
     if (typeof object.toJSON === "function") return object.toJSON();
     if (object instanceof Set || ArrayBuffer.isView(object)) return [...object];
     if (object instanceof Map) return Object.fromEntries(object);
-    return Object.prototype.toString.call(object) === "[object Object]" ? { ...object } : undefined;
+    return kind === "[object Object]" ? { ...object } : undefined;
   }
 
   /** Every object that can be reached from a value through data properties. */
@@ -68,8 +69,9 @@
     [globalThis, "Date"],
     [globalThis, "performance"],
     [Math, "random"],
-  ].map(([holder, name]) => {
+  ].flatMap(([holder, name]) => {
     const original = getOwnPropertyDescriptor(holder, name);
+    if (!original) return [];
     const get = () => (noteVariation(), original.value);
     defineProperty(holder, name, { get, configurable: true });
     return () => getOwnPropertyDescriptor(holder, name).get === get && defineProperty(holder, name, original);
@@ -83,8 +85,12 @@
 
   /** What the script declared: name, value, and whether the name can be given another value. */
   function declarations(code) {
-    const names = new Set([...(code.match(/[\p{ID_Start}$_][\p{ID_Continue}$]*/gu) ?? []), ...ownKeys(globalThis)]);
-    return [...names].flatMap((name) => {
+    // The pattern for any letters takes long to compile.
+    const word = /[^\0-~]/.test(code) ? new RegExp("[\\p{ID_Start}$_][\\p{ID_Continue}$]*", "gu") : /[A-Za-z_$][\w$]*/g;
+    const written = new Set(code.match(word));
+    // The rest are as they were, and compiling a look-up for each would take most of the start.
+    const isChanged = (name) => !before.has(name) || !Object.is(before.get(name), globalThis[name]);
+    return [...new Set([...written, ...ownKeys(globalThis).filter(isChanged)])].flatMap((name) => {
       let value;
       if (!succeeds(() => (value = lookUp(name)))) return [];
       if (name in globalThis && Object.is(globalThis[name], value)) {

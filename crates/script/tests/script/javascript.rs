@@ -1,6 +1,9 @@
-use pipewright_script::Language::Js;
+use std::time::Duration;
 
-use crate::{bodies_give, check, entry, run, run_with, states_are};
+use pipewright_script::Language::Js;
+use pipewright_script::Limits;
+
+use crate::{bodies_give, check, check_with, entry, run, run_with, states_are};
 
 #[test]
 fn results_are_data_or_fail_by_name() {
@@ -63,6 +66,7 @@ fn only_functions_and_constants_may_use_all_cores() {
             ("function sum(list) { let n = 0; return n }", None),
             ("let count = 0", Some("`count`")),
             ("let sum = 0", Some("`sum`")),
+            ("let größe = 0", Some("`größe`")),
             ("var last", Some("`last`")),
             ("var total", Some("`total`")),
             ("globalThis['a' + 'b'] = 0", Some("`ab`")),
@@ -104,4 +108,51 @@ fn a_slow_call_is_not_made_once_the_script_must_stop() {
         let got = run_with(&script, &long, true).remove(0);
         assert!(got.starts_with("before | ") && !got.contains("after") && got.contains("cancelled"), "{call}: {got}");
     }
+}
+
+#[test]
+fn no_call_of_a_built_in_outlasts_the_limits() {
+    let short = Limits { time: Duration::from_millis(50), ..Limits::default() };
+    for (call, limit) in [
+        ("holes.join('')", "memory"),
+        ("`${[holes]}`", "memory"),
+        ("holes.reverse()", "memory"),
+        ("holes.sort()", "memory"),
+        ("holes.slice(1)", "memory"),
+        ("holes.unshift(1)", "memory"),
+        ("[].concat(holes)", "memory"),
+        ("[[holes]].flat(2)", "memory"),
+        ("[1].flatMap(() => holes)", "memory"),
+        ("String.raw({raw: holes})", "memory"),
+        ("Array.prototype.copyWithin.call({length: 1e15}, 0, 1)", "memory"),
+        ("holes.indexOf(1)", "time"),
+        ("holes.forEach(() => {})", "time"),
+        ("JSON.stringify({holes})", "time"),
+        ("/(a+)+b/.test('a'.repeat(80))", "time"),
+        ("'a'.repeat(1e7).includes('a'.repeat(1e5) + 'b')", "time"),
+    ] {
+        let code = entry(Js, &format!("const holes = new Array(4e9); try {{ {call} }} catch {{}} return r"));
+        let got = run_with(&check_with(Js, &code, short).unwrap(), "{}", false).remove(0);
+        assert!(got.contains(&format!("{limit} limit")), "{call}: {got}");
+    }
+}
+
+#[test]
+fn built_ins_that_are_watched_give_what_they_should() {
+    let cases = [
+        (
+            "return {v: [1, [2, [3]]].flat().concat([4], 5).flatMap(function (n) { return [n ?? this] }, 0)}",
+            "[1,2,[3],4,5]",
+        ),
+        (
+            "return {v: JSON.stringify({a: [1, undefined], b: 2}, null, 0) + JSON.stringify({a: 1, b: 2}, ['b'])}",
+            r#"{\"a\":[1,null],\"b\":2}{\"b\":2}"#,
+        ),
+        ("const p = 'b'.repeat(300); return {v: ('a'.repeat(5e5) + p).indexOf(p)}", "500000"),
+        (
+            "return {v: new globalThis['Da' + 'te'](2026, 0).toJSON(), w: globalThis['to_' + 'upper']('a')}",
+            r#""2026-01-01T00:00:00.000Z","w":"A""#,
+        ),
+    ];
+    bodies_give(Js, "{}", &cases);
 }
