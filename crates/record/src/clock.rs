@@ -9,8 +9,10 @@ thread_local! {
     static DRAWS: Cell<u64> = const { Cell::new(0) };
 }
 
+/// To the microsecond, which is as much as a database's column holds.
 pub fn now() -> Timestamp {
-    fixed().unwrap_or_else(Timestamp::now)
+    let now = fixed().unwrap_or_else(Timestamp::now);
+    Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now)
 }
 
 pub fn fixed() -> Option<Timestamp> {

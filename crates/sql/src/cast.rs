@@ -154,6 +154,11 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
 
 /// SQLite has only 64-bit integers and floats.
 pub(crate) fn exact_in_sqlite(text: &str) -> Option<Param<'static>> {
+    // Any 15 digits come back from a float as they went in.
+    if text.len() <= 15 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-')) {
+        let float: f64 = text.parse().ok()?;
+        return Some(if float.fract() == 0.0 { Param::Int(float as i64) } else { Param::Float(float) });
+    }
     let digits = canonical(text)?;
     let float = || digits.parse().ok().filter(|float: &f64| float.to_string() == digits).map(Param::Float);
     digits.parse().ok().map(Param::Int).or_else(float)

@@ -67,9 +67,12 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     "\\x".chars().chain(digits.filter_map(|digit| char::from_digit(digit.into(), 16))).collect()
 }
 
+/// In place of a length of one byte, it says that one of four follows.
+const LONG: u8 = u8::MAX;
+
 #[derive(Default)]
 pub(crate) struct Batch {
-    /// For each cell its tag, its length in four bytes, and its text.
+    /// For each cell its tag and, unless it is null, its length and its text.
     pub bytes: Vec<u8>,
     /// Where each row ends.
     pub ends: Vec<usize>,
@@ -78,17 +81,21 @@ pub(crate) struct Batch {
 impl Batch {
     pub fn push(&mut self, reading: Reading, text: &[u8]) {
         self.bytes.push(reading as u8);
-        self.bytes.extend((text.len() as u32).to_le_bytes());
+        match u8::try_from(text.len()) {
+            _ if reading == Reading::Null => return,
+            Ok(length) if length < LONG => self.bytes.push(length),
+            _ => self.bytes.extend([LONG].into_iter().chain((text.len() as u32).to_le_bytes())),
+        }
         self.bytes.extend_from_slice(text);
     }
 
+    /// For a number or a time, which is always short.
     pub fn push_shown(&mut self, reading: Reading, value: impl Display) {
         self.push(reading, b"");
         let start = self.bytes.len();
         // Writing to a vector cannot fail.
         let _ = write!(self.bytes, "{value}");
-        let length = (self.bytes.len() - start) as u32;
-        self.bytes[start - 4..start].copy_from_slice(&length.to_le_bytes());
+        self.bytes[start - 1] = (self.bytes.len() - start) as u8;
     }
 
     pub fn push_float(&mut self, float: f64) {
@@ -128,10 +135,12 @@ impl<'b> Iterator for Cells<'b> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let (&[tag, length @ ..], rest) = self.0.split_first_chunk::<5>()?;
-        let (text, rest) = rest.split_at(u32::from_le_bytes(length) as usize);
-        self.0 = rest;
-        Some((Reading::ALL[usize::from(tag)], text))
+        let reading = Reading::ALL[usize::from(*self.0.split_off_first()?)];
+        let length = match if reading == Reading::Null { 0 } else { *self.0.split_off_first()? } {
+            LONG => u32::from_le_bytes(self.0.split_off(..4)?.try_into().ok()?) as usize,
+            short => short.into(),
+        };
+        Some((reading, self.0.split_off(..length)?))
     }
 }
 

@@ -8,8 +8,9 @@ use pipewright_engine::{Cancel, WriteAccess};
 use pipewright_record::Fault;
 
 use crate::address::Address;
-use crate::load::Cascades;
-use crate::{Dialect, Session, TableName, Trouble};
+use crate::dialect::joined;
+use crate::load::{Cascades, StandIn};
+use crate::{Dialect, Session, Trouble};
 
 #[derive(Clone)]
 pub struct Database {
@@ -23,8 +24,8 @@ pub struct Database {
 pub(crate) struct Transaction {
     /// From the first writer's load until the run ends.
     pub session: Option<Session>,
-    /// The tables that were made for it in MySQL, where no transaction can undo that.
-    pub made: Vec<(TableName, WriteAccess)>,
+    /// The new tables of MySQL, which are yet to get their names.
+    pub made: Vec<StandIn>,
     pub cascades: Cascades,
     pub was_committed: bool,
 }
@@ -63,7 +64,9 @@ impl Database {
         let mut transaction = self.transaction.lock();
         let Some(mut session) = transaction.session.take() else { return Ok(()) };
         session.uncancellable();
-        session.execute("COMMIT").map_err(|trouble| match trouble {
+        // In one message, so that the server does all of it even if this process is killed.
+        let sql = joined(["COMMIT".into()].into_iter().chain(transaction.made.iter().map(StandIn::renaming)), "; ");
+        session.execute(&sql).map_err(|trouble| match trouble {
             Trouble::Lost(_) => Fault::from(trouble)
                 .resolution("The database has either all of the records or none. Look before you run again."),
             other => other.into(),
@@ -76,17 +79,9 @@ impl Database {
     pub fn roll_back(&self) {
         let mut transaction = self.transaction.lock();
         transaction.session = None;
-        for (table, access) in std::mem::take(&mut transaction.made) {
-            // The run has failed already, and an empty table does no harm.
-            let _ = self.drop_if_empty(&table, access);
+        for stand_in in std::mem::take(&mut transaction.made) {
+            // The run has failed already, and the next one removes what is left.
+            let _ = stand_in.remove(self);
         }
-    }
-
-    /// Another run may have found the table, and filled it.
-    fn drop_if_empty(&self, table: &TableName, access: WriteAccess) -> Result<(), Trouble> {
-        let (mut session, name) = (self.writer(access), table.quoted(self.dialect()));
-        session.uncancellable();
-        session.execute(&format!("SET lock_wait_timeout = 5; LOCK TABLES {name} WRITE"))?;
-        if session.has_rows(table)? { Ok(()) } else { session.execute(&format!("DROP TABLE {name}")) }
     }
 }

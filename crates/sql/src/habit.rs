@@ -1,5 +1,7 @@
 //! The ways in which a column changes a value without an error, even in a database's strictest mode.
 
+use pipewright_record::{Arena, Value};
+
 use crate::cast::{Family, Param, canonical, exact_in_sqlite};
 use crate::dialect::LONGEST_POSTGRES_NAME;
 use crate::{Column, Dialect};
@@ -17,12 +19,23 @@ pub(crate) enum Habit {
     CountsMembers(String),
     /// MySQL's `year` makes 2026 of 26.
     GuessesCentury,
+    /// PostgreSQL's `time` takes text with a date or a zone, and leaves those out.
+    KeepsOnlyClock,
+    /// A float, of 4 bytes or else of 8.
+    Floats {
+        is_single: bool,
+    },
 }
 
 impl Habit {
-    pub fn of(declared: &str, family: Family, dialect: Dialect) -> Habit {
+    /// `bare` is the type without its domain, its length or the brackets of an array.
+    pub fn of(bare: &str, declared: &str, family: Family, dialect: Dialect) -> Habit {
         let (name, rest) = declared.split_once('(').unwrap_or((declared, ""));
         match (dialect, name) {
+            _ if family == Family::Float => {
+                Habit::Floats { is_single: dialect != Dialect::Sqlite && ["real", "float"].contains(&bare) }
+            }
+            (Dialect::Postgres, _) if bare == "time without time zone" => Habit::KeepsOnlyClock,
             (Dialect::Sqlite, _) if family != Family::Any || ["", "any"].contains(&&*name.to_lowercase()) => {
                 Habit::None
             }
@@ -37,9 +50,12 @@ impl Habit {
         }
     }
 
+    /// `param` is what the value was cast to.
     #[inline]
-    pub fn changes(&self, param: Param) -> bool {
+    pub fn changes<'a>(&self, value: Value<'a>, param: Param, arena: &'a Arena) -> bool {
         match (self, param) {
+            (Habit::Floats { is_single }, _) => is_lost_in_float(value, *is_single, arena),
+            (Habit::KeepsOnlyClock, Param::Text(text)) => text.contains(['+', '-', 'Z']),
             (Habit::DropsSpaces(length), Param::Text(text)) => text.ends_with(' ') && text.chars().count() > *length,
             (Habit::CutsShort, Param::Text(text)) => text.len() > LONGEST_POSTGRES_NAME,
             (Habit::ReadsNumbers, Param::Text(text)) => {
@@ -58,6 +74,38 @@ impl Habit {
 /// A number whose exponent is too large to spell out, as the hash `1e5000` seems to be.
 fn is_beyond_spelling(text: &str) -> bool {
     text.contains(['e', 'E']) && text.trim().parse::<f64>().is_ok()
+}
+
+/// A fraction is meant to become the nearest float. But a whole number, which may be an id, must stay itself, and no
+/// other number may become zero or infinity.
+fn is_lost_in_float<'a>(value: Value<'a>, is_single: bool, arena: &'a Arena) -> bool {
+    let text = match value {
+        Value::List(items) => return items.iter().any(|item| is_lost_in_float(*item, is_single, arena)),
+        Value::Int(int) if int.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS => return false,
+        _ => value.to_plain(arena).trim(),
+    };
+    let (Ok(single), Ok(double)) = (text.parse::<f32>(), text.parse::<f64>()) else { return false };
+    let stored = if is_single { single.into() } else { double };
+    if stored == 0.0 || stored.is_infinite() {
+        return text.split(['e', 'E']).next().is_some_and(|mantissa| mantissa.contains(|it| matches!(it, '1'..='9')));
+    }
+    let shortest = || if is_single { single.to_string() } else { double.to_string() };
+    !text.contains(['.', 'e', 'E'])
+        && canonical(text).is_some_and(|it| it != format!("{stored:.0}") && it != shortest())
+}
+
+/// Whether the column would cut places off the seconds of a time, or of one in the array or range.
+#[inline]
+pub(crate) fn cuts_seconds(param: Param, column: &Column) -> bool {
+    let (Param::Text(text), Some(places)) = (param, column.second_places) else { return false };
+    text.match_indices('.').any(|(point, _)| {
+        let is_digit = |letter: char| letter.is_ascii_digit();
+        let (before, after) = (text[..point].trim_end_matches(is_digit), &text[point + 1..]);
+        let (fraction, unit) = after.split_at(after.len() - after.trim_start_matches(is_digit).len());
+        // An interval may also have `1.5 days`.
+        let is_seconds = before.ends_with(':') || unit.trim_start().starts_with(['s', 'S']);
+        is_seconds && fraction.trim_end_matches('0').len() > places
+    })
 }
 
 /// Whether the column would cut places off the number, or off one in the array.

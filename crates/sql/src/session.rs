@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use crate::address::Address;
 use crate::cast::Param;
 use crate::cells::Batch;
-use crate::drivers::Link;
+use crate::drivers::{Driven, DriverError, Link};
 use crate::trouble::cause_of;
 use crate::vigil::unless_gone;
 use crate::{Database, Dialect, Trouble};
@@ -113,12 +113,13 @@ impl Session {
         }
     }
 
-    pub(crate) fn wait<T>(&mut self, work: impl AsyncFnOnce(&mut Link) -> sqlx::Result<T>) -> Result<T, Trouble> {
+    pub(crate) fn wait<T>(&mut self, work: impl AsyncFnOnce(&mut Link) -> Driven<T>) -> Result<T, Trouble> {
         let mut open = match self.open.take() {
             Some(open) => open,
             None if self.is_pinned => return Err(Trouble::Lost("its transaction was undone".into())),
             None => self.connect()?,
         };
+        open.link.heed(&self.cancel).map_err(|error| Trouble::of(&error, &self.secrets))?;
         let watched =
             unless_gone(work(&mut open.link), LONGEST_UNCHECKED_SILENCE, async || answers(&self.address).await);
         let result = open.runtime.block_on(unless_cancelled(&self.cancel, watched)).map(|ended| match ended {
@@ -151,7 +152,7 @@ impl Session {
         let runtime = runtime.map_err(|error| unreachable(error.to_string()))?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let name = format!("pipewright {}-{now:x}-{}", std::process::id(), OPENED.fetch_add(1, Ordering::Relaxed));
-        let opening = async { timeout(CONNECT_TIME, Link::open(&self.address, name, self.writes, &self.cancel)).await };
+        let opening = async { timeout(CONNECT_TIME, Link::open(&self.address, name, self.writes)).await };
         match runtime.block_on(unless_cancelled(&self.cancel, opening)) {
             Some(Ok(Ok((link, mark)))) => Ok(Open { link, mark, runtime }),
             Some(Ok(Err(error))) => Err(unreachable(cause_of(&error))),
@@ -185,8 +186,8 @@ impl Drop for Session {
 /// A refusal is an answer too.
 async fn answers(address: &Address) -> bool {
     let Address::Server(_) = address else { return true };
-    let call = async { Link::open(address, "pipewright".into(), false, &Cancel::default()).await?.0.close().await };
-    !matches!(timeout(CONNECT_TIME, Box::pin(call)).await, Err(_) | Ok(Err(sqlx::Error::Io(_))))
+    let call = async { Link::open(address, "pipewright".into(), false).await?.0.close().await };
+    !matches!(timeout(CONNECT_TIME, Box::pin(call)).await, Err(_) | Ok(Err(DriverError::Server(sqlx::Error::Io(_)))))
 }
 
 async fn unless_cancelled<T>(cancel: &Cancel, work: impl Future<Output = T>) -> Option<T> {

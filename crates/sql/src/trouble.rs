@@ -2,9 +2,12 @@
 
 use pipewright_connect::Secrets;
 use pipewright_record::Fault;
+use rusqlite::ErrorCode;
 use sqlx::error::DatabaseError;
 use sqlx::mysql::MySqlDatabaseError;
 use sqlx::postgres::PgDatabaseError;
+
+use crate::drivers::DriverError;
 
 #[derive(Debug)]
 pub enum Trouble {
@@ -22,42 +25,57 @@ pub enum Trouble {
 }
 
 impl Trouble {
-    pub(crate) fn of(error: &sqlx::Error, secrets: &Secrets) -> Trouble {
-        let sqlx::Error::Database(error) = error else {
-            let cause = secrets.redact(&cause_of(error));
-            let is_lost = matches!(error, sqlx::Error::Io(_) | sqlx::Error::Protocol(_) | sqlx::Error::Tls(_));
-            return if is_lost { Trouble::Lost(cause) } else { Trouble::Failed(cause) };
-        };
-        let (message, code) = (secrets.redact(&message_of(&**error)), error.code().unwrap_or_default());
+    pub(crate) fn of(error: &DriverError, secrets: &Secrets) -> Trouble {
+        use ErrorCode::{ConstraintViolation, TooBig, TypeMismatch};
+        use sqlx::Error::{Database, Io, Protocol, Tls};
+        let cause = secrets.redact(&cause_of(error));
+        match error {
+            DriverError::Server(Database(error)) => Trouble::told_by_server(&**error, cause),
+            DriverError::Server(Io(_) | Protocol(_) | Tls(_)) => Trouble::Lost(cause),
+            DriverError::Server(_) => Trouble::Failed(cause),
+            DriverError::Sqlite(error) => match error.sqlite_error_code() {
+                Some(TooBig | ConstraintViolation | TypeMismatch) => Trouble::Refused(cause),
+                _ => Trouble::Failed(cause),
+            },
+        }
+    }
+
+    fn told_by_server(error: &dyn DatabaseError, message: String) -> Trouble {
+        let code = error.code().unwrap_or_default();
         let class = code.get(..2).unwrap_or_default();
-        if error.try_downcast_ref::<PgDatabaseError>().is_some() {
-            let place = message.rsplit_once('$').and_then(|(_, number)| number.parse::<usize>().ok()?.checked_sub(1));
-            match (class, &*code, place) {
-                (_, "42P18", Some(place)) => Trouble::Untyped(place),
-                ("08", ..) | (_, "57P01" | "57P02" | "57P03" | "57P05" | "25P03", _) => Trouble::Lost(message),
-                // The last two are a trigger's exception, and a row outside a view's check.
-                ("21" | "22" | "23" | "P0" | "44", ..) => Trouble::Refused(message),
-                _ => Trouble::Failed(message),
-            }
-        } else if let Some(error) = error.try_downcast_ref::<MySqlDatabaseError>() {
+        if let Some(error) = error.try_downcast_ref::<MySqlDatabaseError>() {
             // Killed and idle too long; then text that is cut short, a missing default, a letter that the
             // column's character set lacks, and a failed check.
-            match (class, error.number()) {
+            return match (class, error.number()) {
                 ("08", _) | (_, 1927 | 4031) => Trouble::Lost(message),
                 ("21" | "22" | "23" | "45", _) | (_, 1265 | 1364 | 1366 | 3819 | 3988) => Trouble::Refused(message),
                 _ => Trouble::Failed(message),
-            }
-        } else {
-            // SQLite's codes for a value that is too big, a constraint and a mismatched type.
-            match code.parse::<u32>().map(|code| code & 0xff) {
-                Ok(18..=20) => Trouble::Refused(message),
-                _ => Trouble::Failed(message),
-            }
+            };
+        }
+        let place = message.rsplit_once('$').and_then(|(_, number)| number.parse::<usize>().ok()?.checked_sub(1));
+        match (class, &*code, place) {
+            (_, "42P18", Some(place)) => Trouble::Untyped(place),
+            ("08", ..) | (_, "57P01" | "57P02" | "57P03" | "57P05" | "25P03", _) => Trouble::Lost(message),
+            // The last two are a trigger's exception, and a row outside a view's check.
+            ("21" | "22" | "23" | "P0" | "44", ..) => Trouble::Refused(message),
+            _ => Trouble::Failed(message),
         }
     }
 }
 
-pub(crate) fn cause_of(error: &sqlx::Error) -> String {
+pub(crate) fn cause_of(error: &DriverError) -> String {
+    match error {
+        DriverError::Server(error) => server_cause(error),
+        // These two would repeat the whole statement and the path.
+        DriverError::Sqlite(rusqlite::Error::SqlInputError { msg, .. }) => msg.clone(),
+        DriverError::Sqlite(error) if error.sqlite_error_code() == Some(ErrorCode::CannotOpen) => {
+            "unable to open database file".into()
+        }
+        DriverError::Sqlite(error) => error.to_string().trim_end_matches('.').into(),
+    }
+}
+
+fn server_cause(error: &sqlx::Error) -> String {
     match error {
         sqlx::Error::Database(error) => message_of(&**error),
         sqlx::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => "the server hung up".into(),

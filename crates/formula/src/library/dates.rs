@@ -22,7 +22,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
         "true",
     ),
     Function::new("now", &[], Kind::Datetime, |_| Ok(at_offset(clock::now(), Offset::UTC))).help(
-        "This moment in UTC.",
+        "This moment in UTC, to the microsecond.",
         r#"now() > "2020-01-01""#,
         "true",
     ),
@@ -132,6 +132,11 @@ pub(super) static FUNCTIONS: &[Function] = &[
         .help("So many minutes later.", r#"add_minutes("2026-03-31", 90)"#, r#""2026-03-31T01:30:00""#),
     Function::new("add_seconds", &[DATE, number("seconds")], Kind::Datetime, |call| add(call, Span::try_seconds, true))
         .help("So many seconds later.", r#"add_seconds("2026-03-31", 61)"#, r#""2026-03-31T00:01:01""#),
+    Function::new("trunc_seconds", &[DATE, optional(number("places"))], Kind::Datetime, trunc_seconds).help(
+        "Cuts off the fraction of the second, or what lies beyond so many places.",
+        r#"trunc_seconds("2026-03-31T08:15:30.987654Z", 3)"#,
+        r#""2026-03-31T08:15:30.987Z""#,
+    ),
     Function::new("years_between", FROM_TO, Kind::Number, |call| Ok(Value::Int(months_between(call)? / 12))).help(
         "Whole years from one date to another, as an age.",
         r#"years_between("1990-06-15", "2026-06-14")"#,
@@ -226,6 +231,13 @@ fn add<'a>(call: &Call<'a, '_>, unit: fn(Span, i64) -> Result<Span, jiff::Error>
     let local = unit(Span::new(), call.whole(1)?).and_then(|span| moment.local.checked_add(span));
     let local = local.map_err(|_| call.refuse(1, "the result is beyond the year 9999"))?;
     Ok(Moment { local, has_time: moment.has_time || is_time, ..moment }.value())
+}
+
+fn trunc_seconds<'a>(call: &Call<'a, '_>) -> Outcome<'a> {
+    let (moment, places) = (call.moment(0)?, if call.value(1).is_null() { 0 } else { call.count(1)? });
+    let unit = 10i32.pow((NANOSECOND_PLACES as usize).saturating_sub(places) as u32);
+    let local = moment.local - SignedDuration::from_nanos((moment.local.subsec_nanosecond() % unit).into());
+    Ok(Moment { local, has_time: true, ..moment }.value())
 }
 
 fn months_between(call: &Call) -> Result<i64, Fault> {

@@ -89,6 +89,11 @@ impl Session {
         Ok(self.dialect() != Dialect::MySql || self.names(queries::MYSQL_WITHOUT_UNDO, &name.params())?.is_empty())
     }
 
+    /// Whether it is a SQLite table with a foreign key to its own rows.
+    pub(crate) fn refers_to_itself(&mut self, name: &TableName) -> Result<bool, Trouble> {
+        Ok(self.dialect() == Dialect::Sqlite && !self.about(name, queries::SQLITE_OWN_REFERENCES)?.is_empty())
+    }
+
     /// The indexes of a MySQL table that start with one of these columns. Other databases need no hint.
     pub(crate) fn indexes_on(&mut self, name: &TableName, columns: &[Column]) -> Result<Vec<String>, Trouble> {
         if self.dialect() != Dialect::MySql {

@@ -9,7 +9,7 @@ use std::fmt;
 use pipewright_record::{Diagnostic, Fault, Kind, Setting};
 
 pub(crate) use queries::base_type;
-pub(crate) use types::postgres_reading;
+pub(crate) use types::{postgres_reading, sqlite_family};
 
 use crate::Dialect;
 use crate::cast::{Family, Param};
@@ -61,8 +61,10 @@ pub struct Column {
     /// Whether leaving the column out gives something other than null.
     pub(crate) has_default: bool,
     pub(crate) family: Family,
-    /// How many places a decimal keeps, where that is limited. PostgreSQL's -2 rounds to hundreds.
+    /// How many places a number keeps, where that is limited. PostgreSQL's -2 rounds to hundreds.
     pub(crate) scale: Option<i32>,
+    /// How many places of a second a server's time keeps.
+    pub(crate) second_places: Option<usize>,
     pub(crate) habit: Habit,
     /// In PostgreSQL the type without its length or domain, and in MySQL the collation.
     pub(crate) base: String,

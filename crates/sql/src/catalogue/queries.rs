@@ -22,6 +22,9 @@ pub const MYSQL_WITHOUT_UNDO: &str = "SELECT table_name FROM information_schema.
     JOIN information_schema.engines USING (engine) \
     WHERE table_schema = COALESCE(?, DATABASE()) AND table_name = ? AND transactions <> 'YES'";
 
+pub const SQLITE_OWN_REFERENCES: &str =
+    "SELECT 'own' FROM pragma_foreign_key_list(?2) WHERE `table` = ?2 COLLATE NOCASE";
+
 /// All columns, as MySQL and MariaDB have different ones for an index that is switched off.
 pub const MYSQL_INDEXES: &str = "SELECT * FROM information_schema.statistics \
     WHERE table_schema = COALESCE(?, DATABASE()) AND table_name = ? AND seq_in_index = 1 AND index_type = 'BTREE'";

@@ -1,5 +1,7 @@
 //! What the name of a column's type says about its values.
 
+use std::str::FromStr;
+
 use super::Column;
 use crate::Dialect;
 use crate::cast::Family;
@@ -12,17 +14,35 @@ pub fn column(row: Vec<String>, dialect: Dialect) -> Option<Column> {
     let family = match dialect {
         Dialect::Postgres => postgres(&base),
         Dialect::MySql => mysql(&declared),
-        Dialect::Sqlite => sqlite(&declared.to_lowercase()),
+        Dialect::Sqlite => sqlite_family(&declared),
     };
     let reading = (dialect == Dialect::Postgres).then(|| postgres_reading(&base));
-    let scale = scale(&declared).filter(|_| family == Family::Decimal && dialect != Dialect::Sqlite);
-    let habit = Habit::of(&declared, family, dialect);
-    Some(Column { name, declared, has_default: has_default == "1", family, scale, habit, base, reading })
+    let bare = match dialect {
+        Dialect::Postgres => base.trim_end_matches("[]"),
+        _ => declared.split(['(', ' ']).next().unwrap_or_default(),
+    };
+    let scale = match (dialect, family) {
+        (Dialect::Sqlite, _) => None,
+        (_, Family::Decimal | Family::Float) => in_brackets(&declared, 1),
+        _ => (bare == "money").then_some(2),
+    };
+    let (second_places, habit) = (second_places(bare, &declared, dialect), Habit::of(bare, &declared, family, dialect));
+    Some(Column { name, declared, has_default: has_default == "1", family, scale, second_places, habit, base, reading })
 }
 
-/// The 2 of `decimal(10,2)`.
-fn scale(declared: &str) -> Option<i32> {
-    declared.split_once(',')?.1.split_once(')')?.0.parse().ok()
+/// One of the numbers in `decimal(10,2)`.
+fn in_brackets<N: FromStr>(declared: &str, place: usize) -> Option<N> {
+    declared.split_once('(')?.1.split_once(')')?.0.split(',').nth(place)?.parse().ok()
+}
+
+fn second_places(bare: &str, declared: &str, dialect: Dialect) -> Option<usize> {
+    let usual = match (dialect, bare.split(' ').next()?) {
+        (Dialect::Postgres, "timestamp" | "time" | "interval") => 6,
+        (Dialect::Postgres, "tsrange" | "tstzrange" | "tsmultirange" | "tstzmultirange") => 6,
+        (Dialect::MySql, "datetime" | "timestamp" | "time") => 0,
+        _ => return None,
+    };
+    Some(in_brackets(declared, 0).unwrap_or(usual))
 }
 
 pub fn postgres_reading(base: &str) -> Typed {
@@ -69,9 +89,10 @@ fn mysql(declared: &str) -> Family {
 }
 
 /// By SQLite's rules of affinity, and the names that are customary beyond them.
-fn sqlite(declared: &str) -> Family {
+pub fn sqlite_family(declared: &str) -> Family {
+    let declared = declared.to_lowercase();
     let has = |parts: &[&str]| parts.iter().any(|part| declared.contains(part));
-    match declared {
+    match declared.as_str() {
         "boolean" | "bool" => Family::Boolean,
         "date" => Family::Date,
         "datetime" | "timestamp" => Family::DateTime,

@@ -17,6 +17,8 @@ enum Sort {
     Date,
     Local,
     Zoned,
+    /// A datetime with more places than a server's six.
+    Finer,
     Json,
     Text,
 }
@@ -33,6 +35,7 @@ impl Sort {
             }),
             Value::Text(_) => Sort::Text,
             Value::Date(_) => Sort::Date,
+            Value::DateTime(moment) if moment.local.nanosecond() != 0 => Sort::Finer,
             Value::DateTime(moment) if moment.offset_minutes.is_some() => Sort::Zoned,
             Value::DateTime(_) => Sort::Local,
             Value::List(_) | Value::Record(_) => Sort::Json,
@@ -46,6 +49,7 @@ impl Sort {
             (Decimal(whole, places), Decimal(wider, more)) => Decimal(whole.max(wider), places.max(more)),
             (Integer, Decimal(whole, places)) | (Decimal(whole, places), Integer) => Decimal(whole.max(19), places),
             (Date, Local) | (Local, Date) => Local,
+            (Finer, Local | Zoned) | (Local | Zoned, Finer) => Finer,
             _ if self == other => self,
             _ => Text,
         }
@@ -64,6 +68,7 @@ impl Sort {
             Sort::Date => ["DATE"; 3],
             Sort::Local => ["TIMESTAMP", "DATETIME(6)", "DATETIME"],
             Sort::Zoned => ["TIMESTAMPTZ", "DATETIME(6)", "DATETIME"],
+            Sort::Finer => ["TEXT", key_type.unwrap_or("LONGTEXT"), "DATETIME"],
             Sort::Json => ["JSONB", "JSON", "TEXT"],
             Sort::Nothing | Sort::Text => ["TEXT", key_type.unwrap_or("LONGTEXT"), "TEXT"],
         };
@@ -97,8 +102,7 @@ impl Survey {
     pub fn observe(&mut self, record: Record, arena: &Arena) {
         let columns = &mut self.columns;
         let mut place_of = |name: &str| {
-            columns.entry(name.into()).or_insert(Sort::Nothing);
-            columns.get_index_of(name).unwrap_or_default()
+            columns.get_index_of(name).unwrap_or_else(|| columns.insert_full(name.into(), Sort::Nothing).0)
         };
         let places = self.places.get(record.shape, || record.shape.keys().map(&mut place_of).collect());
         for (place, value) in places.iter().zip(record.values) {

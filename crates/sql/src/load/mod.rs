@@ -2,6 +2,7 @@
 
 mod cascades;
 mod create;
+mod stand_in;
 mod statements;
 mod target;
 
@@ -14,11 +15,12 @@ use serde::Deserialize;
 
 pub(crate) use cascades::Cascades;
 pub use create::Survey;
+pub(crate) use stand_in::StandIn;
 pub use target::{Rows, Target};
 
 use self::target::{Run, refusal};
 use crate::database::Transaction;
-use crate::{Database, Dialect, Session, TableName, Trouble};
+use crate::{Database, Dialect, Session, Table, TableName, Trouble};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -39,12 +41,17 @@ pub struct LoadOptions {
 impl LoadOptions {
     /// Changes nothing. `None` for a table that is to be made.
     pub fn inspect(&self, database: &Database) -> Result<Option<Target>, Fault> {
-        if self.create && database.is_missing() { Ok(None) } else { Ok(self.target(&mut database.reader())?) }
+        if self.create && database.is_missing() {
+            Ok(None)
+        } else {
+            Ok(self.target(&self.table, &mut database.reader())?)
+        }
     }
 
-    fn target(&self, session: &mut Session) -> Result<Option<Target>, Trouble> {
-        let table = match session.table(&self.table)? {
-            Some(table) => table,
+    /// `stored_in` is the table or its stand-in.
+    fn target(&self, stored_in: &TableName, session: &mut Session) -> Result<Option<Target>, Trouble> {
+        let table = match session.table(stored_in)? {
+            Some(table) => Table { name: self.table.clone(), ..table },
             None if self.create && self.mode == WriteMode::Upsert && self.key.is_empty() => {
                 return Err(Fault::new("a new table for upserts needs a `key`").setting("key").into());
             }
@@ -55,12 +62,35 @@ impl LoadOptions {
                 fault.resolution(advice + "To have the table made, set `create`.")
             })?,
         };
-        if !session.can_undo(&self.table)? {
+        if !session.can_undo(stored_in)? {
             let fault =
                 Fault::new(format!("`{}` has no transactions, so a failed run could not be undone", self.table));
             return Err(fault.resolution("Change the table's engine to InnoDB.").setting("table").into());
         }
-        Ok(Some(Target::new(table, session.dialect(), self.mode, &self.key)?))
+        let target = Target::new(table, session.dialect(), self.mode, &self.key)?;
+        Ok(Some(Target {
+            stored_in: stored_in.clone(),
+            refers_to_itself: session.refers_to_itself(stored_in)?,
+            ..target
+        }))
+    }
+
+    /// For a MySQL table that is missing, and that no other run makes while this one waits for the name.
+    fn stand_in(
+        &self,
+        access: WriteAccess,
+        made: &[StandIn],
+        holder: &mut Session,
+        maker: &mut Session,
+    ) -> Result<Option<StandIn>, Trouble> {
+        if !self.create || maker.table(&self.table)?.is_some() {
+            return Ok(None);
+        }
+        let stand_in = StandIn::of(&self.table, access, maker)?;
+        if !made.iter().any(|other| other.name == stand_in.name) {
+            stand_in.claim(holder, maker)?;
+        }
+        Ok(maker.table(&self.table)?.is_none().then_some(stand_in))
     }
 }
 
@@ -91,21 +121,24 @@ impl Load {
         };
         // In MySQL, making a table would commit the transaction, which also sees no table that is newer than itself.
         let mut apart = (dialect == Dialect::MySql).then(|| database.writer(access));
+        let stand_in = apart.as_mut().map_or(Ok(None), |maker| options.stand_in(access, made, session, maker))?;
+        let name = stand_in.as_ref().map_or(&options.table, |stand_in| &stand_in.name);
         let maker = apart.as_mut().unwrap_or(&mut *session);
-        let (mut target, mut has_emptied) = (options.target(maker)?, false);
+        let (mut target, mut has_emptied) = (options.target(name, maker)?, false);
         if target.is_none() {
-            let Some(create) = survey.statement(&options.table, &options.key, maker)? else { return Ok(None) };
+            let Some(create) = survey.statement(name, &options.key, maker)? else { return Ok(None) };
             maker.execute(&create)?;
-            made.extend((dialect == Dialect::MySql).then(|| (options.table.clone(), access)));
-            target = options.target(maker)?;
+            made.extend(stand_in.clone());
+            stand_in.iter().try_for_each(|stand_in| stand_in.rehearse(maker))?;
+            target = options.target(name, maker)?;
         } else if options.mode == WriteMode::Replace {
-            let table = options.table.quoted(dialect);
+            let table = name.quoted(dialect);
             if dialect == Dialect::Postgres {
                 // Or two runs at once would each keep their own rows. Readers are not held up.
                 session.execute(&format!("LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE"))?;
             }
-            has_emptied = session.has_rows(&options.table)?;
-            cascades.before_emptying(&options.table, session)?;
+            has_emptied = session.has_rows(name)?;
+            cascades.before_emptying(name, session)?;
             session.execute(&format!("DELETE FROM {table}"))?;
         }
         let Some(target) = target else { return Ok(None) };

@@ -15,15 +15,23 @@ const MOST_DELETES: usize = 250;
 
 impl Target {
     pub(super) fn most_rows(&self, run: &Run) -> usize {
-        match self.dialect {
-            _ if run.is_delete => MOST_DELETES,
-            Dialect::Postgres => usize::MAX,
-            _ => (MOST_PARAMS / run.columns().len()).min(1_000),
+        if run.is_delete {
+            MOST_DELETES
+        } else if self.dialect == Dialect::Postgres || self.goes_row_by_row() {
+            usize::MAX
+        } else {
+            (MOST_PARAMS / run.columns().len()).min(1_000)
         }
     }
 
+    /// SQLite takes longer to compile a statement for many rows than to run it. But only within one statement may a row
+    /// refer to a later one.
+    fn goes_row_by_row(&self) -> bool {
+        self.dialect == Dialect::Sqlite && !self.refers_to_itself
+    }
+
     pub(super) fn write(&self, session: &mut Session, run: &Run, rows: Range<usize>) -> Result<(), Trouble> {
-        let (dialect, table) = (self.dialect, self.table.name.quoted(self.dialect));
+        let (dialect, table) = (self.dialect, self.stored_in.quoted(self.dialect));
         let columns: Vec<&Column> = run.columns().iter().map(|place| &self.table.columns[*place]).collect();
         let names = dialect.quote_all(columns.iter().map(|column| &*column.name));
         if self.copies() {
@@ -43,8 +51,12 @@ impl Target {
         }
         let conflict = if self.mode == WriteMode::Upsert { self.on_conflict(run.columns()) } else { String::new() };
         if dialect != Dialect::Postgres {
-            let values = vec![format!("({})", vec!["?"; width].join(",")); rows.len()].join(",");
-            return session.run(&format!("INSERT INTO {table} ({names}) VALUES {values}{conflict}"), params);
+            let row = format!("({})", vec!["?"; width].join(","));
+            let sql = |rows| format!("INSERT INTO {table} ({names}) VALUES {}{conflict}", vec![&*row; rows].join(","));
+            return match self.goes_row_by_row() {
+                true => session.wait(async |link| link.run_each(&sql(1), params)),
+                false => session.run(&sql(rows.len()), params),
+            };
         }
         // COPY cannot update, and an array for each column needs no right to make a temporary table.
         let each = |spell: &dyn Fn(usize) -> String| joined((0..width).map(spell), ", ");

@@ -6,8 +6,8 @@ use pipewright_record::{Arena, DELETED, Fault, Record, Setting, Shape, ShapeCach
 
 use super::WriteMode;
 use crate::cast::{Param, cast, misfit};
-use crate::habit::is_rounded;
-use crate::{Dialect, Table, pg_text};
+use crate::habit::{cuts_seconds, is_rounded};
+use crate::{Dialect, Table, TableName, pg_text};
 
 pub struct Target {
     pub(super) table: Table,
@@ -15,6 +15,10 @@ pub struct Target {
     pub(super) mode: WriteMode,
     /// The columns by which an upsert finds a row.
     pub(super) key: Vec<usize>,
+    /// The table's name until the run commits.
+    pub(super) stored_in: TableName,
+    /// Whether a SQLite table has a foreign key to its own rows.
+    pub(super) refers_to_itself: bool,
 }
 
 /// The columns that records of one shape fill, and the slot that each comes from.
@@ -51,7 +55,7 @@ pub struct Rows<'a> {
 impl Target {
     pub(super) fn new(table: Table, dialect: Dialect, mode: WriteMode, key: &[String]) -> Result<Target, Fault> {
         let key = if mode == WriteMode::Upsert { upsert_key(&table, key)? } else { Vec::new() };
-        Ok(Target { table, dialect, mode, key })
+        Ok(Target { stored_in: table.name.clone(), refers_to_itself: false, table, dialect, mode, key })
     }
 
     /// Why records with this field would be refused, if they would.
@@ -127,7 +131,13 @@ impl Target {
             if is_rounded(param, column) {
                 return Err(refusal(misfit(value, column)).resolution("Round it first, as with `round(price, 2)`."));
             }
-            if column.habit.changes(param) {
+            if cuts_seconds(param, column) {
+                let places = column.second_places.unwrap_or(0);
+                let advice =
+                    format!("Cut its seconds to the column's places first, as with `trunc_seconds(at, {places})`.");
+                return Err(refusal(misfit(value, column)).resolution(advice));
+            }
+            if column.habit.changes(value, param, arena) {
                 return Err(refusal(misfit(value, column)).resolution("The column would store another value."));
             }
             params.push(param);
@@ -144,7 +154,9 @@ impl<'a> Rows<'a> {
 
     fn push(&mut self, place: usize, layout: &Rc<Layout>, is_delete: bool, params: &[Param<'a>], copies: bool) {
         self.refusals.push(None);
-        let fits = |run: &Run| run.is_delete == is_delete && run.layout.columns == layout.columns;
+        let fits = |run: &Run| {
+            run.is_delete == is_delete && (Rc::ptr_eq(&run.layout, layout) || run.layout.columns == layout.columns)
+        };
         if !self.runs.last().is_some_and(fits) {
             let (places, params, lines) = Default::default();
             self.runs.push(Run { layout: layout.clone(), is_delete, places, params, lines, bounds: vec![0] });

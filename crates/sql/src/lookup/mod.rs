@@ -17,12 +17,16 @@ use self::cache::Cache;
 use self::query::KeyQuery;
 use crate::cast::{Family, Param, cast, plain};
 use crate::cells::Cells;
-use crate::habit::is_rounded;
+use crate::habit::{cuts_seconds, is_rounded};
 use crate::session::CANCEL_POLL;
 use crate::{Database, Dialect, Session, Table, TableName, Trouble};
 
 /// How many rows the keys of one batch may match between them.
 const MOST_MATCHES: usize = 2_000_000;
+/// So many records share a query, unless the cache knows all their keys.
+const BATCH_RECORDS: u64 = 5_000;
+/// A wide table has fewer records in a batch, so that their answers hold about this many values.
+const BATCH_VALUES: u64 = 50_000;
 /// Starts an answer that is the database's reason to refuse a key. No cell starts so.
 const REFUSED: u8 = 0xff;
 
@@ -102,6 +106,15 @@ impl Lookup {
         self.query.outputs.iter().map(|column| &*column.name)
     }
 
+    /// How many records are best looked up together. Without an index, each batch costs a read of the whole table.
+    fn wanted_batch(&self) -> u64 {
+        match (self.query.is_surely_indexed, self.query.dialect) {
+            (false, _) => BATCH_RECORDS,
+            (true, Dialect::Sqlite) => 0,
+            (true, _) => BATCH_RECORDS.min(BATCH_VALUES / self.query.outputs.len() as u64),
+        }
+    }
+
     /// Takes a value for each condition of each record, and gives an answer for each record.
     pub fn answer<'a>(&self, values: &[Value<'a>], arena: &'a Arena) -> Result<Answers<'a>, Fault> {
         let mut spelling = Vec::new();
@@ -143,7 +156,7 @@ impl Lookup {
         for ((param, value), column) in params.iter_mut().zip(values).zip(&self.query.keys) {
             *param = match cast(*value, column, dialect, arena) {
                 // No value of the column has that many places.
-                Ok(param) if is_rounded(param, column) => return key,
+                Ok(param) if is_rounded(param, column) || cuts_seconds(param, column) => return key,
                 Ok(param) => param,
                 Err(flaw) => {
                     key.flaw = Some(arena.text(&flaw));

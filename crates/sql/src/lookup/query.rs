@@ -11,6 +11,8 @@ pub struct KeyQuery {
     pub dialect: Dialect,
     pub outputs: Vec<Column>,
     pub keys: Vec<Column>,
+    /// The catalogue tells only of unique indexes, and of any in MySQL.
+    pub is_surely_indexed: bool,
     /// What stands before and after the keys.
     around: (String, String),
 }
@@ -58,7 +60,8 @@ impl KeyQuery {
             format!("SELECT {number}, {} FROM ", joined(outputs.iter().map(output), ", ")),
             format!(" {join} {} AS t{hint} ON {conditions}{}", table.name.quoted(dialect), order.unwrap_or_default()),
         );
-        KeyQuery { dialect, outputs, keys, around }
+        let is_surely_indexed = !indexes.is_empty() || table.unique.iter().any(|(index, _)| is_covered(index));
+        KeyQuery { dialect, outputs, keys, is_surely_indexed, around }
     }
 
     pub fn most_keys(&self) -> usize {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use pipewright_engine::{Cancel, Outside, Policy};
 use pipewright_record::{Arena, Cell, Fault, Value};
 
-use super::{Answer, Answers, Lookup, LookupOptions};
+use super::{Answer, Answers, BATCH_RECORDS, Lookup, LookupOptions};
 use crate::Database;
 
 /// What a step looks up with.
@@ -46,6 +46,10 @@ impl Lookups {
         }
         let names = recorded.names.clone();
         Ok((Lookups::Recorded(recorded.into()), names))
+    }
+
+    pub fn wanted_batch(&self) -> u64 {
+        if let Lookups::Direct(lookup) = self { lookup.wanted_batch() } else { BATCH_RECORDS }
     }
 
     /// As [`Lookup::answer`].

@@ -25,7 +25,10 @@ pub fn many_records_share_a_query(db: &Db) {
     let bench = db.bench(json!([{"type": "read_file", "path": "in.csv"}, lookup("evens", "id")]));
     write_numbers(&bench, keys());
     let tallies = succeeds(&bench).steps["find"].tallies.clone();
-    assert!((1..=10).contains(&tallies["queries"]) && tallies["cache hits"] == 15_000, "{tallies:?}");
+    assert!(
+        (1..=db.pick([10, 10, 30])).contains(&tallies["queries"]) && tallies["cache hits"] == 15_000,
+        "{tallies:?}"
+    );
     let wanted: Vec<String> = keys().map(|n| if n % 2 == 0 { (n / 2).to_string() } else { "null".into() }).collect();
     assert!(field(&records(&bench), "/label") == wanted);
 }
@@ -70,6 +73,7 @@ pub fn the_database_decides_what_matches(db: &Db) {
             json!(["2026-02-01T10:00:00", db.pick(["2026-02-01T12:00:00+02:00"; 3])]),
             db.pick(["3 3", "3 3", "3 null"]),
         ),
+        ("at", json!(["2026-02-01T10:00:00.0000001"]), "null"),
         ("part", json!([0.1]), "3"),
         ("uid", json!([id]), "3"),
         ("big", json!(["9007199254740993", " 00 "]), "3 2"),

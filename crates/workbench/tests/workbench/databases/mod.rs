@@ -52,6 +52,7 @@ fn suite(engine: Engine) {
         values::a_new_table_holds_any_name_and_value,
         values::what_a_column_would_change_is_refused,
         values::no_type_changes_a_value_in_silence,
+        values::a_new_table_keeps_every_place_of_a_second,
         values::a_name_or_key_is_never_taken_for_another,
         writing::upsert_updates_adds_and_deletes,
         writing::a_refused_row_is_routed_alone,
@@ -59,6 +60,8 @@ fn suite(engine: Engine) {
         writing::a_table_is_replaced_from_itself,
         writing::writers_share_a_transaction,
         writing::a_replace_takes_no_rows_from_other_tables,
+        writing::a_row_may_refer_to_a_later_one,
+        writing::a_new_table_appears_whole_and_only_at_the_end,
         writing::a_failed_run_leaves_no_new_table_and_keeps_its_log,
     ];
     let (db, only) = (Db::create(engine), std::env::var("CASE").unwrap_or_default());

@@ -149,16 +149,31 @@ pub fn no_type_changes_a_value_in_silence(db: &Db) {
             ("numeric(9,2)[]", json!([1.25]), json!([1, 1.255])),
             ("varchar(2)", json!("a "), json!("ab ")),
             ("name", json!("a"), json!("a".repeat(64))),
+            ("timestamptz", json!("2026-03-29T02:30:00.123456Z"), json!("2026-03-29T02:30:00.1234567Z")),
+            ("timestamp(2)[]", json!(["2026-03-29T02:30:00.120"]), json!(["2026-03-29T02:30:00.123"])),
+            ("time(0)", json!("02:30:00.0"), json!("02:30:00.5")),
+            ("time", json!("02:30"), json!("02:30+02")),
+            ("interval(0)", json!("1.5 days"), json!("1.5 seconds")),
+            ("money", json!(1.25), json!(1.255)),
+            ("real", json!(0.123456789), json!(16_777_217)),
+            ("double precision[]", json!([16_777_217]), json!([9_007_199_254_740_993u64])),
         ],
         &[
             ("enum('a', '5')", json!("5"), json!("1")),
             ("year", json!(2026), json!(26)),
+            ("datetime", json!("2026-03-29T02:30:00"), json!("2026-03-29T02:30:00.5")),
+            ("time(3)", json!("02:30:00.123"), json!("02:30:00.1234")),
+            ("float", json!(0.123456789), json!(16_777_217)),
+            ("float", json!(1e-30), json!(1e-60)),
+            ("double(9,2)", json!(1.25), json!(1.255)),
             ("varchar(2)", json!("a "), json!("ab ")),
         ],
         &[
             ("string", json!("7a"), json!("007")),
             ("uuid", json!(7), json!("1e5000")),
             ("json", json!([1]), json!("1.10")),
+            ("real", json!(16_777_217), json!(9_007_199_254_740_993u64)),
+            ("real", json!("Infinity"), json!("1e999")),
         ],
     ];
     for (place, (declared, kept, changed)) in samples[db.engine as usize].iter().enumerate() {
@@ -170,6 +185,13 @@ pub fn no_type_changes_a_value_in_silence(db: &Db) {
         succeeds(&write(kept));
         fails(&write(changed), "does not fit the column `v`");
     }
+}
+
+pub fn a_new_table_keeps_every_place_of_a_second(db: &Db) {
+    let set = json!({"fine": r#"to_datetime("2026-03-29T02:30:00.123456789")"#, "stamp": "now()"});
+    let write = json!({"type": "write_sql", "table": "moments", "create": true});
+    succeeds(&db.bench(json!([{"type": "inline", "records": [{}]}, {"type": "compute", "set": set}, write])));
+    assert_eq!(db.read("SELECT fine FROM moments"), [r#"{"fine":"2026-03-29T02:30:00.123456789"}"#]);
 }
 
 pub fn a_name_or_key_is_never_taken_for_another(db: &Db) {

@@ -1,9 +1,10 @@
 //! `write_sql`.
 
+use parking_lot::Mutex;
 use pipewright_workbench::{PreviewOptions, RunOptions};
 use serde_json::json;
 
-use super::{Db, fails, field, records, succeeds, write_numbers};
+use super::{Db, Engine, fails, field, records, run_with, succeeds, write_numbers};
 
 pub fn upsert_updates_adds_and_deletes(db: &Db) {
     db.sql("CREATE TABLE people (id INTEGER PRIMARY KEY, mail VARCHAR(9) UNIQUE, town VARCHAR(9) DEFAULT 'Oslo')");
@@ -101,6 +102,33 @@ pub fn a_replace_takes_no_rows_from_other_tables(db: &Db) {
     succeeds(&replacing(&["trees", "twigs", "leaves"]));
 }
 
+pub fn a_row_may_refer_to_a_later_one(db: &Db) {
+    if db.engine != Engine::MariaDb {
+        db.sql("CREATE TABLE staff (id INTEGER PRIMARY KEY, boss INTEGER REFERENCES staff (id))");
+        let records = json!([{"id": 1, "boss": 2}, {"id": 2}]);
+        succeeds(&db.bench(json!([{"type": "inline", "records": records}, {"type": "write_sql", "table": "staff"}])));
+    }
+}
+
+/// What others see in mid-run is what a kill would leave.
+pub fn a_new_table_appears_whole_and_only_at_the_end(db: &Db) {
+    let make = json!({"type": "write_sql", "table": "late", "create": true});
+    let bench = db.bench(json!([{"type": "inline", "records": [{"n": 1}]}, make, make, {"type": "log"}]));
+    let tables = || bench.workbench.database_tables(&bench.draft, "db", None).unwrap();
+    let (before, meanwhile) = (tables(), Mutex::new(Vec::new()));
+    let added = || tables().into_iter().filter(|table| !before.contains(table)).collect::<Vec<_>>();
+    assert_eq!(run_with(&bench, || *meanwhile.lock() = added()).failure, None);
+    assert_eq!((added(), db.sql("SELECT n FROM late")), (vec!["late".into()], vec!["1".into(); 2]));
+
+    let meanwhile = meanwhile.into_inner();
+    assert!(meanwhile.len() == db.pick([0, 1, 0]) && !meanwhile.contains(&"late".into()), "{meanwhile:?}");
+    if let [stand_in] = &meanwhile[..] {
+        db.sql(&format!("DROP TABLE late; CREATE TABLE {stand_in} (left_over INTEGER)"));
+        succeeds(&bench);
+        assert_eq!(added(), ["late"]);
+    }
+}
+
 pub fn a_failed_run_leaves_no_new_table_and_keeps_its_log(db: &Db) {
     let make = |table| json!({"type": "write_sql", "table": table, "create": true, "mode": "replace"});
     let upsert = json!({"method": "PUT", "url": "/{{n}}", "finalize": {"connection": "db", "log_table": "sent"}});
@@ -114,7 +142,10 @@ pub fn a_failed_run_leaves_no_new_table_and_keeps_its_log(db: &Db) {
     let failing = bench(0);
     fails(&failing, "zero");
     let tables = failing.workbench.database_tables(&failing.draft, "db", None).unwrap();
-    assert!(!tables.iter().any(|table| table.starts_with("made_")), "{tables:?}");
+    assert!(
+        !tables.iter().any(|table| table.starts_with("made_") || table.starts_with("pipewright_new")),
+        "{tables:?}"
+    );
     succeeds(&bench(1));
     assert_eq!(db.sql("SELECT count(*) FROM sent UNION ALL SELECT count(*) FROM made_next"), ["2", "1"]);
 }

@@ -1,25 +1,24 @@
 //! The `sql_lookup` step.
 
+mod layout;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use indexmap::IndexSet;
 use pipewright_engine::{
     About, Action, Checker, Example, Family, Mode, Operator, Outcome, Outlet, Port, RunContext, Step, Worker,
 };
 use pipewright_record::{
-    Arena, Certainty, DELETED, Diagnostic, Fault, Fields, Kind, Record, Row, Setting, Shape, ShapeCache, Value, excerpt,
+    Certainty, DELETED, Diagnostic, Fault, Fields, Kind, Row, Setting, ShapeCache, Value, excerpt,
 };
 use pipewright_sql::{Answer, Dialect, LookupOptions, Lookups, SqlConnection, shown_query};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use self::layout::{Layouts, ORIGINAL};
 use crate::formula_setting::{CompiledFormula, FormulaSetting, FormulaText};
 use crate::sql_setting::{ColumnName, PlaceSettings, report, verify};
 
-const ORIGINAL: &str = "original";
-/// So many records share a query, unless the cache knows all their keys.
-const BATCH_RECORDS: u64 = 5_000;
 const TALLIES: [&str; 2] = ["queries", "cache hits"];
 
 /// Looks each record up in a table, with one query for many records, and gives a record for each matching row.
@@ -60,7 +59,7 @@ fn usual_interval() -> f64 {
 }
 
 fn usual_cache() -> u32 {
-    24
+    16
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -194,11 +193,12 @@ impl Operator for Finder {
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
         let (lookup, names) = self.opened.as_ref().map_err(Fault::clone)?;
         let values = self.values.iter().map(FormulaSetting::compile).collect();
-        Ok(Box::new(Seeker { finder: self, lookup, names, values, layouts: ShapeCache::default() }))
+        let layouts = if self.merge { Layouts::Merged(ShapeCache::default()) } else { Layouts::nested(names) };
+        Ok(Box::new(Seeker { finder: self, lookup, names, values, layouts }))
     }
 
     fn wanted_batch(&self) -> u64 {
-        BATCH_RECORDS
+        self.opened.as_ref().map_or(0, |(lookup, _)| lookup.wanted_batch())
     }
 
     fn tallies(&self) -> Vec<String> {
@@ -211,7 +211,7 @@ struct Seeker<'f> {
     lookup: &'f Lookups,
     names: &'f [String],
     values: Vec<CompiledFormula<'f>>,
-    layouts: ShapeCache<Layout>,
+    layouts: Layouts,
 }
 
 impl Worker for Seeker<'_> {
@@ -233,7 +233,7 @@ impl Worker for Seeker<'_> {
         out.each(rows, |row, out| {
             let ((answer, fault), key) = results.next().ok_or_else(|| Fault::new("the lookup gave no answer"))?;
             fault.map_or(Ok(()), Err)?;
-            let layout = layouts.get(row.record.shape, || Layout::new(row.record.shape, names, finder.merge));
+            let layout = layouts.of(row.record.shape, names);
             match answer {
                 Answer::Refused(cause) => return Err(Fault::new(*cause).error("Bad key").setting("conditions")),
                 Answer::Rows([]) if !finder.pass_through => return Err(finder.miss(key)),
@@ -244,49 +244,5 @@ impl Worker for Seeker<'_> {
             }
             Ok(Outcome::Handled)
         });
-    }
-}
-
-/// Where each field of the output comes from, for inputs of one shape.
-struct Layout {
-    shape: Arc<Shape>,
-    sources: Vec<Source>,
-}
-
-enum Source {
-    /// With the input's field of the same name, which stays where there is no match.
-    Column(usize, Option<usize>),
-    Field(usize),
-    Original,
-}
-
-impl Layout {
-    fn new(input: &Shape, names: &[String], merge: bool) -> Layout {
-        let columns = names.iter().map(String::as_str);
-        let keys: IndexSet<&str> = match merge {
-            true => input.keys().chain(columns).collect(),
-            false => columns.chain([ORIGINAL]).chain(input.slot(DELETED).map(|_| DELETED)).collect(),
-        };
-        let source = |key: &&str| match (names.iter().position(|name| name == key), input.slot(key)) {
-            (Some(column), slot) => Source::Column(column, slot.filter(|_| merge)),
-            (None, Some(slot)) if merge || *key == DELETED => Source::Field(slot),
-            (None, _) => Source::Original,
-        };
-        Layout { sources: keys.iter().map(source).collect(), shape: Shape::new(keys) }
-    }
-
-    /// There are no columns where there is no match.
-    fn record<'a>(&self, input: Record<'a>, columns: &[Value<'a>], arena: &'a Arena) -> Record<'a> {
-        let value = |source: &Source| match *source {
-            Source::Column(column, slot) => {
-                columns.get(column).or(slot.map(|slot| &input.values[slot])).copied().unwrap_or(Value::Null)
-            }
-            Source::Field(slot) => input.values[slot],
-            Source::Original => input.into_value(arena),
-        };
-        Record {
-            shape: arena.hold(&self.shape),
-            values: arena.bump().alloc_slice_fill_iter(self.sources.iter().map(value)),
-        }
     }
 }
