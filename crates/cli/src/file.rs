@@ -59,7 +59,7 @@ impl PipelineFile {
 
     /// The line and column of each problem, from 1.
     pub fn positions(&self, problems: &[Problem]) -> Vec<(usize, usize)> {
-        self.spans(problems).map(|span| self.position(span.start)).collect()
+        self.spans(problems).map(|span| Outline::position_after(&self.draft.text[..span.start])).collect()
     }
 
     fn without_credentials(&self, problems: &[Problem]) -> String {
@@ -117,15 +117,10 @@ impl PipelineFile {
         })
     }
 
-    fn position(&self, offset: usize) -> (usize, usize) {
-        let before = &self.draft.text[..offset];
-        (before.matches('\n').count() + 1, before.chars().rev().take_while(|character| *character != '\n').count() + 1)
-    }
-
     fn show(&self, mut diagnostic: MietteDiagnostic, help: Option<&str>, span: Option<Range<usize>>, may_quote: bool) {
         diagnostic.help = help.map(harmless);
         if let Some(span) = span {
-            let (line, column) = self.position(span.start);
+            let (line, column) = Outline::position_after(&self.draft.text[..span.start]);
             let mut around = self.draft.text.lines().skip(line.saturating_sub(2)).take(3);
             if may_quote && around.all(|line| line.len() <= LONGEST_SHOWN_LINE) {
                 diagnostic = diagnostic.with_label(LabeledSpan::underline(span));

@@ -11,7 +11,7 @@ mod step;
 pub use check::{CheckReport, Checked, Draft, FieldInfo, Plan, StepReport, check, check_with, file_schema, params_of};
 pub use check::{Gate, Settings, Survey, SurveyedConnection, survey};
 pub use check::{WRITTEN_SECRET, secrets_of};
-pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, schema_of};
+pub use document::{Common, Environment, OnError, Outline, Params, Piece, Problem, literal, schema_of};
 pub use recording::{
     Excerpt, ExcerptPart, ExcerptRecord, Exchange, Flaw, Outside, Policy, Recording, SourceMarks, Stash, Usage,
 };

@@ -24,6 +24,7 @@ mod store;
 mod suggest;
 mod testing;
 mod vault;
+mod words;
 
 use std::sync::{Arc, OnceLock};
 

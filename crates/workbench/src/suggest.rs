@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use pipewright_engine::literal;
 use pipewright_formats::suggest::{Suggestion, record_paths, suggest};
 use pipewright_formats::{ColumnType, DateOrder, DecimalMark, Format, ReadOptions};
 use serde::Serialize;
@@ -70,7 +71,7 @@ impl Dropped<'_> {
 
         offers.extend(found.strays.iter().map(|(setting, rows, message)| Offer {
             message: format!("{message}."),
-            choices: vec![choice("Leave out", json!({*setting: rows}))],
+            choices: vec![choice("Leave out", json!({*setting: rows})), choice("Keep", json!({*setting: 0}))],
         }));
         offers.extend(["date_order", "decimal_mark"].into_iter().filter_map(|it| self.spellings(it, &options, &found)));
         let instead = |label: String, other: ReadOptions| {
@@ -143,9 +144,4 @@ fn settings_of(options: &ReadOptions, found: &Suggestion) -> Json {
 
 fn choice(label: &str, patch: Json) -> OfferChoice {
     OfferChoice { label: label.into(), patch: patch.to_string() }
-}
-
-/// So that a name in the file is not taken for a parameter.
-fn literal(text: &str) -> String {
-    text.replace("${", "$${")
 }

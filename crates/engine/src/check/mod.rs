@@ -14,7 +14,7 @@ mod steps;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use pipewright_record::{Kind, Severity};
+use pipewright_record::{Fields, Kind, Severity};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -95,6 +95,12 @@ pub struct StepReport {
 pub struct FieldInfo {
     pub path: String,
     pub kind: Kind,
+}
+
+impl FieldInfo {
+    pub fn all(fields: &Fields) -> Vec<Self> {
+        fields.paths().into_iter().map(|(path, kind)| FieldInfo { path: path.to_string(), kind }).collect()
+    }
 }
 
 pub struct Checked {

@@ -56,7 +56,8 @@ pub(super) fn check(graph: Graph, scope: &Scope, checked: &mut Checked) {
         ports.values_mut().for_each(|fields| fields.mark_new(&mut last_lineage));
         checked.report.problems.extend(problems.into_iter().map(|finding| written.problem(Some(&step.id), finding)));
         let names: Vec<String> = ports.keys().cloned().collect();
-        let report = StepReport { ports: names.clone(), input: listed(&input), output: listed(&ports[0]), remark };
+        let (arriving, leaving) = (FieldInfo::all(&input), FieldInfo::all(&ports[0]));
+        let report = StepReport { ports: names.clone(), input: arriving, output: leaving, remark };
         checked.report.steps.insert(step.id.clone(), report);
 
         let (on_error, plan) = (step.common.on_error, &mut checked.sound);
@@ -185,8 +186,4 @@ pub(super) fn check_settings<T>(
     };
     checker.report(Setting::default(), Diagnostic::error("bad-settings", reason));
     None
-}
-
-fn listed(fields: &Fields) -> Vec<FieldInfo> {
-    fields.paths().into_iter().map(|(path, kind)| FieldInfo { path: path.to_string(), kind }).collect()
 }

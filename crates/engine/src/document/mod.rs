@@ -16,7 +16,7 @@ use ts_rs::TS;
 pub(crate) use conform::Conformer;
 pub use outline::Outline;
 pub(crate) use params::pieces;
-pub use params::{Params, Piece};
+pub use params::{Params, Piece, literal};
 pub use problem::Problem;
 pub(crate) use problem::{Finding, Written, text_at};
 pub(crate) use schema::accepting_params;

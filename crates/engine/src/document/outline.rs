@@ -49,6 +49,11 @@ impl<'t> Outline<'t> {
         }
     }
 
+    /// The line and column, from 1, of what follows this start of a text.
+    pub fn position_after(before: &str) -> (usize, usize) {
+        (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default().chars().count() + 1)
+    }
+
     fn step(&self, id: &str) -> Option<&Spot> {
         let has_id = |step: &&Spot| {
             let written = step.inside.get("id").map(|own| &self.text[own.value.clone()]);

@@ -74,6 +74,11 @@ impl Params {
     }
 }
 
+/// How a setting spells this text, so that no part of it is taken for a marker.
+pub fn literal(text: &str) -> String {
+    text.replace("${", "$${")
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     Text(String),
@@ -134,3 +139,6 @@ fn marker(inside: &str, params: &Params) -> Result<Piece, Box<Diagnostic>> {
         Some(_) => Err(Diagnostic::error("bad-marker", "a secret's name has only letters, digits and `_`").into()),
     }
 }
+
+#[cfg(test)]
+mod tests;

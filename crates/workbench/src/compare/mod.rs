@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use pipewright_engine::{Cancel, Draft, Failure, Family, Policy, Progress, Recording, SourceMarks, Stash};
+use pipewright_engine::{Cancel, Draft, Failure, Family, Policy, Progress, Recording, SourceMarks, Stash, literal};
 use pipewright_record::Fault;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -144,7 +144,7 @@ fn in_place_of(new: &Draft, old: &Draft, notes: &mut Vec<String>) -> Draft {
     for step in pipeline.get_mut("steps").and_then(Json::as_array_mut).into_iter().flatten() {
         let Some(file) = step["file"].as_str().map(String::from) else { continue };
         match real(old, &file).filter(|own| Some(own) != real(new, &file).as_ref()) {
-            Some(own) => step["file"] = own.to_string_lossy().replace("${", "$${").into(),
+            Some(own) => step["file"] = literal(&own.to_string_lossy()).into(),
             None if new.text.contains(&Json::from(&*file).to_string()) => {
                 notes.push(format!("Both versions use `{file}` as it is now, so edits of that file do not show."));
             }

@@ -9,8 +9,8 @@ use ts_rs::TS;
 
 use super::reach::{Reach, grants_in, reaches_anywhere, reads_outside, texts};
 use super::scrub::Scrubber;
-use super::{Desk, damage, fingerprint, ticket_of};
-use crate::files::{pretty, relocate};
+use super::{Desk, damage, ticket_of};
+use crate::files::{fingerprint, pretty, relocate};
 use crate::{Catalogue, FileError};
 
 const LAST_COPY: &str = "copied.json";

@@ -55,6 +55,6 @@ fn bad_byte(path: &Path) -> Option<String> {
 }
 
 fn place_after(before: &str) -> String {
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-    format!("line {}, column {column}", before.matches('\n').count() + 1)
+    let (line, column) = Outline::position_after(before);
+    format!("line {line}, column {column}")
 }

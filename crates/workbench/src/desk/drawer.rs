@@ -1,11 +1,12 @@
 //! Small JSON files in the app's data folder. Only their owner can read them, and each is replaced in one step.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::{fs, path};
+use std::{fs, io, path};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::files::replace_privately;
 
 pub(super) struct Drawer(PathBuf);
 
@@ -31,12 +32,7 @@ impl Drawer {
     }
 
     pub fn write(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        let folder = self.folder(name.rsplit_once('/').map_or("", |(folder, _)| folder))?;
-        // A temporary file is its owner's alone from the start.
-        let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
-        fresh.write_all(&serde_json::to_vec(value)?)?;
-        fresh.as_file().sync_all()?;
-        fresh.persist(self.path(name))?;
-        Ok(())
+        self.folder(name.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        replace_privately(&self.path(name), &serde_json::to_vec(value)?)
     }
 }

@@ -19,6 +19,7 @@ use pipewright_engine::{Draft, Registry};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::files::fingerprint;
 use crate::{FileError, PipelineFile, Workbench};
 pub use clipboard::Copied;
 use drawer::Drawer;
@@ -180,8 +181,4 @@ fn ticket_of(draft: &Draft) -> &str {
 
 fn marked(file: &PipelineFile) -> (PathBuf, String) {
     (file.path.clone(), fingerprint(&file.text))
-}
-
-fn fingerprint(text: &str) -> String {
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes()))
 }

@@ -8,7 +8,8 @@ use pipewright_engine::{Draft, Gate, Registry};
 use serde::{Deserialize, Serialize};
 
 use super::reach::{Grant, Reach, grants_in, reaches, reaches_anywhere};
-use super::{Desk, fingerprint, ticket_of};
+use super::{Desk, ticket_of};
+use crate::files::fingerprint;
 use crate::{FileError, PipelineFile};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -131,7 +132,7 @@ impl Desk {
 /// Each pipeline has a record of its own, so that two windows do not write over each other's.
 fn record_of(path: &Path) -> String {
     let real = path.canonicalize().unwrap_or_else(|_| path.into());
-    format!("agreed/{}.json", fingerprint(&real.to_string_lossy()))
+    format!("agreed/{}.json", fingerprint(&*real.to_string_lossy()))
 }
 
 fn draft_of(file: &PipelineFile) -> Draft {

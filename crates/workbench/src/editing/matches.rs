@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use ts_rs::TS;
 
+use crate::words::split_words;
+
 const MOST_BYTES: usize = 1 << 20;
 const MOST_TARGETS: usize = 1_000;
 const LEAST_SCORE: f64 = 0.6;
@@ -149,15 +151,4 @@ impl Likeness {
 fn words_of(name: &str) -> Vec<String> {
     let in_full = |word: String| SHORT_WORDS.iter().find(|(short, _)| *short == word).map_or(word, |it| it.1.into());
     split_words(name).into_iter().map(in_full).collect()
-}
-
-/// In lower case, cut at anything but a letter or digit, and before a capital.
-pub(super) fn split_words(name: &str) -> Vec<String> {
-    let (mut spaced, mut after_small) = (String::new(), false);
-    for character in name.chars() {
-        spaced.extend((after_small && character.is_uppercase()).then_some(' '));
-        spaced.extend(if character.is_alphanumeric() { character } else { ' ' }.to_lowercase());
-        after_small = character.is_lowercase();
-    }
-    spaced.split_whitespace().map(Into::into).collect()
 }

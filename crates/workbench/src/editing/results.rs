@@ -55,6 +55,5 @@ pub fn try_results(draft: &Draft, answer: &str, select: &str, formula: &str) -> 
             }
         }
     }
-    let fields = fields.paths().into_iter().map(|(path, kind)| FieldInfo { path: path.to_string(), kind }).collect();
-    Ok(TriedResults { total: records.len(), fields, values, problem })
+    Ok(TriedResults { total: records.len(), fields: FieldInfo::all(&fields), values, problem })
 }

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Export, ExportedFile};
 use crate::FileError;
-use crate::files::pretty;
+use crate::files::{fingerprint, pretty};
 
 /// Lists what the export needs for programs to read, and by which a later export knows the files that it may replace.
 const MANIFEST: &str = "export.json";
@@ -86,8 +86,4 @@ fn write(path: &Path, file: &ExportedFile) -> io::Result<()> {
     fresh.write_all(&file.content)?;
     fresh.persist(path)?;
     Ok(())
-}
-
-fn fingerprint(content: &[u8]) -> String {
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(content))
 }

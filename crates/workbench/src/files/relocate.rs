@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+use pipewright_engine::literal;
 use serde_json::Value as Json;
 
 use super::settings::{Place, Spelling, certificate_options, file_settings, sqlite_parts};
@@ -11,7 +12,7 @@ use crate::Catalogue;
 /// How a pipeline in `folder` best names a chosen file: from the folder if it is inside, else in full.
 pub fn path_setting(file: &Path, folder: &Path) -> String {
     let inside = file.strip_prefix(folder).or_else(|_| file.strip_prefix(real(folder)));
-    portable(inside.unwrap_or(file)).replace("${", "$${")
+    literal(&portable(inside.unwrap_or(file)))
 }
 
 pub(crate) fn relocate(pipeline: &mut Json, catalogue: &Catalogue, from: &Path, to: &Path) {

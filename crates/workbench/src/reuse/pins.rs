@@ -1,9 +1,8 @@
 //! Samples that stand in for sources in previews. They are real data, so they stay in the state folder.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
 use indexmap::IndexMap;
 use pipewright_engine::{Draft, Excerpt, SourceMarks};
@@ -12,7 +11,7 @@ use pipewright_record::clock::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Pinned;
-use crate::files::make_untracked_folder;
+use crate::files::{make_untracked_folder, replace_privately};
 use crate::recorded::{Parts, file_of, input_of, input_value, record, text, this_second, values};
 use crate::runs::name_of;
 use crate::store::STATE_FOLDER;
@@ -106,10 +105,6 @@ fn write(file: &Path, pins: &IndexMap<String, Pin>) -> io::Result<()> {
         let (since, settings) = (text(&*pin.since.to_string()), text(&*pin.settings.to_string()));
         record([("since", since), ("settings", settings), ("input", input_value(&pin.excerpt.parts()))])
     };
-    let folder = file.parent().unwrap_or(file);
-    make_untracked_folder(folder)?;
-    let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
-    fresh.write_all(values::pretty(&record(pins.iter().map(|(step, pin)| (step, value(pin))))).as_bytes())?;
-    fresh.as_file().sync_all()?;
-    fresh.persist(file).map(drop).map_err(|error| error.error)
+    make_untracked_folder(file.parent().unwrap_or(file))?;
+    replace_privately(file, values::pretty(&record(pins.iter().map(|(step, pin)| (step, value(pin))))).as_bytes())
 }

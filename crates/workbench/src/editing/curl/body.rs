@@ -1,9 +1,10 @@
 //! Makes a template of a pasted body, with fields where they match its sample values.
 
+use pipewright_engine::literal;
 use pipewright_record::{Path, Segment};
 use serde_json::Value as Json;
 
-use super::credentials::{Place, Secrets, is_credential, literal};
+use super::credentials::{Place, Secrets, is_credential};
 use crate::editing::matches::{SourceField, TargetField, first_of_list, match_fields};
 
 pub struct JsonBody<'b, 's> {

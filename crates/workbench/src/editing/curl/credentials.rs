@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use pipewright_credentials::{has_random_run, mentions_credential};
-use pipewright_engine::{Environment, SecretStore};
+use pipewright_engine::{Environment, SecretStore, literal};
 use regex::{Captures, Regex};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::editing::matches::split_words;
+use crate::words::split_words;
 
 /// A pasted request is searched more eagerly than a pipeline, as its values go to the keychain and are not lost.
 const TELLING_WORDS: [&str; 7] = ["auth", "pwd", "pass", "jwt", "csrf", "xsrf", "sig"];
@@ -28,11 +28,6 @@ pub fn is_credential(name: &str, value: &str, place: Place) -> bool {
         || has(&TELLING_WORDS)
         || place == Place::Head && has(&TELLING_OUTSIDE_BODY);
     !value.is_empty() && (is_telling || has_random_run(value))
-}
-
-/// Text that stays text in a setting.
-pub fn literal(text: &str) -> String {
-    text.replace("${", "$${")
 }
 
 pub struct Secrets<'s> {

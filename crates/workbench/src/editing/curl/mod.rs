@@ -6,7 +6,7 @@ mod credentials;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use pipewright_engine::Environment;
+use pipewright_engine::{Environment, literal};
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 use ts_rs::TS;
@@ -14,7 +14,7 @@ use url::Url;
 
 use self::body::JsonBody;
 use self::command::Command;
-use self::credentials::{Place, Secrets, decoded, is_credential, literal};
+use self::credentials::{Place, Secrets, decoded, is_credential};
 use super::SourceField;
 use crate::{SecretPlace, Vault};
 

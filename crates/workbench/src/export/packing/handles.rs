@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use pipewright_engine::{Environment, Params};
+use pipewright_engine::{Environment, Params, literal};
 use serde_json::Value as Json;
 
 use super::Packer;
@@ -27,7 +27,7 @@ impl Packer<'_> {
                 (Some((name, rest)), _) => (name.to_string(), rest.to_string()),
                 (None, None) if mention.role == Role::Part => {
                     let path = self.carry(&Params::default().fill(&mention.text));
-                    edits.push((mention, path.replace("${", "$${")));
+                    edits.push((mention, literal(&path)));
                     continue;
                 }
                 (None, marker) => {

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
+use crate::words::split_words;
+
 /// Whole words of a name.
 const WORDS: [&str; 34] = [
     "name", "first", "last", "mail", "tel", "mobile", "fax", "cell", "street", "addr", "zip", "city", "dob", "born",
@@ -54,13 +56,7 @@ const LOOKS: [(&str, &str); 6] = [
 
 /// The words of a name such as `homePhone`, `Home phone` or `home_phone2`, in lower case.
 pub fn words_of(name: &str) -> Vec<String> {
-    let (mut spaced, mut was_lower) = (String::new(), false);
-    for letter in name.chars() {
-        spaced.extend((was_lower && letter.is_uppercase()).then_some(' '));
-        spaced.extend(if letter.is_alphabetic() { letter } else { ' ' }.to_lowercase());
-        was_lower = letter.is_lowercase();
-    }
-    spaced.split_whitespace().map(String::from).collect()
+    split_words(&name.replace(char::is_numeric, " "))
 }
 
 pub fn by_name(name: &str) -> Option<String> {

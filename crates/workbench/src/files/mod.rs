@@ -16,6 +16,7 @@ use serde_json::Value as Json;
 use ts_rs::TS;
 
 use crate::Workbench;
+use crate::saved_as::Parting;
 pub(crate) use format::pretty;
 pub use relocate::path_setting;
 pub(crate) use relocate::relocate;
@@ -94,9 +95,10 @@ impl Workbench {
         let mut pipeline = serde_json::from_str(&draft.text)?;
         let old_folder = draft.folder.as_deref().unwrap_or(Path::new("."));
         relocate::relocate(&mut pipeline, &self.catalogue(), old_folder, folder_of(path));
-        let noted = path::absolute(path).and_then(|path| self.note_left_behind(draft, &pipeline, &path));
-        noted.map_err(|cause| FileError::Write { path: path.into(), cause })?;
-        PipelineFile::write(path, &pipeline)
+        let unwritable = |cause| FileError::Write { path: path.into(), cause };
+        let parting = Parting::of(self, draft, &pipeline, &path::absolute(path).map_err(unwritable)?);
+        parting.leave_note().map_err(unwritable)?;
+        PipelineFile::write(path, &pipeline).inspect(|_| parting.take_state_along())
     }
 }
 
@@ -138,6 +140,20 @@ pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     staged(&target, text)?.persist(&target)?;
     Ok(())
+}
+
+/// Replaces a file in one step with one that only its owner can read, as a temporary file is from the start.
+pub(crate) fn replace_privately(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut fresh = tempfile::NamedTempFile::new_in(folder_of(path))?;
+    fresh.write_all(content)?;
+    fresh.as_file().sync_all()?;
+    fresh.persist(path)?;
+    Ok(())
+}
+
+/// By which a file's content is known again.
+pub(crate) fn fingerprint(content: impl AsRef<[u8]>) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(content.as_ref()))
 }
 
 /// The text in a temporary file beside the target, safely on disk.
