@@ -96,7 +96,7 @@ impl Destination {
             Target::File(path) => (path.display().to_string(), "makes the file"),
             _ => (destination.name.clone(), "writes to it"),
         };
-        checker.writes(OutsideWrite { kind: WriteKind::File, place, action: action.into() });
+        checker.writes(OutsideWrite { kind: WriteKind::File, place, action: action.into(), adds: false });
         Some(destination)
     }
 

@@ -12,6 +12,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::files::is_outside;
+use crate::runs::complete_call;
 use crate::{Listener, Workbench};
 
 /// For each method of each step.
@@ -118,7 +119,7 @@ impl Workbench {
     pub fn needs_dry_pass(&self, draft: &Draft, options: &RunOptions) -> bool {
         let mut draft = draft.clone();
         // Whatever is wrong here refuses the run itself, which then says what.
-        let _ = self.complete_call(&mut draft, &mut options.clone());
+        complete_call(self.continued(&draft, options).unwrap_or_default(), &mut draft, &mut options.clone());
         let Some(plan) = pipewright_engine::check(&self.registry, &draft).into_plan().1 else { return false };
         let runs = self.history(&draft).and_then(|mut history| history.runs()).unwrap_or_default();
         let earlier = || runs.iter().flat_map(|run| &run.call.writes);

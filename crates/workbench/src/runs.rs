@@ -8,7 +8,7 @@ use pipewright_engine::{
     Cancel, CheckReport, Draft, Failure, NoteAt, Preview, PreviewOptions, Problem, Progress, Recovery, RunOptions,
     RunReport, Sample, Sampling, Status, Surroundings, Trouble, Unattended,
 };
-use pipewright_engine::{Plan, Troubles};
+use pipewright_engine::{OutsideWrite, Plan, Troubles};
 use pipewright_record::Fault;
 use pipewright_state::{Call, History, Journal, RunSummary};
 
@@ -17,6 +17,8 @@ use crate::deadline::Deadline;
 use crate::details::Details;
 use crate::dry_pass::real_writes;
 use crate::saved_as::LeftBehind;
+
+const NOTHING_TO_RESUME: &str = "there is no run to resume with this `--env`, `--state` and `--shard`";
 
 /// What a shell wants to hear of while a run goes on.
 pub trait Listener: Sync {
@@ -100,7 +102,9 @@ impl Workbench {
             }
             options.recovery = journal.recovery;
         }
-        let call = self.complete_call(&mut draft, &mut options)?;
+        let continued = self.continued(&draft, &options)?;
+        let resumes_nothing = options.recovery.resume && continued.is_none();
+        let call = complete_call(continued, &mut draft, &mut options);
         let (CheckReport { problems, .. }, plan) = pipewright_engine::check(&self.registry, &draft).into_plan();
         let Some(mut plan) = plan else { return Ok(RunReport::refused(problems, draft.environment, &options)) };
         let (writes, left_behind) = (real_writes(&plan), LeftBehind::of(&draft));
@@ -108,7 +112,13 @@ impl Workbench {
         if !options.recovery.fresh && draft.state.is_none() {
             left_behind.guard(&writes)?;
         }
+        if resumes_nothing {
+            guard_resuming_nothing(&writes)?;
+        }
         let mut journal = journal.map_or_else(|| self.journal(&draft, &options), Ok)?;
+        if resumes_nothing {
+            journal.notice(format!("This run started afresh, as {NOTHING_TO_RESUME}."));
+        }
         journal.grace = grace.unwrap_or(journal.grace);
         if let Some(division) = plan.division().filter(|_| !options.dry_run) {
             journal.agree_on(&division)?;
@@ -167,28 +177,10 @@ impl Workbench {
         Ok(self.token_store.iter().cloned().fold(journal, Journal::with_tokens_in))
     }
 
-    /// A run that goes on with an earlier one has that one's parameters and range of records, unless it is given others.
-    pub(crate) fn complete_call(&self, draft: &mut Draft, options: &mut RunOptions) -> Result<Call, Fault> {
+    /// The run that this one goes on with.
+    pub(crate) fn continued(&self, draft: &Draft, options: &RunOptions) -> Result<Option<RunSummary>, Fault> {
         let Recovery { resume, resend, .. } = options.recovery;
-        let last = if resume || resend.is_some() { self.history(draft)?.runs()?.into_iter().next() } else { None };
-        let mut job = options.unattended.job.clone();
-        if let Some(RunSummary { call, status, .. }) = last {
-            call.params.into_iter().for_each(|(name, value)| _ = draft.params.entry(name).or_insert(value));
-            let has_succeeded = serde_json::json!(Status::Succeeded) == *status;
-            if !has_succeeded || resend.is_some() {
-                options.from_record_id = options.from_record_id.or(call.from_record_id);
-                options.head = options.head.or(call.head);
-            }
-            // Going on by hand finishes the job for the scheduler too.
-            job = job.or(call.job.filter(|_| !has_succeeded && resend.is_none()));
-        }
-        Ok(Call {
-            params: draft.params.clone(),
-            from_record_id: options.from_record_id,
-            head: options.head,
-            job,
-            writes: Vec::new(),
-        })
+        Ok(if resume || resend.is_some() { self.history(draft)?.runs()?.into_iter().next() } else { None })
     }
 
     /// What the sandboxes of the last run received.
@@ -214,4 +206,33 @@ impl Workbench {
 
 pub(crate) fn name_of(draft: &Draft) -> &str {
     draft.name.as_deref().unwrap_or("the pipeline")
+}
+
+pub(crate) fn has_succeeded(run: &RunSummary) -> bool {
+    serde_json::json!(Status::Succeeded) == *run.status
+}
+
+/// A run that goes on with an earlier one has that one's parameters and range of records, unless it is given others.
+pub(crate) fn complete_call(continued: Option<RunSummary>, draft: &mut Draft, options: &mut RunOptions) -> Call {
+    let (mut job, is_resend) = (options.unattended.job.clone(), options.recovery.resend.is_some());
+    if let Some(run) = continued {
+        let is_unfinished = !has_succeeded(&run);
+        run.call.params.into_iter().for_each(|(name, value)| _ = draft.params.entry(name).or_insert(value));
+        if is_unfinished || is_resend {
+            options.from_record_id = options.from_record_id.or(run.call.from_record_id);
+            options.head = options.head.or(run.call.head);
+        }
+        // Going on by hand finishes the job for the scheduler too.
+        job = job.or(run.call.job.filter(|_| is_unfinished && !is_resend));
+    }
+    let RunOptions { from_record_id, head, .. } = *options;
+    Call { params: draft.params.clone(), from_record_id, head, job, writes: Vec::new() }
+}
+
+/// With a mistyped state or environment, starting afresh would send everything again. Files are only replaced.
+fn guard_resuming_nothing(writes: &[OutsideWrite]) -> Result<(), Fault> {
+    let Some(OutsideWrite { place, .. }) = writes.iter().find(|write| write.is_live()) else { return Ok(()) };
+    Err(Fault::new(format!("{NOTHING_TO_RESUME}, and starting afresh could send records to {place} again"))
+        .error("Nothing to resume")
+        .resolution("Give what that run had. If nothing was sent yet, start a plain run, or one with `--job`."))
 }

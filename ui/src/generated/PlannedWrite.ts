@@ -14,4 +14,8 @@ place: string,
 /**
  * What is done there, in a few words.
  */
-action: string, };
+action: string, 
+/**
+ * Whether doing it twice leaves two of everything, as a POST or an append does.
+ */
+adds: boolean, };

@@ -13,7 +13,7 @@ pub use self::args::RunArgs;
 use self::console::Console;
 use self::summary::{closing_line, sum_up};
 use crate::file::PipelineFile;
-use crate::terminal::{Exit, refuse_for, say};
+use crate::terminal::{Exit, refuse_for};
 use crate::{log, report, signals};
 
 pub fn run(workbench: &Workbench, args: &RunArgs, recovery: Recovery) -> Result<(), Exit> {
@@ -57,10 +57,6 @@ fn run_file(
     let cancel = signals::cancel_on_signals()?;
     let bar = if log::is_json() { ProgressBar::hidden() } else { ProgressBar::no_length() };
     log::follow_engine(args.log, &bar);
-    // No refusal, as the last run may have been killed before it was entered.
-    if args.resume && workbench.history(&file.draft).and_then(|mut it| it.runs()).is_ok_and(|runs| runs.is_empty()) {
-        say("There is no run to resume with this `--env`, `--state` and `--shard`, so this one starts afresh.");
-    }
     let console = Console { file, bar: &bar, cancel: &cancel, logged_progress: 0.into() };
     let report = workbench.run_with(&file.draft, options, &cancel, &console);
     bar.finish_and_clear();

@@ -47,6 +47,9 @@ pub struct OutsideWrite {
     pub place: String,
     /// What is done there, in a few words.
     pub action: String,
+    /// Whether doing it twice leaves two of everything, as a POST or an append does.
+    #[serde(default)]
+    pub adds: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -82,7 +82,8 @@ impl Step for WriteSql {
             WriteMode::Upsert => format!("adds or updates rows of `{table}`"),
             WriteMode::Replace => format!("deletes all rows of `{table}`, and writes new ones"),
         };
-        checker.writes(OutsideWrite { kind: WriteKind::Database, place: connection.identity(), action });
+        let adds = self.mode == WriteMode::Append;
+        checker.writes(OutsideWrite { kind: WriteKind::Database, place: connection.identity(), action, adds });
         let key = self.key.into_iter().map(|name| name.0).collect();
         let (options, input) = (LoadOptions { table, mode: self.mode, key, create: self.create }, checker.input());
         if let Some(target) = verify(&connection, checker, |database| options.inspect(database)).flatten()

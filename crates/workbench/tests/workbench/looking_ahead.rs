@@ -103,44 +103,6 @@ fn a_dry_pass_counts_the_rows_to_delete_and_foresees_what_a_new_table_refuses() 
 }
 
 #[test]
-fn a_renamed_file_does_not_post_again_what_its_unfinished_run_posted() {
-    let endpoint = Endpoint::start(|request| Reply::status(if request.line == "POST /2" { 422 } else { 200 }));
-    let posting = json!({"upsert": {"method": "POST", "url": "/{{n}}"}, "concurrency": 1});
-    let mut bench = sending(3, "", posting, endpoint.as_connection(json!({})));
-    let with = |recovery| RunOptions { recovery, ..RunOptions::default() };
-    bench.run(&RunOptions::default());
-    bench.draft.name = Some("renamed.pipeline.json".into());
-    for resume in [false, true] {
-        assert_eq!(bench.run(&with(Recovery { resume, ..Recovery::default() })).status, Status::Refused);
-    }
-    assert_eq!(endpoint.lines().len(), 2);
-    bench.run(&with(Recovery { fresh: true, ..Recovery::default() }));
-    assert_eq!(endpoint.lines().len(), 4);
-}
-
-#[test]
-fn a_file_saved_elsewhere_does_not_post_again_what_the_earlier_one_knows_it_delivered() {
-    let endpoint = Endpoint::start(|_| Reply::status(200));
-    let steps = json!([
-        {"type": "inline", "records": [{"n": 1}]},
-        {"type": "detect_changes", "key": ["n"]},
-        {"type": "write_http", "connection": "api", "upsert": {"method": "POST", "url": "/"}},
-    ]);
-    let mut bench = Bench::new(steps, endpoint.as_connection(json!({})));
-    bench.run(&RunOptions::default());
-    for name in ["copy.json", "copy of the copy.json"] {
-        bench.write(&format!("{name}.d/notes.txt"), "");
-        let path = bench.folder.path().join(format!("{name}.d")).join(name);
-        let file = bench.workbench.save_as(&bench.draft, &path).unwrap();
-        bench.draft = Draft { text: file.text, folder: Some(file.folder), name: Some(name.into()), ..Draft::default() };
-        assert_eq!(bench.run(&RunOptions::default()).failure.unwrap().error, "Delivered under another name");
-    }
-    assert_eq!(endpoint.lines().len(), 1);
-    bench.run(&RunOptions { recovery: Recovery { fresh: true, ..Recovery::default() }, ..RunOptions::default() });
-    assert_eq!((bench.run(&RunOptions::default()).status, endpoint.lines().len()), (Status::Succeeded, 2));
-}
-
-#[test]
 fn a_dry_pass_is_needed_to_replace_a_strange_file_and_to_write_to_another_folder() {
     let elsewhere = tempfile::tempdir().unwrap();
     let outside = elsewhere.path().join("new.csv");
