@@ -35,10 +35,10 @@ pub struct Http {
     auth: Option<Auth>,
     #[serde(flatten)]
     operations: OperationsSettings,
-    /// How many requests a second may leave, over all steps. A fraction such as 0.5 is one in two seconds.
+    /// How many requests a second may leave, over all steps and shards. A fraction such as 0.5 is one in two seconds.
     #[schemars(extend("x-advanced" = true))]
     rate_limit: Option<f64>,
-    /// How many requests may be under way at once, over all steps.
+    /// How many requests may be under way at once, over all steps and shards.
     #[schemars(range(min = 1, max = 65_536), extend("x-advanced" = true))]
     max_in_flight: Option<usize>,
     /// How many seconds the API may take to receive a request and answer, or stay silent within an answer.
@@ -146,9 +146,11 @@ impl Connection for Http {
             checker.report("rate_limit", Diagnostic::error("out-of-range", "this must be at least 0.00001"));
             return None;
         }
+        // The limits are the API's, and all shards may run at once.
+        let shards = checker.shard().map_or(1, |shard| shard.count);
         let manners = Manners {
-            spacing: self.rate_limit.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate)),
-            max_in_flight: self.max_in_flight,
+            spacing: self.rate_limit.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(f64::from(shards) / rate)),
+            max_in_flight: self.max_in_flight.map(|most| (most / shards as usize).max(1)),
             timeout: Duration::from_secs(self.timeout),
             retries: self.retries,
             max_wait: Duration::from_secs(self.max_wait),

@@ -1,12 +1,15 @@
 //! Shards together give what a whole run gives, or the check refuses them.
 
 use std::cell::Cell;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use pipewright_workbench::*;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value as Json, json};
 
+use crate::endpoint::{Endpoint, Reply};
 use crate::harness::Bench;
 
 pub fn run_shard(bench: &Bench, shard: Option<Shard>, options: &RunOptions) -> RunReport {
@@ -227,4 +230,24 @@ fn a_key_that_changes_behind_the_checks_back_ends_the_run() {
     let bench = Bench::new(steps, json!({"connections": {"db": db}}));
     let failures = shards(2).filter_map(|shard| run_shard(&bench, shard, &RunOptions::default()).failure);
     assert_eq!(failures.map(|failure| failure.error).collect::<Vec<_>>(), ["Wrong shard"]);
+}
+
+#[test]
+fn a_shard_keeps_to_its_part_of_a_connections_limits() {
+    let alone = Mutex::new(());
+    let endpoint = Endpoint::start(move |_| {
+        let held = alone.try_lock();
+        std::thread::sleep(Duration::from_millis(5));
+        Reply::status(if held.is_ok() { 200 } else { 409 })
+    });
+    let send = |limit: Json| {
+        let posting = json!({"upsert": {"method": "POST", "url": "/"}});
+        let (bench, began) = (crate::http::sending(24, "", posting, endpoint.as_connection(limit)), Instant::now());
+        let report = run_shard(&bench, Some(Shard { index: 0, count: 4 }), &RunOptions::default());
+        assert_eq!(json!(report.steps["send"].outcomes), json!({"sent": 6}));
+        began.elapsed()
+    };
+    send(json!({"max_in_flight": 4}));
+    // A slow machine only makes it longer.
+    assert!(send(json!({"max_in_flight": 1, "rate_limit": 40})) >= Duration::from_millis(400));
 }
