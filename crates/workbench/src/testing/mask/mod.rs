@@ -4,6 +4,8 @@ mod personal;
 mod pseudonyms;
 mod words;
 
+use std::collections::{BTreeSet, HashSet};
+
 use indexmap::IndexMap;
 use pipewright_engine::Exchange;
 use pipewright_record::{Cell, Fault, excerpt, nearest};
@@ -14,6 +16,7 @@ use self::pseudonyms::{Pseudonyms, is_date};
 use self::words::{replaced, words};
 use super::case::Case;
 
+/// Beyond these, only fields that seem personal are listed.
 const MOST_LISTED_FIELDS: usize = 2_000;
 /// A field whose name ends in one of these may hold another field's value, however short.
 const KEY_WORDS: [&str; 7] = ["id", "no", "nr", "key", "code", "number", "ref"];
@@ -46,10 +49,11 @@ pub fn fields_of(case: &Case) -> Vec<MaskableField> {
         // Beside attributes, an XML element's text belongs to the element.
         let names = names.strip_suffix(&["$text"]).filter(|above| !above.is_empty()).unwrap_or(names);
         let Some((name, above)) = names.split_last() else { return };
-        if fields.len() >= MOST_LISTED_FIELDS && !fields.contains_key(*name) {
+        let suspicion = || personal::by_name(name).or_else(|| personal::by_holder(above));
+        let has_room = fields.len() < MOST_LISTED_FIELDS || fields.contains_key(*name);
+        if !has_room && suspicion().or_else(|| personal::by_look(value)).is_none() {
             return;
         }
-        let suspicion = || personal::by_name(name).or_else(|| personal::by_holder(above));
         let fresh = || MaskableField { name: name.to_string(), example: excerpt(value), suspicion: suspicion() };
         let field: &mut MaskableField = fields.entry(name.to_string()).or_insert_with(fresh);
         field.suspicion = field.suspicion.take().or_else(|| personal::by_look(value));
@@ -61,17 +65,18 @@ pub fn fields_of(case: &Case) -> Vec<MaskableField> {
 
 /// Its answers are for every question that the masked input might lead to. A run tells which of them to keep.
 pub fn masked(case: &Case, names: &[String], reach: Reach) -> Result<Case, Fault> {
-    let (mut originals, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
+    let chosen: HashSet<&str> = names.iter().map(String::as_str).collect();
+    let (mut originals, mut seen) = (Vec::new(), BTreeSet::new());
     each_value(case, &mut |above, value| {
         seen.extend(above.iter().copied());
-        originals.extend(above.iter().any(|name| names.iter().any(|own| own == name)).then(|| value.to_owned()));
+        originals.extend(above.iter().any(|name| chosen.contains(name)).then(|| value.to_owned()));
     });
     if let Some(unknown) = names.iter().find(|name| !seen.contains(name.as_str())) {
         let mut fault = Fault::new(format!("neither the input nor the answers have a value in a field `{unknown}`"));
         fault.resolution = nearest(unknown, seen).map(|near| format!("Did you mean `{near}`?"));
         return Err(fault);
     }
-    let mut masker = Masker { pseudonyms: Pseudonyms::new(&originals, &case.text()), names, reach };
+    let mut masker = Masker { pseudonyms: Pseudonyms::new(&originals, &case.text()), names: chosen, reach };
     let mut case = Case { masked: names.into(), ..case.clone() };
     for part in case.input.values_mut().flatten() {
         part.file.iter_mut().chain(&mut part.sheet).for_each(|name| *name = masker.within(name));
@@ -150,7 +155,7 @@ fn each_text(cell: &mut Cell, change: &mut dyn FnMut(&str, bool) -> String) {
 
 struct Masker<'m> {
     pseudonyms: Pseudonyms,
-    names: &'m [String],
+    names: HashSet<&'m str>,
     reach: Reach,
 }
 
@@ -158,7 +163,7 @@ impl Masker<'_> {
     fn fields(&mut self, fields: &mut [(String, Cell)], is_masked: bool) {
         for (name, cell) in fields {
             let is_key = personal::words_of(name).last().is_some_and(|word| KEY_WORDS.contains(&word.as_str()));
-            self.value(cell, is_masked || self.names.contains(name), is_key);
+            self.value(cell, is_masked || self.names.contains(name.as_str()), is_key);
             // Some JSON has ids or addresses for keys.
             if name.contains(|letter: char| letter == '@' || letter.is_ascii_digit()) && self.pseudonyms.knows(name) {
                 *name = self.pseudonyms.mask(name);
@@ -196,8 +201,10 @@ impl Masker<'_> {
     fn conditions(&mut self, question: &mut Cell) {
         let Cell::Record { record: parts } = question else { return };
         let Some((_, Cell::Record { record })) = parts.iter_mut().find(|(part, _)| part == "where") else { return };
-        for (_, cell) in record.iter_mut().filter(|(column, _)| self.names.contains(column)) {
-            self.value(cell, false, true);
+        for (column, cell) in record {
+            if self.names.contains(column.as_str()) {
+                self.value(cell, false, true);
+            }
         }
     }
 

@@ -97,3 +97,12 @@ fn the_parts_of_a_name_and_the_text_of_an_element_are_suggested() {
     let suspects: Vec<_> = fields.iter().filter(|it| it.suspicion.is_some()).map(|it| &*it.name).collect();
     assert_eq!(suspects, ["given", "phone"]);
 }
+
+#[test]
+fn a_personal_field_is_suggested_however_many_others_come_before_it() {
+    let mut record: Json = (0..2_001).map(|n| (format!("part_{n}"), json!(n))).collect();
+    record["reach"] = "quill@fjord.example".into();
+    let bench = reusing(Bench::new(json!([{"type": "inline", "records": [record]}]), json!({})));
+    let fields = bench.workbench.offer_test(&bench.draft, 50, &Cancel::default()).unwrap().fields;
+    assert_eq!((&*fields[0].name, fields[0].suspicion.is_some()), ("reach", true));
+}
