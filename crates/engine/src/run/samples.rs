@@ -8,8 +8,8 @@ use crate::{Outcome, Request};
 
 /// For each outcome of each step.
 const MOST_RECORDS: usize = 50;
-/// For each step.
-const MOST_BYTES: usize = 256 << 10;
+/// For each step. Storing more would be most of the time that a short run of large records takes.
+const MOST_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 struct OfStep {
