@@ -100,7 +100,7 @@ case "${1:-build}" in
     [ -d target/bench/node-red/node_modules ] || npm install --no-audit --no-fund --prefix target/bench/node-red node-red@5
     ;;
   *)
-    echo "Choose build, databases, e2e, package, deployment, cluster or bench." >&2
+    echo "Choose build, databases, keychain, e2e, package, deployment, cluster or bench." >&2
     exit 2
     ;;
 esac
