@@ -20,6 +20,7 @@ mod select;
 mod sheet;
 mod spool;
 mod staged;
+mod stock;
 pub mod suggest;
 mod table;
 mod text;
@@ -27,6 +28,7 @@ mod typed;
 mod writer;
 mod xml;
 
+pub use crew::side_by_side;
 pub use options::{
     ColumnType, DateOrder, DecimalMark, Format, OutputFormat, ReadOptions, delimiter_named, encoding_named,
     is_gzip_name,

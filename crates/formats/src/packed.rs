@@ -11,7 +11,9 @@ use crate::crew;
 const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
 /// Deflate, with no flags or time, from an unknown system.
 const GZIP_HEADER: [u8; 10] = [GZIP_MARK[0], GZIP_MARK[1], 8, 0, 0, 0, 0, 0, 0, 0xff];
-const PACKED_AT_ONCE: u64 = 2 << 20;
+const PACKED_AT_ONCE: u64 = 256 << 10;
+/// The usual 6 takes three times as long as this, and as long as all the rest of a run many times over.
+pub(crate) const DEFLATE_LEVEL: u32 = 2;
 /// Real data shrinks to a tenth or a fiftieth. Deflate can reach a thousandth, but only for one thing repeated.
 const MOST_SWELLING: u64 = 300;
 /// Below this, the swelling does no harm.
@@ -37,13 +39,13 @@ pub(crate) fn is_gzip(head: &[u8]) -> bool {
 }
 
 /// Compresses blocks side by side, and joins them as one member, since some programs read only a file's first.
-pub(crate) fn pack(plain: &mut impl Read, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn pack(plain: &mut impl Read, out: &mut (dyn Write + Send)) -> io::Result<()> {
     let blocks = std::iter::from_fn(|| {
-        let mut block = Vec::new();
+        let mut block = Vec::with_capacity(PACKED_AT_ONCE as usize);
         let read = plain.by_ref().take(PACKED_AT_ONCE).read_to_end(&mut block);
         read.map(|length| (length > 0).then_some(block)).transpose()
     });
-    let packer = || DeflateEncoder::new(Vec::new(), Compression::default());
+    let packer = || DeflateEncoder::new(Vec::new(), Compression::new(DEFLATE_LEVEL));
     let deflate = |block: io::Result<Vec<u8>>| {
         let (block, mut packer, mut sum) = (block?, packer(), Crc::new());
         sum.update(&block);
@@ -51,12 +53,13 @@ pub(crate) fn pack(plain: &mut impl Read, out: &mut dyn Write) -> io::Result<()>
         // This ends on a whole byte, and leaves the stream open.
         Ok((packer.flush_finish()?, sum))
     };
-    let mut total = Crc::new();
     out.write_all(&GZIP_HEADER)?;
-    crew::in_order(blocks, deflate, |(packed, sum)| {
-        total.combine(&sum);
-        out.write_all(&packed)
+    let mut ends = [(out, Crc::new())];
+    crew::in_order(blocks, deflate, &mut ends, |(out, total), (packed, sum): &(Vec<u8>, Crc)| {
+        total.combine(sum);
+        out.write_all(packed)
     })?;
+    let [(out, total)] = ends;
     out.write_all(&[&packer().finish()?[..], &total.sum().to_le_bytes(), &total.amount().to_le_bytes()].concat())
 }
 

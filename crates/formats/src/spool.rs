@@ -10,79 +10,83 @@ use parking_lot::Mutex;
 use pipewright_record::codec::Dictionary;
 use pipewright_record::{Arena, Record, Value};
 
-/// About how much of the spool one thread takes at a time.
-const PART_BYTES: u64 = 16 << 20;
-/// Records are unpacked until they have taken up this much of a block.
-const UNPACKED_BYTES: usize = 128 << 10;
+/// A part takes commits until it is this large.
+const PART_BYTES: u64 = 128 << 10;
+/// How many records are unpacked into the arena before it is emptied.
+const RECORDS_AT_ONCE: u64 = 32;
 
 pub(crate) struct Spool {
     file: Mutex<File>,
-    /// Where the parts start, and last the end.
-    bounds: Vec<u64>,
-    pub records: u64,
+    pub parts: Vec<Part>,
     dictionary: Arc<LazyLock<Dictionary>>,
     is_cancelled: Arc<AtomicBool>,
 }
 
+/// What one thread takes at a time.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub bytes: Range<u64>,
+    /// The number of the first record in those bytes, counting from 0.
+    first: u64,
+    pub records: Range<u64>,
+}
+
+impl Part {
+    /// The same records, at most so many at a time.
+    pub fn cut(&self, most: usize) -> impl Iterator<Item = Part> {
+        let from = move |start: u64| Part { records: start..self.records.end.min(start + most as u64), ..self.clone() };
+        self.records.clone().step_by(most).map(from)
+    }
+}
+
 impl Spool {
     pub fn new(dictionary: Arc<LazyLock<Dictionary>>, is_cancelled: Arc<AtomicBool>) -> io::Result<Spool> {
-        Ok(Spool { file: Mutex::new(tempfile::tempfile()?), bounds: vec![0], records: 0, dictionary, is_cancelled })
+        Ok(Spool { file: Mutex::new(tempfile::tempfile()?), parts: Vec::new(), dictionary, is_cancelled })
+    }
+
+    pub fn records(&self) -> u64 {
+        self.parts.last().map_or(0, |last| last.records.end)
     }
 
     /// Takes records that were packed as values with the dictionary.
     pub fn append(&mut self, packed: &[u8], records: u64) -> io::Result<()> {
-        let (length, end) = ((packed.len() as u64).to_le_bytes(), self.whole().end);
-        if matches!(self.bounds[..], [.., start, _] if end - start < PART_BYTES) {
-            self.bounds.pop();
-        }
-        self.bounds.push(end + (length.len() + packed.len()) as u64);
-        self.records += records;
-        [&length, packed].iter().try_for_each(|bytes| self.file.get_mut().write_all(bytes))
+        let (first, start) = (self.records(), self.parts.last().map_or(0, |last| last.bytes.end));
+        let open = self.parts.pop_if(|last| last.bytes.end - last.bytes.start < PART_BYTES);
+        let mut part = open.unwrap_or(Part { bytes: start..start, first, records: first..first });
+        part.bytes.end += packed.len() as u64;
+        part.records.end += records;
+        self.parts.push(part);
+        self.file.get_mut().write_all(packed)
     }
 
-    pub fn whole(&self) -> Range<u64> {
-        0..self.bounds.last().copied().unwrap_or(0)
-    }
-
-    pub fn parts(&self) -> impl Iterator<Item = Range<u64>> {
-        self.bounds.windows(2).map(|pair| pair[0]..pair[1])
-    }
-
-    /// Visits the records of a part or of the whole, some at a time.
-    pub fn each_block(
+    /// Visits the records of a part, each with its number.
+    pub fn each(
         &self,
-        mut part: Range<u64>,
-        mut visit: impl for<'a> FnMut(&[Record<'a>], &'a Arena) -> io::Result<()>,
+        part: &Part,
+        mut visit: impl for<'a> FnMut(u64, &'a Record<'a>, &'a Arena) -> io::Result<()>,
     ) -> io::Result<()> {
-        let (mut arena, mut block) = (Arena::default(), Vec::new());
-        while !part.is_empty() {
-            part.start = self.read(part.start, &mut block)?;
-            let mut rest = &block[..];
-            while !rest.is_empty() {
-                if self.is_cancelled.load(Ordering::Relaxed) {
-                    return Err(io::Error::other("the run was cancelled"));
-                }
+        if self.is_cancelled.load(Ordering::Relaxed) {
+            return Err(io::Error::other("the run was cancelled"));
+        }
+        let (mut arena, packed) = (Arena::default(), self.read(&part.bytes)?);
+        let mut rest = &packed[..];
+        for number in part.first..part.records.end {
+            if number.is_multiple_of(RECORDS_AT_ONCE) {
                 arena.reset();
-                let (mut records, later) = (Vec::new(), rest.len().saturating_sub(UNPACKED_BYTES));
-                while rest.len() > later {
-                    let Some(Value::Record(record)) = self.dictionary.value(&mut rest, &arena) else {
-                        return Err(io::ErrorKind::InvalidData.into());
-                    };
-                    records.push(*record);
-                }
-                visit(&records, &arena)?;
+            }
+            match self.dictionary.value(&mut rest, &arena) {
+                Some(Value::Record(record)) if number >= part.records.start => visit(number, record, &arena)?,
+                Some(Value::Record(_)) => {}
+                _ => return Err(io::ErrorKind::InvalidData.into()),
             }
         }
         Ok(())
     }
 
-    /// Gives where the next block starts.
-    fn read(&self, start: u64, block: &mut Vec<u8>) -> io::Result<u64> {
-        let (mut file, mut length) = (self.file.lock(), [0; 8]);
-        file.seek(SeekFrom::Start(start))?;
-        file.read_exact(&mut length)?;
-        block.resize(u64::from_le_bytes(length) as usize, 0);
-        file.read_exact(block)?;
-        Ok(start + (length.len() + block.len()) as u64)
+    fn read(&self, bytes: &Range<u64>) -> io::Result<Vec<u8>> {
+        let mut packed = vec![0; (bytes.end - bytes.start) as usize];
+        let mut file = self.file.lock();
+        file.seek(SeekFrom::Start(bytes.start))?;
+        file.read_exact(&mut packed).map(|()| packed)
     }
 }

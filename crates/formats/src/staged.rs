@@ -54,9 +54,9 @@ pub(crate) enum Staged {
         draft: NamedTempFile,
         path: PathBuf,
     },
-    /// For output that may need a rewrite, which a stream does not allow.
+    /// For output that may need a rewrite, which a stream does not allow. Having no name, it cannot outlast a kill.
     Held {
-        draft: NamedTempFile,
+        draft: File,
         stream: Box<dyn Write + Send>,
     },
     Direct(Box<dyn Write + Send>),
@@ -69,32 +69,48 @@ impl Staged {
             Target::Stream(path) => Box::new(File::options().append(true).open(path)?),
             Target::StandardOutput => Box::new(io::stdout()),
         };
-        Ok(if may_rewrite { Staged::Held { draft: NamedTempFile::new()?, stream } } else { Staged::Direct(stream) })
+        Ok(if may_rewrite { Staged::Held { draft: tempfile::tempfile()?, stream } } else { Staged::Direct(stream) })
     }
 
     pub fn out(&mut self) -> &mut (dyn Write + Send) {
         match self {
-            Staged::File { draft, .. } | Staged::Held { draft, .. } => draft.as_file_mut(),
+            Staged::File { draft, .. } => draft.as_file_mut(),
+            Staged::Held { draft, .. } => draft,
             Staged::Direct(stream) => stream,
+        }
+    }
+
+    /// The draft, for a format that goes back in it.
+    pub fn file(&mut self) -> io::Result<&mut File> {
+        match self {
+            Staged::File { draft, .. } => Ok(draft.as_file_mut()),
+            Staged::Held { draft, .. } => Ok(draft),
+            Staged::Direct(_) => Err(io::ErrorKind::NotSeekable.into()),
         }
     }
 
     /// Replaces what has been written with what `copy` makes of it.
     pub fn rewrite(
         &mut self,
-        copy: impl FnOnce(&mut BufReader<&File>, &mut dyn Write) -> io::Result<()>,
+        copy: impl FnOnce(&mut BufReader<&File>, &mut (dyn Write + Send)) -> io::Result<()>,
     ) -> io::Result<()> {
-        let (draft, fresh) = match self {
-            Staged::File { draft, path } => (draft, draft_beside(path)?),
-            Staged::Held { draft, .. } => (draft, NamedTempFile::new()?),
-            Staged::Direct(_) => return Err(io::ErrorKind::NotSeekable.into()),
+        let fill = |mut old: &File, new: &File| {
+            old.rewind()?;
+            let mut out = BufWriter::with_capacity(256 << 10, new);
+            copy(&mut BufReader::with_capacity(256 << 10, old), &mut out)?;
+            out.flush()
         };
-        draft.rewind()?;
-        let mut out = BufWriter::with_capacity(256 << 10, fresh.as_file());
-        copy(&mut BufReader::with_capacity(256 << 10, draft.as_file()), &mut out)?;
-        out.into_inner()?;
-        *draft = fresh;
-        Ok(())
+        match self {
+            Staged::File { draft, path } => {
+                let fresh = draft_beside(path)?;
+                fill(draft.as_file(), fresh.as_file()).map(|()| *draft = fresh)
+            }
+            Staged::Held { draft, .. } => {
+                let fresh = tempfile::tempfile()?;
+                fill(draft, &fresh).map(|()| *draft = fresh)
+            }
+            Staged::Direct(_) => Err(io::ErrorKind::NotSeekable.into()),
+        }
     }
 
     /// Compresses the draft if it is to be. Brings out any trouble that the disk has yet to report,

@@ -11,7 +11,7 @@ use crate::csv::flatten::RowEncoder;
 use crate::csv::style::Style;
 use crate::csv::write::TableWriter;
 use crate::parquet::Layout;
-use crate::sheet::write::{Sheet, Workbook, check_cells, check_rows};
+use crate::sheet::write::{Gauge, Sheet, Widths, Workbook, check_rows};
 use crate::spool::Spool;
 use crate::staged::{Staged, unwritable};
 use crate::xml::write::ElementEncoder;
@@ -66,8 +66,8 @@ enum Form<'o> {
     Array,
     Rows(Box<RowEncoder>),
     Elements(ElementEncoder<'o>),
-    Sheet(Packer<'o>),
-    /// With the layout of the records since the last commit.
+    Sheet(Packer<'o>, Gauge),
+    /// With the layout of all the records that this encoder has had.
     Parquet(Packer<'o>, Layout),
 }
 
@@ -77,7 +77,7 @@ impl<'o> Encoder<'o> {
             (_, Some(style)) => Form::Rows(Box::new(RowEncoder::new(style))),
             (OutputFormat::Json, _) => Form::Array,
             (OutputFormat::Xml, _) => Form::Elements(ElementEncoder::new(&options.record_element)),
-            (OutputFormat::Xlsx, _) => Form::Sheet(options.dictionary.packer()),
+            (OutputFormat::Xlsx, _) => Form::Sheet(options.dictionary.packer(), Gauge::default()),
             (OutputFormat::Parquet, _) => Form::Parquet(options.dictionary.packer(), Layout::Null),
             _ => Form::Lines,
         };
@@ -98,9 +98,9 @@ impl<'o> Encoder<'o> {
             }
             Form::Rows(rows) => rows.push(record, out)?,
             Form::Elements(elements) => elements.push(record, out)?,
-            Form::Sheet(packer) => check_cells(record).map(|()| packer.value(Value::Record(&record), out))?,
+            Form::Sheet(packer, gauge) => gauge.measure(record).map(|()| packer.value(Value::Record(&record), out))?,
             Form::Parquet(packer, layout) => {
-                layout.widen(Value::Record(&record));
+                layout.widen(&Value::Record(&record));
                 packer.value(Value::Record(&record), out);
             }
         }
@@ -125,11 +125,15 @@ impl<'o> Encoder<'o> {
 
     /// Forgets the records so far, where there is no writer to take them.
     pub fn discard(&mut self) {
-        self.bytes.clear();
-        self.records = 0;
+        self.clear();
         if let Form::Parquet(_, layout) = &mut self.form {
             *layout = Layout::Null;
         }
+    }
+
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.records = 0;
     }
 }
 
@@ -146,7 +150,7 @@ enum Body {
     Table(Box<TableWriter>),
     Parquet(Spool, Layout),
     /// With its place in the workbook.
-    Sheet(Spool, usize),
+    Sheet(Spool, Widths, usize),
     /// Another writer has yet to finish, and publishes the workbook.
     HandedOver,
 }
@@ -161,7 +165,7 @@ impl Writer {
         let body = match (options.format, Style::of(options.format)) {
             (_, Some(style)) => Body::Table(Box::new(TableWriter::new(style))),
             (OutputFormat::Parquet, _) => Body::Parquet(spool()?, Layout::Null),
-            (OutputFormat::Xlsx, _) => Body::Sheet(spool()?, options.workbook.reserve()),
+            (OutputFormat::Xlsx, _) => Body::Sheet(spool()?, Widths::default(), options.workbook.reserve()),
             _ => Body::Stream,
         };
         let may_rewrite = options.is_packed || !matches!(body, Body::Stream);
@@ -191,17 +195,18 @@ impl Writer {
                 let places = table.places_of(rows.columns())?;
                 table.commit(rows, &places, &encoder.bytes, self.staged.out())
             }
-            (Body::Sheet(spool, _), _) => {
-                check_rows(&self.name, spool.records + encoder.records)?;
+            (Body::Sheet(spool, widths, _), Form::Sheet(_, gauge)) => {
+                check_rows(&self.name, spool.records() + encoder.records)?;
+                widths.absorb(gauge)?;
                 spool.append(&encoder.bytes, encoder.records)
             }
-            (Body::Parquet(spool, layout), Form::Parquet(_, later)) => {
-                layout.absorb(std::mem::take(later))?;
+            (Body::Parquet(spool, layout), Form::Parquet(_, seen)) => {
+                layout.absorb(seen)?;
                 spool.append(&encoder.bytes, encoder.records)
             }
             _ => self.staged.out().write_all(&encoder.bytes),
         };
-        encoder.discard();
+        encoder.clear();
         written.map_err(|error| unwritable(&self.name, &error))
     }
 
@@ -219,10 +224,12 @@ impl Writer {
             Body::Table(table) if self.is_empty => table.write_header(expected_columns, self.staged.out())?,
             Body::Table(table) if table.has_late_columns() => self.staged.rewrite(|old, new| table.widen(old, new))?,
             Body::Parquet(spool, layout) => parquet::write::write(&spool, layout, expected_columns, self.staged.out())?,
-            Body::Sheet(spool, place) => {
-                let sheet =
-                    Sheet { name: self.options.sheet.clone(), spool, expected_columns: expected_columns.to_vec() };
-                if !self.options.workbook.complete(place, sheet, &mut self.staged)? {
+            Body::Sheet(spool, mut widths, place) => {
+                if self.is_empty {
+                    widths = Widths::of_header(expected_columns);
+                }
+                let sheet = Sheet { name: self.options.sheet.clone(), spool, widths };
+                if !self.options.workbook.complete(place, sheet, self.staged.file()?)? {
                     self.body = Body::HandedOver;
                 }
             }

@@ -18,7 +18,7 @@ pub(crate) fn names_of<'c>(columns: impl IntoIterator<Item = &'c Vec<String>>) -
     make_distinct(&flat.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
-pub(super) fn place_among(columns: &mut Columns, path: &[String]) -> Result<usize, Fault> {
+pub(crate) fn place_among(columns: &mut Columns, path: &[String]) -> Result<usize, Fault> {
     match columns.get_index_of(path) {
         Some(place) => Ok(place),
         None if columns.len() < MOST_COLUMNS => Ok(columns.insert_full(path.to_vec()).0),
@@ -108,11 +108,16 @@ pub(crate) struct Flattener {
 
 impl Default for Flattener {
     fn default() -> Self {
-        Flattener { columns: Columns::new(), fields: vec![Field::default()] }
+        Flattener::over(Columns::new())
     }
 }
 
 impl Flattener {
+    /// Starts with columns that are known already.
+    pub fn over(columns: Columns) -> Flattener {
+        Flattener { columns, fields: vec![Field::default()] }
+    }
+
     pub fn columns(&self) -> &Columns {
         &self.columns
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bumpalo::collections::Vec as ArenaVec;
 use parquet::basic::{ConvertedType, Repetition};
 use parquet::schema::types::Type;
 use pipewright_record::{Arena, MAX_DEPTH, Record, Shape, Value};
@@ -115,7 +114,29 @@ impl<'c> Assembler<'c> {
         Assembler { leaves, cursors: vec![(0, 0); leaves.len()], trouble: None }
     }
 
-    pub fn value<'a>(&mut self, node: &Node, arena: &'a Arena) -> Value<'a>
+    /// Fills a slot that is null.
+    #[inline(always)]
+    fn put<'a>(&mut self, node: &Node, slot: &mut Value<'a>, arena: &'a Arena)
+    where
+        'c: 'a,
+    {
+        if !matches!(node.form, Form::Scalar) {
+            return *slot = self.group(node, arena);
+        }
+        let (first, leaves) = (node.leaves.start, self.leaves);
+        let (leaf, (level, at)) = (&leaves[first], &mut self.cursors[first]);
+        let definition = leaf.definitions.get(*level).copied().unwrap_or(0);
+        *level += 1;
+        if definition >= node.defined {
+            *at += 1;
+            if let Err(cause) = leaf.meaning.put(&leaf.values, *at - 1, slot, arena) {
+                self.trouble.get_or_insert((first, cause));
+            }
+        }
+    }
+
+    /// The value of a node that is no scalar.
+    pub fn group<'a>(&mut self, node: &Node, arena: &'a Arena) -> Value<'a>
     where
         'c: 'a,
     {
@@ -124,28 +145,22 @@ impl<'c> Assembler<'c> {
             leaves.get(first).and_then(|leaf| leaf.definitions.get(self.cursors[first].0)).copied().unwrap_or(0);
         match &node.form {
             _ if definition < node.defined => self.pass(node, Value::Null),
-            Form::Scalar => {
-                let (level, at) = self.cursors[first];
-                self.cursors[first] = (level + 1, at + 1);
-                leaves[first].meaning.value(&leaves[first].values, at, arena).unwrap_or_else(|cause| {
-                    self.trouble.get_or_insert((first, cause));
-                    Value::Null
-                })
-            }
+            Form::Scalar => unreachable!("a scalar is put in its slot"),
             Form::Record(shape, fields) => {
-                let values = arena.bump().alloc_slice_fill_iter(fields.iter().map(|field| self.value(field, arena)));
+                let values = arena.bump().alloc_slice_fill_copy(fields.len(), Value::Null);
+                fields.iter().zip(&mut *values).for_each(|(field, slot)| self.put(field, slot, arena));
                 Record { shape: arena.hold(shape), values }.into_value(arena)
             }
             Form::List { is_map, .. } if definition == node.defined => {
                 self.pass(node, if *is_map { Record::empty().into_value(arena) } else { Value::List(&[]) })
             }
             Form::List { repeated, member, is_map } => {
-                let mut members = ArenaVec::new_in(arena.bump());
-                while members.is_empty() || leaves[first].repetitions.get(self.cursors[first].0) == Some(repeated) {
-                    members.push(self.value(member, arena));
-                }
+                let more = leaves[first].repetitions.iter().skip(self.cursors[first].0 + 1);
+                let length = 1 + more.take_while(|level| *level >= repeated).filter(|level| *level == repeated).count();
+                let members = arena.bump().alloc_slice_fill_copy(length, Value::Null);
+                members.iter_mut().for_each(|slot| self.put(member, slot, arena));
                 if !is_map {
-                    return Value::List(members.into_bump_slice());
+                    return Value::List(members);
                 }
                 let entry = |entry: &Value<'a>| match *entry {
                     Value::Record(&Record { values: &[key, value], .. }) => Some((key.to_plain(arena), value)),

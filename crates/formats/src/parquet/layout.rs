@@ -8,27 +8,16 @@ use parquet::errors::Result;
 use parquet::schema::types::Type;
 use pipewright_record::{DateTime, Fault, Value};
 
+use super::numbers::Numbers;
 use super::scalars::EPOCH;
 use crate::MOST_COLUMNS;
-use crate::digits::Digits;
 
-/// As many as other programs read.
-const MOST_DIGITS: i64 = 38;
-const DIGITS_OF_64_BITS: i64 = 18;
-/// Every number with no more digits comes back from a double as it was.
-const DIGITS_OF_A_DOUBLE: usize = 15;
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) enum Layout {
     #[default]
     Null,
     Bool,
-    Number {
-        whole: i64,
-        scale: i64,
-        are_ints: bool,
-        fit_doubles: bool,
-    },
+    Number(Numbers),
     Date,
     Timestamp {
         is_utc: bool,
@@ -38,7 +27,11 @@ pub(crate) enum Layout {
     /// Also for values of several kinds, with lists and records as JSON.
     Text,
     List(Box<Layout>),
-    Record(IndexMap<String, Layout>),
+    Record {
+        members: IndexMap<String, Layout>,
+        /// The id of a shape whose keys are the first members, in their order.
+        leading_shape: u64,
+    },
 }
 
 /// How the values of a column are stored.
@@ -64,106 +57,113 @@ pub(super) fn nanoseconds(value: Value) -> Option<i128> {
     Some(local.duration_since(EPOCH).as_nanos() - i128::from(offset_minutes.unwrap_or(0)) * 60_000_000_000)
 }
 
+/// A name that is new gets the last place.
+fn place_of(members: &mut IndexMap<String, Layout>, name: &str, guess: usize) -> usize {
+    let is_in_order = members.get_index(guess).is_some_and(|(own, _)| own == name);
+    let place = is_in_order.then_some(guess).or_else(|| members.get_index_of(name));
+    place.unwrap_or_else(|| members.insert_full(name.into(), Layout::Null).0)
+}
+
 impl Layout {
+    pub(super) fn record(members: IndexMap<String, Layout>) -> Layout {
+        Layout::Record { members, leading_shape: 0 }
+    }
+
     /// Makes room for a value.
-    pub fn widen(&mut self, value: Value) {
-        match (&mut *self, value) {
-            (_, Value::Null) | (Layout::Text, _) => {}
-            (Layout::Null, Value::List(_)) => {
-                *self = Layout::List(Box::default());
-                self.widen(value);
-            }
-            (Layout::Null, Value::Record(_)) => {
-                *self = Layout::Record(IndexMap::new());
-                self.widen(value);
-            }
-            (Layout::List(member), Value::List(items)) => items.iter().for_each(|item| member.widen(*item)),
-            (Layout::Record(members), Value::Record(record)) => {
-                for (guess, (key, value)) in record.entries().enumerate() {
-                    let is_in_order = members.get_index(guess).is_some_and(|(own, _)| own == key);
-                    let place = is_in_order.then_some(guess).or_else(|| members.get_index_of(key));
-                    let place = place.unwrap_or_else(|| members.insert_full(key.into(), Layout::Null).0);
-                    members[place].widen(value);
-                }
-            }
-            (own, _) => *own = std::mem::take(own).joined(Layout::of_scalar(value)),
+    #[inline]
+    pub fn widen(&mut self, value: &Value) {
+        match (self, value) {
+            (_, Value::Null) | (Layout::Text, _) | (Layout::Bool, Value::Bool(_)) => {}
+            (Layout::Number(numbers), Value::Int(int)) => numbers.join(Numbers::of_int(*int)),
+            (Layout::Number(numbers), Value::Digits(text)) => numbers.join(Numbers::of_digits(text)),
+            (own, _) => own.widen_further(value),
         }
     }
 
-    /// Makes room for the values of later records.
-    pub fn absorb(&mut self, later: Layout) -> Result<(), Fault> {
-        *self = std::mem::take(self).joined(later);
+    fn widen_further(&mut self, value: &Value) {
+        match (&mut *self, value) {
+            (Layout::List(member), Value::List(items)) => items.iter().for_each(|item| member.widen(item)),
+            (Layout::Record { members, leading_shape }, Value::Record(record))
+                if *leading_shape == record.shape.id() =>
+            {
+                members.values_mut().zip(record.values).for_each(|(member, value)| member.widen(value));
+            }
+            (Layout::Record { members, leading_shape }, Value::Record(record)) => {
+                let mut is_leading = true;
+                for (guess, (key, value)) in record.shape.keys().zip(record.values).enumerate() {
+                    let place = place_of(members, key, guess);
+                    is_leading &= place == guess;
+                    members[place].widen(value);
+                }
+                if is_leading {
+                    *leading_shape = record.shape.id();
+                }
+            }
+            (Layout::Null, Value::List(_) | Value::Record(_)) => {
+                *self = Layout::of(value);
+                self.widen(value);
+            }
+            _ => self.join(&Layout::of(value)),
+        }
+    }
+
+    /// Makes room for the values of another layout. Fields that are new come last.
+    pub fn absorb(&mut self, other: &Layout) -> Result<(), Fault> {
+        self.join(other);
         if self.field_count() <= MOST_COLUMNS { Ok(()) } else { Err(crate::too_many_columns()) }
     }
 
     fn field_count(&self) -> usize {
         match self {
             Layout::List(member) => member.field_count(),
-            Layout::Record(members) => members.values().map(|member| 1 + member.field_count()).sum(),
+            Layout::Record { members, .. } => members.values().map(|member| 1 + member.field_count()).sum(),
             _ => 0,
         }
     }
 
-    fn of_scalar(value: Value) -> Layout {
-        match value {
+    /// Of a list or a record, without what is in it.
+    fn of(value: &Value) -> Layout {
+        match *value {
+            Value::Null => Layout::Null,
             Value::Bool(_) => Layout::Bool,
-            Value::Int(int) => {
-                let whole = int.unsigned_abs().checked_ilog10().map_or(0, |power| i64::from(power) + 1);
-                Layout::Number { whole, scale: 0, are_ints: true, fit_doubles: whole <= DIGITS_OF_A_DOUBLE as i64 }
-            }
-            Value::Decimal(_) => Layout::of_scalar(Value::Digits(&value.to_string())),
-            Value::Digits(text) => {
-                let digits = Digits::of(text);
-                let comes_back =
-                    |double: f64| Digits::of(&format!("{double:e}")).significant().eq(digits.significant());
-                let fit_doubles = digits.significant().count() <= DIGITS_OF_A_DOUBLE && digits.point.abs() < 300
-                    || text.parse().is_ok_and(comes_back);
-                let are_ints = digits.scale() == 0 && text.parse::<i64>().is_ok();
-                Layout::Number { whole: digits.whole_digits(), scale: digits.scale(), are_ints, fit_doubles }
-            }
+            Value::Int(int) => Layout::Number(Numbers::of_int(int)),
+            Value::Decimal(number) => Layout::Number(Numbers::of_decimal(number)),
+            Value::Digits(text) => Layout::Number(Numbers::of_digits(text)),
+            Value::Text(_) => Layout::Text,
             Value::Date(_) => Layout::Date,
             Value::DateTime(moment) => Layout::Timestamp {
                 is_utc: moment.offset_minutes.is_some(),
                 needs_nanos: moment.local.subsec_nanosecond() % 1000 != 0,
-                fit_nanos: nanoseconds(value).is_some_and(|nanos| i64::try_from(nanos).is_ok()),
+                fit_nanos: nanoseconds(*value).is_some_and(|nanos| i64::try_from(nanos).is_ok()),
             },
-            _ => Layout::Text,
+            Value::List(_) => Layout::List(Box::default()),
+            Value::Record(_) => Layout::record(IndexMap::new()),
         }
     }
 
-    fn joined(self, other: Layout) -> Layout {
+    fn join(&mut self, other: &Layout) {
         use Layout::{Bool, Date, List, Null, Number, Record, Text, Timestamp};
-        match (self, other) {
-            (Null, other) | (other, Null) | (Bool, other @ Bool) | (Date, other @ Date) => other,
-            (List(member), List(later)) => List(Box::new(member.joined(*later))),
-            (Record(mut members), Record(later)) => {
-                for (name, later) in later {
-                    let own = members.entry(name).or_default();
-                    *own = std::mem::take(own).joined(later);
+        match (&mut *self, other) {
+            (_, Null) | (Bool, Bool) | (Date, Date) => {}
+            (Null, _) => *self = other.clone(),
+            (List(member), List(other)) => member.join(other),
+            (Record { members, .. }, Record { members: others, .. }) => {
+                for (guess, (name, other)) in others.iter().enumerate() {
+                    let place = place_of(members, name, guess);
+                    members[place].join(other);
                 }
-                Record(members)
             }
-            (
-                Number { whole, scale, are_ints, fit_doubles },
-                Number { whole: more, scale: finer, are_ints: ints, fit_doubles: fit },
-            ) => Number {
-                whole: whole.max(more),
-                scale: scale.max(finer),
-                are_ints: are_ints && ints,
-                fit_doubles: fit_doubles && fit,
-            },
+            (Number(numbers), Number(others)) => numbers.join(*others),
             (
                 Timestamp { is_utc, needs_nanos, fit_nanos },
-                Timestamp { is_utc: zoned, needs_nanos: needs, fit_nanos: fit },
-            ) if is_utc == zoned => {
-                Timestamp { is_utc, needs_nanos: needs_nanos || needs, fit_nanos: fit_nanos && fit }
-            }
+                &Timestamp { is_utc: zoned, needs_nanos: needs, fit_nanos: fit },
+            ) if *is_utc == zoned => (*needs_nanos, *fit_nanos) = (*needs_nanos || needs, *fit_nanos && fit),
             // A sheet gives midnight as a date.
-            (Date, Timestamp { is_utc: false, needs_nanos, .. })
-            | (Timestamp { is_utc: false, needs_nanos, .. }, Date) => {
-                Timestamp { is_utc: false, needs_nanos, fit_nanos: false }
+            (Date, &Timestamp { is_utc: false, needs_nanos, .. })
+            | (&mut Timestamp { is_utc: false, needs_nanos, .. }, Date) => {
+                *self = Timestamp { is_utc: false, needs_nanos, fit_nanos: false };
             }
-            _ => Text,
+            _ => *self = Text,
         }
     }
 
@@ -171,16 +171,9 @@ impl Layout {
     pub(super) fn storage(&self) -> Option<Storage> {
         Some(match *self {
             Layout::List(_) => return None,
-            Layout::Record(ref members) if !members.is_empty() => return None,
+            Layout::Record { ref members, .. } if !members.is_empty() => return None,
             Layout::Bool => Storage::Bool,
-            Layout::Number { are_ints: true, .. } => Storage::Int,
-            Layout::Number { whole, scale, .. } if whole + scale <= DIGITS_OF_64_BITS => {
-                Storage::Decimal { precision: DIGITS_OF_64_BITS, scale }
-            }
-            Layout::Number { whole, scale, .. } if whole + scale <= MOST_DIGITS => {
-                Storage::WideDecimal { precision: MOST_DIGITS, scale }
-            }
-            Layout::Number { fit_doubles: true, .. } => Storage::Double,
+            Layout::Number(numbers) => numbers.storage(),
             Layout::Date => Storage::Date,
             Layout::Timestamp { is_utc, needs_nanos: false, .. } => Storage::Timestamp { is_utc, tick: 1000 },
             Layout::Timestamp { is_utc, fit_nanos: true, .. } => Storage::Timestamp { is_utc, tick: 1 },
@@ -192,7 +185,7 @@ impl Layout {
     fn members(&self) -> Vec<(&str, &Layout)> {
         match self {
             Layout::List(member) => vec![("element", member)],
-            Layout::Record(members) => members.iter().map(|(name, member)| (name.as_str(), member)).collect(),
+            Layout::Record { members, .. } => members.iter().map(|(name, member)| (name.as_str(), member)).collect(),
             _ => Vec::new(),
         }
     }

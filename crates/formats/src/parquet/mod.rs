@@ -2,6 +2,7 @@
 
 mod assemble;
 mod layout;
+mod numbers;
 mod read;
 mod scalars;
 mod shred;

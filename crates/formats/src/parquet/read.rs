@@ -16,6 +16,7 @@ use super::scalars::{Meaning, Stored};
 use crate::json::as_record;
 use crate::packed::check_swelling;
 use crate::piece::{Piece, Pieces, Section, guarded, unreadable};
+use crate::stock::Stock;
 use crate::text::Flaw;
 use crate::typed::{Column, retype};
 use crate::{DecimalMark, MAX_RECORD_BYTES, ReadOptions};
@@ -24,8 +25,12 @@ use crate::{DecimalMark, MAX_RECORD_BYTES, ReadOptions};
 const FIRST_ROWS: usize = 32;
 
 pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Section, Fault> {
-    let size = file.metadata().map_or(0, |found| found.len());
-    let reader = SerializedFileReader::new(file).map_err(|error| unreadable(name, error))?;
+    let (stock, size) = Stock::of(file).map_err(|error| unreadable(name, error))?;
+    let reader = match stock {
+        Stock::Small(bytes) => SerializedFileReader::new(bytes).map(|it| Box::new(it) as Box<dyn FileReader>),
+        Stock::Large(file) => SerializedFileReader::new(file).map(|it| Box::new(it) as _),
+    };
+    let reader = reader.map_err(|error| unreadable(name, error))?;
     for group in reader.metadata().row_groups() {
         let unpacked = group.columns().iter().fold(0, |sum: u64, it| sum.saturating_add(it.uncompressed_size() as u64));
         check_swelling(size, unpacked).map_err(|error| unreadable(name, error))?;
@@ -60,7 +65,7 @@ struct Plan {
 }
 
 struct Groups {
-    reader: SerializedFileReader<File>,
+    reader: Box<dyn FileReader>,
     plan: Arc<Plan>,
     chunk_bytes: usize,
     input_per_row: f64,
@@ -127,7 +132,7 @@ fn read_leaf(reader: &mut ColumnReader, meaning: Meaning, rows: usize) -> Parque
         rows: usize,
         levels: &mut [Vec<i16>; 2],
     ) -> ParquetResult<Vec<T::T>> {
-        let ([definitions, repetitions], mut values) = (levels, Vec::new());
+        let ([definitions, repetitions], mut values) = (levels, Vec::with_capacity(rows));
         match reader.read_records(rows, Some(definitions), Some(repetitions), &mut values)? {
             (read, ..) if read == rows => Ok(values),
             _ => Err(ParquetError::General("a column has fewer rows than the file says".into())),
@@ -141,7 +146,7 @@ fn read_leaf(reader: &mut ColumnReader, meaning: Meaning, rows: usize) -> Parque
         ColumnReader::Int96ColumnReader(reader) => Stored::Int96(read(reader, rows, &mut levels)?),
         ColumnReader::FloatColumnReader(reader) => Stored::Float(read(reader, rows, &mut levels)?),
         ColumnReader::DoubleColumnReader(reader) => Stored::Double(read(reader, rows, &mut levels)?),
-        ColumnReader::ByteArrayColumnReader(reader) => Stored::Bytes(read(reader, rows, &mut levels)?),
+        ColumnReader::ByteArrayColumnReader(reader) => Stored::of_arrays(read(reader, rows, &mut levels)?, meaning),
         ColumnReader::FixedLenByteArrayColumnReader(reader) => Stored::Fixed(read(reader, rows, &mut levels)?),
     };
     let [definitions, repetitions] = levels;
@@ -173,7 +178,7 @@ impl Piece for Rows {
 
     fn records<'c>(&'c self, which: Range<usize>, columns: &'c [Column]) -> Box<dyn Records<'c> + 'c> {
         let (mut assembler, arena) = (Assembler::new(&self.leaves), Arena::default());
-        (0..which.start).for_each(|_| _ = assembler.value(&self.plan.root, &arena));
+        (0..which.start).for_each(|_| _ = assembler.group(&self.plan.root, &arena));
         assembler.trouble = None;
         Box::new(RowRecords { rows: self, which, columns, assembler })
     }
@@ -192,7 +197,7 @@ impl<'c> Records<'c> for RowRecords<'c> {
         'c: 'a,
     {
         let (row, plan) = (self.rows.before + self.which.next()? as u64 + 1, &self.rows.plan);
-        let record = as_record(self.assembler.value(&plan.root, arena), arena);
+        let record = as_record(self.assembler.group(&plan.root, arena), arena);
         let typed = match self.assembler.trouble.take() {
             None => retype(record, self.columns, arena),
             Some((leaf, cause)) => Err((

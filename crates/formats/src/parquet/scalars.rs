@@ -5,11 +5,14 @@ use jiff::SignedDuration;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::data_type::{ByteArray, FixedLenByteArray, Int96};
 use parquet::schema::types::ColumnDescriptor;
-use pipewright_record::{Arena, DateTime, Decimal, Value, number::from_digits};
+use pipewright_record::{Arena, DateTime, Decimal, Value};
 
 pub(super) const EPOCH: jiff::civil::DateTime = jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 const EPOCH_JULIAN_DAY: i128 = 2_440_588;
 pub(super) const NANOS_A_DAY: i128 = 86_400_000_000_000;
+
+const SHORT_TEXT_BYTES: usize = 128;
+const NOT_UTF8: &str = "the text is not UTF-8";
 
 pub(super) enum Stored {
     Bool(Vec<bool>),
@@ -19,12 +22,33 @@ pub(super) enum Stored {
     Float(Vec<f32>),
     Double(Vec<f64>),
     Bytes(Vec<ByteArray>),
+    /// Short texts one after another, with where each starts and the last ends.
+    Texts(String, Vec<usize>),
     Fixed(Vec<FixedLenByteArray>),
 }
 
 impl Stored {
+    /// Short texts are copied. They are then tested as UTF-8 in one go, and no two threads keep count of who has a page.
+    pub fn of_arrays(arrays: Vec<ByteArray>, meaning: Meaning) -> Stored {
+        let total: usize = arrays.iter().map(ByteArray::len).sum();
+        if !matches!(meaning, Meaning::Text) || total > arrays.len() * SHORT_TEXT_BYTES {
+            return Stored::Bytes(arrays);
+        }
+        let (mut bytes, mut bounds) = (Vec::with_capacity(total), Vec::with_capacity(arrays.len() + 1));
+        bounds.push(0);
+        for array in &arrays {
+            bytes.extend_from_slice(array.data());
+            bounds.push(bytes.len());
+        }
+        simdutf8::basic::from_utf8(&bytes).map_or(Stored::Bytes(arrays), |text| Stored::Texts(text.into(), bounds))
+    }
+
     pub fn text_bytes(&self) -> usize {
-        if let Stored::Bytes(all) = self { all.iter().map(ByteArray::len).sum() } else { 0 }
+        match self {
+            Stored::Bytes(all) => all.iter().map(ByteArray::len).sum(),
+            Stored::Texts(all, _) => all.len(),
+            _ => 0,
+        }
     }
 }
 
@@ -70,8 +94,31 @@ impl Meaning {
         }
     }
 
-    /// The error says what is wrong with the value.
-    pub fn value<'a>(self, stored: &'a Stored, at: usize, arena: &'a Arena) -> Result<Value<'a>, &'static str> {
+    /// Puts a value in its slot, or says what is wrong with it. Handing the commonest back took as long as making them.
+    #[inline(always)]
+    pub fn put<'a>(
+        &self,
+        stored: &'a Stored,
+        at: usize,
+        slot: &mut Value<'a>,
+        arena: &'a Arena,
+    ) -> Result<(), &'static str> {
+        match (stored, self) {
+            (Stored::Texts(all, bounds), _) if at + 1 < bounds.len() => {
+                *slot = Value::Text(all.get(bounds[at]..bounds[at + 1]).ok_or(NOT_UTF8)?);
+            }
+            (Stored::Int64(all), Meaning::Plain) if at < all.len() => *slot = Value::Int(all[at]),
+            (Stored::Int32(all), Meaning::Plain) if at < all.len() => *slot = Value::Int(all[at].into()),
+            (Stored::Int64(all), &Meaning::Decimal { scale: scale @ 1..=18 }) if at < all.len() => {
+                *slot = Value::Decimal(Decimal::new(all[at], scale as u32));
+            }
+            _ => *slot = self.value(stored, at, arena)?,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn value<'a>(self, stored: &'a Stored, at: usize, arena: &'a Arena) -> Result<Value<'a>, &'static str> {
         const ABSENT: &str = "the value is missing from the file";
         match (stored, self) {
             (Stored::Bool(all), _) => all.get(at).map(|truth| Value::Bool(*truth)).ok_or(ABSENT),
@@ -89,9 +136,10 @@ impl Meaning {
                     (i128::from(day) - EPOCH_JULIAN_DAY) * NANOS_A_DAY + (i128::from(high) << 32 | i128::from(low));
                 Meaning::Timestamp { tick: 1, is_utc: false }.whole(nanos, arena)
             }
-            (Stored::Float(all), _) => all.get(at).map(|number| float(number, arena)).ok_or(ABSENT),
-            (Stored::Double(all), _) => all.get(at).map(|number| float(number, arena)).ok_or(ABSENT),
+            (Stored::Float(all), _) => all.get(at).map(|number| float(*number, arena)).ok_or(ABSENT),
+            (Stored::Double(all), _) => all.get(at).map(|number| float(*number, arena)).ok_or(ABSENT),
             (Stored::Bytes(all), _) => self.bytes(all.get(at).ok_or(ABSENT)?.data(), arena),
+            (Stored::Texts(..), _) => Err(ABSENT),
             (Stored::Fixed(all), _) => self.bytes(all.get(at).ok_or(ABSENT)?.data(), arena),
         }
     }
@@ -136,18 +184,18 @@ impl Meaning {
             }
             (Meaning::Half, &[low, high]) => Ok(float(half::f16::from_le_bytes([low, high]).to_f32(), arena)),
             (_, _) if let Ok(text) = simdutf8::basic::from_utf8(bytes) => Ok(Value::Text(text)),
-            (Meaning::Text, _) => Err("the text is not UTF-8"),
+            (Meaning::Text, _) => Err(NOT_UTF8),
             _ => Ok(Value::Text(arena.text(&std::format!("\\x{}", hex(bytes))))),
         }
     }
 }
 
 /// The fewest digits that give the same float back.
-fn float(number: impl std::fmt::Debug, arena: &Arena) -> Value<'_> {
-    match format!(in arena.bump(), "{:?}", number).into_bump_str() {
+fn float(number: impl ryu::Float, arena: &Arena) -> Value<'_> {
+    match ryu::Buffer::new().format(number) {
         "NaN" => Value::Null,
         "inf" => Value::Text("Infinity"),
         "-inf" => Value::Text("-Infinity"),
-        digits => from_digits(digits),
+        digits => Value::Digits(arena.text(digits)),
     }
 }

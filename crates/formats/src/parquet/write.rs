@@ -1,26 +1,28 @@
-//! Writes spooled records, each part of the spool as a row group.
+//! Writes spooled records as row groups. Some threads take records apart while others encode the columns.
 
 use std::io::{self, Write};
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::basic::Compression;
 use parquet::column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer};
 use parquet::errors::{ParquetError, Result};
-use parquet::file::properties::{WriterProperties, WriterPropertiesPtr};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::{SchemaDescriptor, Type};
+use pipewright_record::Value;
 
 use super::layout::Layout;
-use super::shred::{Levels, Node};
+use super::shred::{Levels, Node, Strip};
 use crate::crew;
-use crate::spool::Spool;
+use crate::spool::{Part, Spool};
 
-/// How many values are gathered before they are encoded, counting the nulls.
-const VALUES_AT_ONCE: usize = 32 << 10;
-/// The library would let each column gather a megabyte for its page, and another for its dictionary.
-const PAGE_BYTES: usize = 256 << 10;
+/// About how much of the spool makes a row group.
+const GROUP_BYTES: u64 = 16 << 20;
+/// The most values that one thread takes apart at a time, counting the nulls.
+const VALUES_AT_ONCE: usize = 512 << 10;
+/// What the open pages of all columns may take. The library would let each have a megabyte.
+const OPEN_PAGE_BYTES: usize = 4 << 20;
 
 /// `layout` holds every record of the spool.
 pub(crate) fn write(
@@ -29,20 +31,33 @@ pub(crate) fn write(
     expected_columns: &[Vec<String>],
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
-    if spool.records == 0 {
-        layout = Layout::Record(expected_columns.iter().map(|keys| (keys[0].clone(), Layout::Null)).collect());
+    if spool.records() == 0 {
+        layout = Layout::record(expected_columns.iter().map(|keys| (keys[0].clone(), Layout::Null)).collect());
     } else if layout.storage().is_some() {
         return Err(io::Error::other("the records have no fields, and Parquet needs a column"));
     }
-    let schema = layout.fields().and_then(|fields| Type::group_type_builder("schema").with_fields(fields).build());
-    let schema = Arc::new(schema.map_err(failed)?);
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
-    let properties = properties.set_data_page_size_limit(PAGE_BYTES).set_dictionary_page_size_limit(PAGE_BYTES);
-    let properties = Arc::new(properties.build());
-    let mut file = SerializedFileWriter::new(out, schema.clone(), properties.clone()).map_err(failed)?;
-    let groups = Groups { spool, layout, schema: SchemaDescriptor::new(schema), properties };
-    crew::in_order(spool.parts(), |part| groups.encode(part), |columns| append(columns, &mut file).map_err(failed))?;
+    let root = layout.fields().and_then(|fields| Type::group_type_builder("schema").with_fields(fields).build());
+    let schema = SchemaDescriptor::new(Arc::new(root.map_err(failed)?));
+    let [plain, with_dictionary] = [false, true].map(|it| properties(schema.num_columns(), it));
+    let mut file = SerializedFileWriter::new(out, schema.root_schema_ptr(), plain.clone()).map_err(failed)?;
+    let groups = Groups { spool, layout, schema, plain, with_dictionary };
+    for parts in spool.parts.chunk_by(|one, next| one.bytes.start / GROUP_BYTES == next.bytes.start / GROUP_BYTES) {
+        append(groups.encode(parts)?, &mut file).map_err(failed)?;
+    }
     file.close().map(drop).map_err(failed)
+}
+
+/// There is no index of pages, as it would stay in memory until the file ends.
+fn properties(columns: usize, has_dictionary: bool) -> WriterPropertiesPtr {
+    let page_bytes = (OPEN_PAGE_BYTES / columns.max(1)).clamp(8 << 10, 256 << 10);
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(has_dictionary)
+        .set_data_page_size_limit(page_bytes)
+        .set_dictionary_page_size_limit(page_bytes)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true);
+    Arc::new(properties.build())
 }
 
 fn failed(error: ParquetError) -> io::Error {
@@ -65,26 +80,53 @@ struct Groups<'s> {
     spool: &'s Spool,
     layout: Layout,
     schema: SchemaDescriptor,
-    properties: WriterPropertiesPtr,
+    plain: WriterPropertiesPtr,
+    with_dictionary: WriterPropertiesPtr,
+}
+
+/// A column while its row group is encoded. Its first values decide what kind of writer gets the sink.
+struct Column<'s> {
+    place: usize,
+    sink: Option<&'s mut TrackedWrite<Vec<u8>>>,
+    writer: Option<ColumnWriter<'s>>,
 }
 
 impl Groups<'_> {
-    fn encode(&self, part: Range<u64>) -> io::Result<Vec<Encoded>> {
+    fn encode(&self, parts: &[Part]) -> io::Result<Vec<Encoded>> {
         let mut sinks: Vec<_> = self.schema.columns().iter().map(|_| TrackedWrite::new(Vec::new())).collect();
-        let mut writers = Vec::new();
-        for (column, sink) in self.schema.columns().iter().zip(&mut sinks) {
-            let pages = Box::new(SerializedPageWriter::new(sink));
-            writers.push(get_column_writer(column.clone(), self.properties.clone(), pages));
-        }
-        let (mut root, rows_at_once) = (Node::of(&self.layout), (VALUES_AT_ONCE / writers.len()).max(64));
-        self.spool.each_block(part, |records, arena| {
-            records.chunks(rows_at_once).try_for_each(|records| {
-                records.iter().for_each(|record| root.push(record.into_value(arena), Levels::ROOT, arena));
-                root.drain(&mut writers.iter_mut()).map_err(failed)
-            })
-        })?;
-        let closed: Vec<_> = writers.into_iter().map(ColumnWriter::close).collect();
+        let rows_at_once = (VALUES_AT_ONCE / sinks.len()).max(1);
+        let mut columns: Vec<Column> = sinks
+            .iter_mut()
+            .enumerate()
+            .map(|(place, sink)| Column { place, sink: Some(sink), writer: None })
+            .collect();
+        crew::in_order(
+            parts.iter().flat_map(|part| part.cut(rows_at_once)),
+            |part| self.shred(&part),
+            &mut columns,
+            |column, strips| self.add(&strips[column.place], column).map_err(failed),
+        )?;
+        let closed = crew::side_by_side(columns.into_iter().filter_map(|it| it.writer).collect(), ColumnWriter::close);
         let columns = sinks.into_iter().zip(closed).map(|(sink, about)| Ok((sink.into_inner()?.into(), about?)));
         columns.collect::<Result<_>>().map_err(failed)
+    }
+
+    fn shred(&self, part: &Part) -> io::Result<Vec<Strip>> {
+        let (mut root, mut strips) = (Node::of(&self.layout, part.records.clone().count()), Vec::new());
+        self.spool.each(part, |_, record, arena| {
+            root.push(&Value::Record(record), Levels::ROOT, arena);
+            Ok(())
+        })?;
+        root.into_strips(&mut strips);
+        Ok(strips)
+    }
+
+    fn add(&self, strip: &Strip, column: &mut Column) -> Result<()> {
+        if let Some(sink) = column.sink.take() {
+            let properties = if strip.has_repeats() { &self.with_dictionary } else { &self.plain };
+            let pages = Box::new(SerializedPageWriter::new(sink));
+            column.writer = Some(get_column_writer(self.schema.column(column.place), properties.clone(), pages));
+        }
+        column.writer.as_mut().map_or(Ok(()), |writer| strip.write(writer))
     }
 }

@@ -1,6 +1,5 @@
 //! A rectangle of cells, as a spreadsheet names it.
 
-use calamine::Dimensions;
 use pipewright_record::{Diagnostic, excerpt};
 
 /// Rows and columns count from 0, and the last are inside.
@@ -40,22 +39,40 @@ impl Area {
         let area = Area::parse(&format!("{first}:{}", last.rsplit(['!', '.']).next()?))?;
         Some((quoted.map_or_else(|| sheet.into(), |name| name.replace("''", "'")), area))
     }
+
+    /// From `B3:F20`, or `B3` alone, as a workbook says it of itself.
+    pub(super) fn of_cells(text: &str) -> Option<Area> {
+        let (one, other) = text.split_once(':').unwrap_or((text, text));
+        Some(Area::between(cell_named(one)?, cell_named(other)?))
+    }
+
+    /// Two opposite corners, each a row and a column.
+    pub(super) fn between(one: (u32, u32), other: (u32, u32)) -> Area {
+        let (top, bottom) = (one.0.min(other.0), one.0.max(other.0));
+        Area { top, left: one.1.min(other.1), bottom, right: one.1.max(other.1) }
+    }
 }
 
-impl From<Dimensions> for Area {
-    fn from(Dimensions { start: (top, left), end: (bottom, right) }: Dimensions) -> Area {
-        Area { top, left, bottom, right }
-    }
+/// The row and the column of `B3`.
+#[inline]
+pub(super) fn cell_named(name: &str) -> Option<(u32, u32)> {
+    corner(name).and_then(|(row, column)| row.zip(column))
 }
 
 /// A row and a column, either of which may be left out.
+#[inline]
 fn corner(text: &str) -> Option<(Option<u32>, Option<u32>)> {
-    let text = text.trim().replace('$', "").to_ascii_uppercase();
-    let (letters, digits) = text.split_at(text.bytes().take_while(u8::is_ascii_uppercase).count());
+    let text = text.trim_ascii();
+    let text = text.strip_prefix('$').unwrap_or(text);
+    let (letters, digits) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
     if text.is_empty() || letters.len() > 3 {
         return None;
     }
-    let column = letters.bytes().fold(0, |column, letter| column * 26 + u32::from(letter - b'A') + 1);
-    let row = if digits.is_empty() { None } else { Some(digits.parse::<u32>().ok()?.checked_sub(1)?) };
+    let column =
+        letters.bytes().fold(0, |column, letter| column * 26 + u32::from(letter.to_ascii_uppercase() - b'A') + 1);
+    let row = match digits.strip_prefix('$').unwrap_or(digits) {
+        "" => None,
+        digits => Some(digits.parse::<u32>().ok()?.checked_sub(1)?),
+    };
     Some((row, column.checked_sub(1)))
 }

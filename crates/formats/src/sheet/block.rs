@@ -7,10 +7,12 @@ use jiff::SignedDuration;
 use jiff::civil::Time;
 use pipewright_record::{Arena, DateTime, Value, number::from_digits};
 
-use super::book::SheetCell;
+use super::gather::SheetCell;
 
 /// All that a spreadsheet shows of a number. Any more are the noise of binary fractions.
 pub(super) const SHOWN_DIGITS: usize = 15;
+/// The error for a formula that a program has written, and no spreadsheet has worked out.
+pub(super) const NO_RESULT: &str = "#NO RESULT";
 const MILLISECONDS_A_DAY: f64 = 86_400_000.0;
 /// The serial number of the day after 9999-12-31.
 const END_OF_DATES: f64 = 2_958_466.0;

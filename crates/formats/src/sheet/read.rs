@@ -1,6 +1,7 @@
 //! Chooses the sheets of a workbook and finds their headers.
 
 use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,21 +9,27 @@ use parking_lot::Mutex;
 use pipewright_record::{Arena, Diagnostic, Fault, Kind, Setting, excerpt};
 
 use super::Area;
+use super::archive::Archive;
 use super::block::Block;
-use super::book::{Book, NamedTable};
+use super::book::{Book, Table};
+use super::ods::{self, Ods};
 use super::rows::{Sheet, SheetPieces};
+use super::xls::Xls;
+use super::xlsx::Xlsx;
 use crate::names::{are_alike, make_distinct};
 use crate::piece::{Section, Warnings, place_of, unreadable};
+use crate::stock::Stock;
 use crate::table::{Head, Heading, JUDGED_ROWS, Row};
 use crate::{MAX_RECORD_BYTES, ReadOptions};
 
 /// How many rows show which columns are in use.
 const HEAD_ROWS: usize = 1_000;
+const ZIP_MARK: &[u8] = b"PK";
+const COMPOUND_MARK: &[u8] = &[0xd0, 0xcf];
 
 pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Vec<Section>, Fault> {
-    let size = file.metadata().map_or(0, |found| found.len());
-    let mut book = Book::open(file).map_err(|error| unreadable(name, error))?;
-    let chosen = choose(name, &mut book, options)?;
+    let (mut book, size) = open_book(file).map_err(|error| unreadable(name, error))?;
+    let chosen = choose(name, &mut *book, options)?;
     let (book, share) = (Arc::new(Mutex::new(book)), size / chosen.len().max(1) as u64);
     let (mut sections, mut notes) = (Vec::new(), Vec::new());
     for table in chosen {
@@ -35,36 +42,49 @@ pub(crate) fn open(name: &str, file: File, options: &ReadOptions) -> Result<Vec<
     Ok(sections)
 }
 
+/// With the size of its file. The first bytes tell the form, since exports often bear the wrong extension.
+fn open_book(file: File) -> io::Result<(Box<dyn Book>, u64)> {
+    let (stock, size) = Stock::of(file)?;
+    let (mut source, mut mark) = (stock.into_source(), Vec::new());
+    source.by_ref().take(2).read_to_end(&mut mark)?;
+    source.rewind()?;
+    let mut archive = match &mark[..] {
+        ZIP_MARK => Archive::open(source, size)?,
+        COMPOUND_MARK => return Ok((Box::new(Xls::open(source)?), size)),
+        _ => return Err(io::Error::other("it is not a workbook. If it is text with another name, set `format`")),
+    };
+    if archive.has_text("META-INF/manifest.xml", "encryption-data")? {
+        return Err(io::Error::other("it has a password"));
+    }
+    Ok((if archive.has(ods::CONTENT) { Box::new(Ods::open(archive)?) } else { Box::new(Xlsx::open(archive)?) }, size))
+}
+
 fn left_out((place, _): &(String, Fault)) -> (&'static str, Diagnostic) {
     let message = format!("{place} is left out as notes, since it has one column and none of those in `columns`");
     ("sheets", Diagnostic::warning("sheet-left-out", message).help("Set `sheets` to those that hold the records."))
 }
 
-fn choose(file: &str, book: &mut Book, options: &ReadOptions) -> Result<Vec<NamedTable>, Fault> {
-    let find = |setting: Setting, what: &str, wanted: &str, known: &[String]| {
-        let found = known.iter().find(|own| *own == wanted).or_else(|| known.iter().find(|own| are_alike(own, wanted)));
-        found.cloned().ok_or_else(|| {
-            let unknown = Diagnostic::unknown("unknown-sheet", what, wanted, known.iter().map(String::as_str));
+fn choose(file: &str, book: &mut dyn Book, options: &ReadOptions) -> Result<Vec<Table>, Fault> {
+    let find = |setting: Setting, what: &str, wanted: &str, known: &[&str]| {
+        let exact = known.iter().position(|own| *own == wanted);
+        exact.or_else(|| known.iter().position(|own| are_alike(own, wanted))).ok_or_else(|| {
+            let unknown = Diagnostic::unknown("unknown-sheet", what, wanted, known.iter().copied());
             let mut fault = Fault::new(format!("{file}: {}", unknown.message)).error(format!("Missing {what}"));
             fault.resolution = unknown.help;
             fault.setting(setting).fatal()
         })
     };
     if let Some(wanted) = &options.table {
-        let known = book.table_names().map_err(|error| unreadable(file, error))?;
-        let name = find("table".into(), "table", wanted, &known)?;
-        return Ok(vec![book.table(&name).map_err(|error| unreadable(file, error))?]);
+        let mut tables = book.tables().map_err(|error| unreadable(file, error))?;
+        let known: Vec<&str> = tables.iter().map(|(name, _)| name.as_str()).collect();
+        let place = find("table".into(), "table", wanted, &known)?;
+        return Ok(vec![tables.swap_remove(place).1]);
     }
-    let whole = |sheet| NamedTable { sheet, area: options.range.unwrap_or(Area::WHOLE), names: None };
+    let (tabs, whole) = (book.tabs(), |sheet| Table { sheet, area: options.range.unwrap_or(Area::WHOLE), names: None });
     if options.sheets.is_empty() {
-        return Ok(book
-            .sheets()
-            .into_iter()
-            .filter(|(_, is_visible)| *is_visible)
-            .map(|(name, _)| whole(name))
-            .collect());
+        return Ok((0..tabs.len()).filter(|sheet| tabs[*sheet].is_visible).map(whole).collect());
     }
-    let known: Vec<String> = book.sheets().into_iter().map(|(name, _)| name).collect();
+    let known: Vec<&str> = tabs.iter().map(|tab| tab.name.as_str()).collect();
     let named = options.sheets.iter().enumerate();
     named.map(|(place, wanted)| find(Setting::from("sheets").join(place), "sheet", wanted, &known).map(whole)).collect()
 }
@@ -72,14 +92,15 @@ fn choose(file: &str, book: &mut Book, options: &ReadOptions) -> Result<Vec<Name
 /// `None` for a sheet with nothing in it, or with only notes. Those join `notes`, with why they are not the table.
 fn open_sheet(
     file: &str,
-    book: &Arc<Mutex<Book>>,
-    NamedTable { sheet, mut area, names }: NamedTable,
+    book: &Arc<Mutex<Box<dyn Book>>>,
+    Table { sheet, mut area, names }: Table,
     input_bytes: u64,
     options: &ReadOptions,
     notes: &mut Vec<(String, Fault)>,
 ) -> Result<Option<Section>, Fault> {
-    let (place, mut warnings) = (place_of(file, Some(&sheet)), Vec::new());
-    let merges = book.lock().merges(&sheet).map_err(|error| unreadable(&place, error))?;
+    let name: Arc<str> = book.lock().tabs()[sheet].name.as_str().into();
+    let (place, mut warnings) = (place_of(file, Some(&name)), Vec::new());
+    let merges = book.lock().merges(sheet).map_err(|error| unreadable(&place, error))?;
     let mut claimed_records = 0;
     let (left, names) = match names {
         Some(names) => (area.left, make_distinct(&names.iter().map(|name| name.trim()).collect::<Vec<_>>())),
@@ -87,7 +108,7 @@ fn open_sheet(
             let is_placed = area != Area::WHOLE && area.top > 0;
             area.top = area.top.max(options.header_row.unwrap_or(0).saturating_sub(1).try_into().unwrap_or(u32::MAX));
             let mut head = Block::default();
-            let read = book.lock().each_row(&sheet, area, &merges, |row, cells, last| {
+            let read = book.lock().each_row(sheet, area, &merges, &mut |row, cells, last| {
                 claimed_records = last.min(area.bottom).saturating_sub(area.top) as usize;
                 head.push(row, cells, true);
                 head.rows.len() < HEAD_ROWS && head.bytes() < MAX_RECORD_BYTES
@@ -117,9 +138,9 @@ fn open_sheet(
             return Err(fault.resolution(format!("{advice} To read only some sheets, set `sheets`.").trim_start()));
         }
     };
-    let (header, name) = (Some(heading.fields.clone()), Some(sheet.as_str().into()));
+    let (header, name) = (Some(heading.fields.clone()), Some(name));
     let (trim, chunk_bytes) = (options.trim, options.chunk_bytes);
-    let sheet = Arc::new(Sheet { name: sheet, place, area, merges, left, heading, trim, chunk_bytes, input_bytes });
+    let sheet = Arc::new(Sheet { tab: sheet, place, area, merges, left, heading, trim, chunk_bytes, input_bytes });
     let pieces = Box::new(SheetPieces::new(book.clone(), sheet));
     Ok(Some(Section { pieces, sheet: name, header, usual_mark: None, warnings, foot: None, claimed_records }))
 }

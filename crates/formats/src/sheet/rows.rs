@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pipewright_record::{Arena, Fault, Parsed, Record, Records, Setting, Value, excerpt};
 
 use super::Area;
-use super::block::Block;
+use super::block::{Block, NO_RESULT};
 use super::book::Book;
 use crate::piece::{Piece, Pieces, guarded, unreadable};
 use crate::table::Heading;
@@ -18,7 +18,8 @@ use crate::typed::Column;
 const BLOCKS_AHEAD: usize = 4;
 
 pub(super) struct Sheet {
-    pub name: String,
+    /// Its place among the tabs.
+    pub tab: usize,
     pub place: String,
     /// Where the records are.
     pub area: Area,
@@ -32,26 +33,26 @@ pub(super) struct Sheet {
 }
 
 pub(super) struct SheetPieces {
-    book: Arc<Mutex<Book>>,
+    book: Arc<Mutex<Box<dyn Book>>>,
     sheet: Arc<Sheet>,
     blocks: Option<Receiver<Result<SheetPiece, Fault>>>,
 }
 
 impl SheetPieces {
-    pub fn new(book: Arc<Mutex<Book>>, sheet: Arc<Sheet>) -> Self {
+    pub fn new(book: Arc<Mutex<Box<dyn Book>>>, sheet: Arc<Sheet>) -> Self {
         SheetPieces { book, sheet, blocks: None }
     }
 }
 
 impl Pieces for SheetPieces {
-    /// The library's cell reader borrows the workbook, so it lives on a thread, which ends when nobody listens.
+    /// The cells are parsed ahead on a thread of their own, which ends when nobody listens.
     fn next(&mut self) -> Result<Option<Arc<dyn Piece>>, Fault> {
         let blocks = self.blocks.get_or_insert_with(|| {
             let ((sender, blocks), book, sheet) =
                 (mpsc::sync_channel(BLOCKS_AHEAD), self.book.clone(), self.sheet.clone());
             std::thread::spawn(move || {
                 let read =
-                    guarded(&sheet.place, || pump(&mut book.lock(), &sheet, |piece| sender.send(Ok(piece)).is_ok()));
+                    guarded(&sheet.place, || pump(&mut **book.lock(), &sheet, |piece| sender.send(Ok(piece)).is_ok()));
                 let _ = read.map_err(|fault| sender.send(Err(fault)));
             });
             blocks
@@ -60,13 +61,13 @@ impl Pieces for SheetPieces {
     }
 }
 
-fn pump(book: &mut Book, sheet: &Arc<Sheet>, send: impl Fn(SheetPiece) -> bool) -> Result<(), Fault> {
+fn pump(book: &mut dyn Book, sheet: &Arc<Sheet>, send: impl Fn(SheetPiece) -> bool) -> Result<(), Fault> {
     let (mut block, mut reported) = (Block::default(), 0);
     let mut flush = |block: &mut Block, reached: u64| {
         let input_bytes = reached - std::mem::replace(&mut reported, reached).min(reached);
         send(SheetPiece { sheet: sheet.clone(), block: std::mem::take(block), input_bytes })
     };
-    let read = book.each_row(&sheet.name, sheet.area, &sheet.merges, |row, cells, last| {
+    let read = book.each_row(sheet.tab, sheet.area, &sheet.merges, &mut |row, cells, last| {
         block.push(row, cells, sheet.trim);
         block.bytes() < sheet.chunk_bytes
             || flush(&mut block, sheet.input_bytes * u64::from(row.min(last)) / (u64::from(last) + 1))
@@ -121,7 +122,13 @@ impl<'c> Records<'c> for SheetRecords<'c> {
                 None if cell.is_copy => {}
                 None => outside.push((rust_xlsxwriter::utility::column_number_to_name(cell.column as u16), value)),
             }
-            if cell.is_error() && self.columns.iter().zip(&sheet.heading.declared_slots).any(|(_, own)| *own == slot) {
+            if cell.is_error() && slot < shape.len() && value == Value::Text(NO_RESULT) {
+                let fault = Fault::new("the cell has a formula, but no saved result")
+                    .resolution("Open the workbook in a spreadsheet program, and save it.");
+                flaw = Some(Flaw::in_column(shape.key(slot), fault.error("Bad cell")));
+            } else if cell.is_error()
+                && self.columns.iter().zip(&sheet.heading.declared_slots).any(|(_, own)| *own == slot)
+            {
                 let fault = Fault::new(format!("the cell shows the error `{}`", value.to_plain(arena)))
                     .resolution("Correct the formula, or take the column out of `columns`.");
                 let setting = Setting::from("columns").join(shape.key(slot));

@@ -2,6 +2,7 @@
 
 mod cut;
 mod entities;
+pub(crate) mod events;
 mod parse;
 mod tags;
 pub(crate) mod write;

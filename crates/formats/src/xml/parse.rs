@@ -146,9 +146,7 @@ impl<'a> Walk<'_, 'a> {
                 }
                 Markup::CharacterData => {
                     text.extend(indentation.drain(..));
-                    text.push_str(&with_plain_line_ends(
-                        &self.text[tag.start + "<![CDATA[".len()..tag.end - "]]>".len()],
-                    ));
+                    text.push_str(&with_plain_line_ends(&self.text[tag.character_data()]));
                 }
                 _ => {}
             }
@@ -267,6 +265,6 @@ fn text_value(text: &str) -> Value<'_> {
     if text.is_empty() { Value::Null } else { Value::Text(text) }
 }
 
-fn with_plain_line_ends(text: &str) -> Cow<'_, str> {
+pub(super) fn with_plain_line_ends(text: &str) -> Cow<'_, str> {
     quick_xml::events::BytesText::from_escaped(text).xml10_content()
 }

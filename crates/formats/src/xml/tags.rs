@@ -36,6 +36,10 @@ impl Tag {
         self.start + 1 + usize::from(self.markup == Markup::End)
             ..self.end - 1 - usize::from(self.markup == Markup::Empty)
     }
+
+    pub fn character_data(self) -> std::ops::Range<usize> {
+        self.start + "<![CDATA[".len()..self.end - "]]>".len()
+    }
 }
 
 #[inline]

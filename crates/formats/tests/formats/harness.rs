@@ -1,6 +1,6 @@
 //! Reads and writes as the engine does, on one thread.
 
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 use pipewright_formats::{
@@ -99,4 +99,13 @@ pub fn saved(options: impl Into<WriteOptions>, records: &[Record]) -> Vec<u8> {
     let path = folder.path().join("out");
     stage_records(&path, &options.into(), records, 2).publish().unwrap();
     std::fs::read(path).unwrap()
+}
+
+pub fn zipped(parts: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in parts {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }

@@ -8,3 +8,4 @@ mod sheets;
 mod tables;
 mod trees;
 mod typed;
+mod xlsx;

@@ -1,14 +1,12 @@
 //! Workbooks as people keep them.
 
-use std::io::{Cursor, Write};
-
 use pipewright_formats::ColumnType::{Decimal, Text};
 use pipewright_formats::Format::{Ods, Xlsx};
 use pipewright_formats::{Area, Encoder, OutputFormat, ReadOptions, Target, Writer};
 use pipewright_record::{Arena, Value};
 use rust_xlsxwriter::{Format, Formula, Table, TableColumn, Workbook, Worksheet};
 
-use crate::harness::{check, plain, with_columns};
+use crate::harness::{check, plain, with_columns, zipped};
 
 /// A cell that reads as a number is one.
 fn fill(sheet: &mut Worksheet, top: u32, left: u16, rows: &[&[&str]]) {
@@ -101,13 +99,22 @@ fn open_document(rows: &str) -> Vec<u8> {
     let content = format!(
         r#"<office:document-content><table:table table:name="S">{rows}</table:table></office:document-content>"#
     );
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    let kind = "application/vnd.oasis.opendocument.spreadsheet";
-    for (name, text) in [("mimetype", kind), ("META-INF/manifest.xml", "<manifest/>"), ("content.xml", &content)] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
+    zipped(&[("META-INF/manifest.xml", b"<manifest/>"), ("content.xml", content.as_bytes())])
+}
+
+#[test]
+fn open_document_has_the_text_of_a_cell_and_nothing_that_hangs_on_it() {
+    let rows = r#"<table:table-row><table:table-cell table:number-columns-repeated="2"><text:p>n</text:p></table:table-cell></table:table-row>
+        <table:table-row table:number-rows-repeated="2">
+          <table:table-cell office:value-type="string">
+            <office:annotation><text:p>a comment</text:p></office:annotation>
+            <text:p>a<text:s text:c="2"/><text:span>b &amp; c</text:span></text:p><text:p>d<text:tab/>e</text:p>
+            <draw:frame><draw:text-box><text:p>a caption</text:p></draw:text-box></draw:frame>
+          </table:table-cell>
+          <table:table-cell office:value="0" calcext:value-type="error"><text:p>#DIV/0!</text:p></table:table-cell>
+        </table:table-row>
+        <table:table-row table:number-rows-repeated="1000000"><table:table-cell table:number-columns-repeated="16384"/></table:table-row>"#;
+    check(Ods, open_document(rows), &plain(), &[r##"{"n":"a  b & c\nd\te","n_2":"#DIV/0!"}"##; 2]);
 }
 
 #[test]
