@@ -1,6 +1,6 @@
 //! Declared columns in nested records, where a column is a path.
 
-use pipewright_record::{Arena, Path, Record, Segment, Value};
+use pipewright_record::{Arena, Path, Record, Segment, Shape, Value};
 
 use super::Column;
 use crate::names::are_alike;
@@ -10,8 +10,15 @@ type Change<'c, 'a> = dyn FnMut(Value<'a>) -> Result<Value<'a>, Flaw> + 'c;
 
 #[inline]
 pub(crate) fn retype<'a>(record: Record<'a>, columns: &[Column], arena: &'a Arena) -> Result<Record<'a>, Refusal<'a>> {
-    let retype_one = |record, column: &Column| map(record, &column.path, arena, &mut |value| column.read(value, arena));
-    columns.iter().try_fold(record, retype_one).map_err(|flaw| (flaw, record))
+    if columns.is_empty() {
+        return Ok(record);
+    }
+    let (mut shape, values) = (record.shape, arena.values(record.values));
+    for column in columns {
+        let change = &mut |value| column.read(value, arena);
+        Mapping { path: &column.path, arena, change }.fields(&mut shape, values, 0).map_err(|flaw| (flaw, record))?;
+    }
+    Ok(Record { shape, values })
 }
 
 /// The record with a change to each value at a path. The path goes on into each member of a list, and into the text
@@ -33,26 +40,32 @@ struct Mapping<'m, 'a> {
 
 impl<'a> Mapping<'_, 'a> {
     fn record(&mut self, record: Record<'a>, level: usize) -> Result<Record<'a>, Flaw> {
-        let (segments, mut shape) = (self.path.segments(), record.shape);
+        let (mut shape, values) = (record.shape, self.arena.values(record.values));
+        self.fields(&mut shape, values, level)?;
+        Ok(Record { shape, values })
+    }
+
+    fn fields(&mut self, respelt: &mut &'a Shape, values: &mut [Value<'a>], level: usize) -> Result<(), Flaw> {
+        let (segments, shape) = (self.path.segments(), *respelt);
         let literal = (level < segments.len()).then(|| shape.slot(self.path.literal_from(level)?)).flatten();
         let (slot, next) = match (literal, segments.get(level)) {
             (Some(slot), _) => (Some(slot), segments.len()),
             (None, None) => (shape.slot("$text"), level),
             (None, Some(Segment::Key(key))) => {
                 let alike = || {
-                    let slot = record.shape.keys().position(|own| are_alike(own, key))?;
-                    let respelt = record.shape.keys().enumerate().map(|(at, own)| if at == slot { key } else { own });
-                    shape = self.arena.shape(respelt);
+                    let slot = shape.keys().position(|own| are_alike(own, key))?;
+                    *respelt =
+                        self.arena.shape(shape.keys().enumerate().map(|(at, own)| if at == slot { key } else { own }));
                     Some(slot)
                 };
-                (record.shape.slot(key).or_else(alike), level + 1)
+                (shape.slot(key).or_else(alike), level + 1)
             }
             (None, Some(_)) => (None, level),
         };
-        let Some(slot) = slot else { return Ok(record) };
-        let values = self.arena.values(record.values);
-        values[slot] = self.value(values[slot], next)?;
-        Ok(Record { shape, values })
+        if let Some(slot) = slot {
+            values[slot] = self.value(values[slot], next)?;
+        }
+        Ok(())
     }
 
     fn value(&mut self, value: Value<'a>, level: usize) -> Result<Value<'a>, Flaw> {
