@@ -58,7 +58,7 @@ impl Recording {
         window: &Range<u64>,
         run: &RunContext,
     ) -> Result<Reading, Fault> {
-        let key = mark.map(|mark| keyed(keyed(mark, window.start), window.end));
+        let key = mark.map(|mark| [window.start, window.end, run.most_input].into_iter().fold(mark, keyed));
         let (result, came) = match key.and_then(|key| self.stash.get::<Result<Taken, Fault>>(key)) {
             Some((result, came)) => (Result::clone(&result), came),
             None => {
@@ -119,14 +119,15 @@ fn read_window(
     run: &RunContext,
     mut keep: impl FnMut(Packed) -> Result<bool, Fault>,
 ) -> Result<bool, Fault> {
-    let mut next_id = 1;
-    while next_id < window.end {
+    let (mut next_id, mut input) = (1, 0);
+    while next_id < window.end && input < run.most_input {
         if run.cancel().is_cancelled() {
             return Err(Fault::new("the run was cancelled"));
         }
         let Some(chunk) = chunks.next_chunk()? else { break };
         let places = window.start.saturating_sub(next_id)..chunk.count().min(window.end - next_id);
         next_id += chunk.count();
+        input += chunk.input_bytes();
         if !places.is_empty() && !keep(Packed::of(&*chunk, places)?)? {
             return Ok(true);
         }

@@ -16,7 +16,7 @@ pub(super) enum Work {
 }
 
 pub(super) enum Supply {
-    Source { step: usize, chunks: Box<dyn ChunkReader>, next_id: u64, dealer: Dealer },
+    Source { step: usize, chunks: Box<dyn ChunkReader>, next_id: u64, input: u64, dealer: Dealer },
     Release(Box<dyn Release>),
     Spill(Blocks),
     Ended,
@@ -45,20 +45,22 @@ impl Supply {
             if shared.around.cancel.is_cancelled() {
                 return Err(Fault::new("the run was cancelled"));
             }
-            let (step, chunks, next_id, dealer) = match self {
-                Supply::Source { step, chunks, next_id, dealer } => (*step, chunks, next_id, dealer),
+            let (step, chunks, next_id, input, dealer) = match self {
+                Supply::Source { step, chunks, next_id, input, dealer } => (*step, chunks, next_id, input, dealer),
                 Supply::Spill(blocks) => return Ok(blocks.next_block()?.map(Work::Spilled)),
                 Supply::Release(release) => return Ok(release.next_chunk()?.map(Work::Released)),
                 Supply::Ended => return Ok(None),
             };
             let window = &shared.windows[step];
-            shared.is_cut_short[step].fetch_or(window.start > 1 || *next_id >= window.end, Ordering::Relaxed);
-            if *next_id >= window.end {
+            let has_enough = *next_id >= window.end || *input >= shared.most_input[step];
+            shared.is_cut_short[step].fetch_or(window.start > 1 || has_enough, Ordering::Relaxed);
+            if has_enough {
                 return Ok(None);
             }
             let Some(chunk) = chunks.next_chunk()? else { return Ok(None) };
             let first_id = *next_id;
             *next_id += chunk.count();
+            *input += chunk.input_bytes();
             if !dealer.is_own(&*chunk, shared.splits[step].as_ref(), shared.shard) {
                 shared.passed_over[step].fetch_add(chunk.count(), Ordering::Relaxed);
             } else if *next_id > window.start {

@@ -43,7 +43,6 @@ pub use troubles::{Trouble, Troubles};
 
 use self::relatives::Relatives;
 use self::shared::Shared;
-use crate::check::Node;
 use crate::recording::{Recording, open_source};
 use crate::{Action, Cancel, Mode, Operator, Plan, Reading, RunContext, SecretStore};
 
@@ -157,6 +156,7 @@ impl Plan {
             budget: &crate::Budget::new(options.limits.memory),
             threads: options.limits.threads.get(),
             last_record: None,
+            most_input: u64::MAX,
             cancel: around.cancel,
             secrets: around.secrets,
         };
@@ -165,7 +165,7 @@ impl Plan {
             *is_cut_short.get_mut() |= recording.as_ref().is_some_and(|recording| recording.is_pinned(&node.id));
         }
         let started = refuse_placeholders(&placeholders)
-            .and_then(|()| start(actions, &nodes, &shared.windows, recording.as_deref(), &context, around));
+            .and_then(|()| start(actions, &shared, recording.as_deref(), &context, around));
         let ending = match started {
             Err(failure) => Err((Status::Refused, failure)),
             Ok(mut started) => {
@@ -216,8 +216,7 @@ struct Started {
 
 fn start(
     actions: Vec<Action>,
-    nodes: &[Node],
-    windows: &[std::ops::Range<u64>],
+    &Shared { nodes, ref windows, ref most_input, .. }: &Shared,
     recording: Option<&Recording>,
     context: &RunContext,
     around: Surroundings,
@@ -225,7 +224,8 @@ fn start(
     let mut started = Started::default();
     for (step, (action, node)) in actions.into_iter().zip(nodes).enumerate() {
         let last_record = Some(windows[step].end).filter(|end| *end < u64::MAX).map(|end| end - 1);
-        let context = &RunContext { place: &Relatives { nodes, step }, last_record, ..*context };
+        let (place, most_input) = (&Relatives { nodes, step }, most_input[step]);
+        let context = &RunContext { place, last_record, most_input, ..*context };
         let (reading, operator) = match action {
             Action::Source(source) => {
                 open_source(recording, source, node, &windows[step], context).map(|reading| (Some(reading), None))

@@ -79,6 +79,7 @@ fn supply(
             step,
             chunks: reading.chunks,
             next_id: 1,
+            input: 0,
             dealer: Dealer::default(),
         }),
         (Entry::Spilled(_, spill), _) => Some(Supply::Spill(spill.into_blocks()?)),

@@ -18,6 +18,7 @@ use crate::{Ending, Environment, Holding, Mode, OnError, Operator, Outcome, RunC
 const MOST_LOGGED_FAILURES: u64 = 10;
 /// How much of a side input a preview reads.
 pub(super) const PREVIEWED_SIDE_RECORDS: u64 = 100_000;
+const PREVIEWED_SIDE_BYTES: u64 = 16 << 20;
 
 pub(super) struct Shared<'r> {
     pub nodes: &'r [Node],
@@ -30,6 +31,8 @@ pub(super) struct Shared<'r> {
     pub limits: Limits,
     /// For each source, the record ids that it gives.
     pub windows: Vec<Range<u64>>,
+    /// For each source, after how many bytes of its input it gives no more chunks.
+    pub most_input: Vec<u64>,
     /// For each source, whether it has records outside its window.
     pub is_cut_short: Vec<AtomicBool>,
     pub shard: Shard,
@@ -57,13 +60,17 @@ impl<'r> Shared<'r> {
         around: Surroundings<'r>,
         tap: Option<&'r dyn Tap>,
     ) -> Self {
+        let followed = tap.and_then(Tap::windows);
+        let is_sample = context.mode == Mode::Preview && options.head.is_some() && followed.is_none();
+        let most_input = |is_side| if is_side && is_sample { PREVIEWED_SIDE_BYTES } else { u64::MAX };
         Shared {
             nodes,
             schedules: Vec::new(),
             mode: context.mode,
             environment: context.environment,
             limits: options.limits,
-            windows: tap.and_then(Tap::windows).unwrap_or_else(|| windows(nodes, options, context.mode)),
+            windows: followed.unwrap_or_else(|| windows(nodes, options, is_sample)),
+            most_input: only_feeds_sides(nodes).into_iter().map(most_input).collect(),
             is_cut_short: nodes.iter().map(|_| AtomicBool::new(false)).collect(),
             shard: Shard::WHOLE,
             splits: vec![None; nodes.len()],
@@ -183,10 +190,9 @@ impl<'r> Shared<'r> {
 }
 
 /// A source that only feeds side inputs is read whole, or the chosen records would find nothing to join with.
-fn windows(nodes: &[Node], options: &RunOptions, mode: Mode) -> Vec<Range<u64>> {
+fn windows(nodes: &[Node], options: &RunOptions, is_sample: bool) -> Vec<Range<u64>> {
     let first = options.from_record_id.unwrap_or(1).max(1);
     let chosen = first..first.saturating_add(options.head.unwrap_or(u64::MAX));
-    let is_sample = mode == Mode::Preview && options.head.is_some();
     let whole = 1..if is_sample { PREVIEWED_SIDE_RECORDS + 1 } else { u64::MAX };
     only_feeds_sides(nodes).into_iter().map(|only| if only { whole.clone() } else { chosen.clone() }).collect()
 }

@@ -74,6 +74,8 @@ pub struct RunContext<'r> {
     pub(crate) budget: &'r Budget,
     pub(crate) threads: usize,
     pub(crate) last_record: Option<u64>,
+    /// For a source, after how many bytes of its input the run takes no more chunks.
+    pub(crate) most_input: u64,
     pub(crate) cancel: &'r Cancel,
     pub(crate) secrets: &'r dyn SecretStore,
 }

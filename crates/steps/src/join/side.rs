@@ -122,13 +122,17 @@ impl Side {
         let (keys, chains, links, rows) = Default::default();
         let mut table = Some(Table { keys, chains, links, rows, claim: grouper.room().budget.claim() });
         let mut types = vec![Types::default(); plan.side_key.len()];
-        let mut names: IndexSet<String> = plan.side_columns.iter().cloned().collect();
+        let mut names: IndexSet<String, hashbrown::DefaultHashBuilder> = plan.side_columns.iter().cloned().collect();
         let (mut key, mut packed, mut position, mut last_shape) = (Vec::new(), Vec::new(), 0, 0);
 
         each_loaded(blocks, grouper.room(), |row, _| {
             let shape = row.record.shape;
             if std::mem::replace(&mut last_shape, shape.id()) != shape.id() && names.len() < MOST_NULL_FIELDS {
-                names.extend(shape.keys().map(String::from));
+                for key in shape.keys() {
+                    if !names.contains(key) {
+                        names.insert(key.into());
+                    }
+                }
             }
             if deletion.is_on(row.record) || fields.values(row).any(|value| value.is_null()) {
                 return Ok(());
