@@ -150,6 +150,8 @@ pub struct ReadOptions {
     pub header_row: Option<u64>,
     pub skip_first: usize,
     pub skip_last: usize,
+    /// Whether a table that ends with a row of totals is a fault, as nobody has said what is to become of it.
+    pub refuses_totals: bool,
     pub select: Option<String>,
     pub lists: Vec<String>,
     pub ancestors: IndexMap<String, String>,
@@ -172,6 +174,7 @@ impl Default for ReadOptions {
             header_row: None,
             skip_first: 0,
             skip_last: 0,
+            refuses_totals: false,
             select: None,
             lists: Vec::new(),
             ancestors: IndexMap::new(),

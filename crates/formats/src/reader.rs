@@ -57,6 +57,12 @@ impl Reader {
         Reader { sections, is_at_hand, late_warnings: Vec::new() }
     }
 
+    /// Cuts the first records now. A fault still comes in its turn.
+    pub fn started(mut self) -> Reader {
+        self.sections.front_mut().into_iter().for_each(SectionReader::cut_ahead);
+        self
+    }
+
     /// Looks at the first records without using them up. A fault is one that is sure to end a run before its first
     /// record; one further on is a warning, so that the records before it can still be previewed.
     pub fn survey(&mut self) -> Result<Survey, Fault> {
@@ -87,7 +93,7 @@ impl ChunkReader for Reader {
             if let Some(chunk) = section.next_chunk()? {
                 return Ok(Some(chunk));
             }
-            self.late_warnings.extend(section.untold_strays().iter().map(|stray| stray.warning()));
+            self.late_warnings.extend(section.untold.iter().map(|stray| stray.warning()));
             self.sections.pop_front();
         }
         Ok(None)

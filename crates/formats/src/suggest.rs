@@ -58,13 +58,13 @@ pub fn suggest(name: &str, path: &FilePath, format: Format, options: &ReadOption
     let mut suggestion = Suggestion::default();
     let names =
         |header: &Option<pipewright_record::Fields>| header.iter().flat_map(|it| it.members.keys().cloned()).collect();
-    let headers: Vec<IndexSet<String>> = reader.sections.iter().map(|it| names(&it.section.header)).collect();
+    let headers: Vec<IndexSet<String>> = reader.sections.iter().map(|it| names(&it.header)).collect();
     // A cover sheet often comes first, and is narrower than the table.
     let Some(main) = (0..headers.len()).rev().max_by_key(|sheet| headers[*sheet].len()) else { return Ok(suggestion) };
     if headers.iter().any(|header| *header != headers[main]) {
         for (section, header) in reader.sections.iter().zip(&headers) {
             let kind = if *header == headers[main] { &mut suggestion.sheets } else { &mut suggestion.other_sheets };
-            kind.extend(section.section.sheet.as_deref().map(String::from));
+            kind.extend(section.sheet.as_deref().map(String::from));
         }
     }
     let section = &mut reader.sections[main];
@@ -73,7 +73,7 @@ pub fn suggest(name: &str, path: &FilePath, format: Format, options: &ReadOption
     let rows = |setting: &str| strays.iter().find(|stray| stray.setting == setting).map_or(0, |stray| stray.rows);
     section.leave_out(rows("skip_first"), rows("skip_last"));
     suggestion.strays = strays.into_iter().map(|stray| (stray.setting, stray.rows, stray.message)).collect();
-    let usual_mark = section.section.usual_mark;
+    let usual_mark = section.usual_mark;
     section.with_deciding(|records, arena| {
         let mut sample = Sample {
             format,

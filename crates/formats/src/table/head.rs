@@ -93,9 +93,10 @@ impl<'a> Head<'a> {
             warnings.push(("header_row", Diagnostic::warning("rows-above-header", message).help(help)));
         }
         if !self.is_given && self.rows[row].cells.iter().all(|cell| cell.is_empty() || is_figure(cell)) {
-            let message = format!("{place}: {unit} {number} is taken as the header, but `{this}` looks like a record");
-            let help = format!("Set `header_row` to 0 if no {unit} names the columns, or to {number} to confirm it.");
-            warnings.push(("header_row", Diagnostic::warning("figures-as-header", message).help(help)));
+            let fault = Fault::new(format!("{place}: {unit} {number} (`{this}`) looks like a record and not a header"));
+            let help =
+                format!("Set `header_row` to 0 if no {unit} names the columns, or to {number} if that one does.");
+            return Err(fault.resolution(help).error("Ambiguous header").setting("header_row").fatal());
         }
         Ok(row)
     }

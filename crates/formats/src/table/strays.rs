@@ -1,6 +1,6 @@
-//! Spots totals, footnotes and units. They are only ever pointed out, since a record can look like any of them.
+//! Spots totals, footnotes and units. They are never left out unasked, since a record can look like any of them.
 
-use pipewright_record::{Diagnostic, Record, Value, excerpt};
+use pipewright_record::{Diagnostic, Fault, Record, Value, excerpt};
 
 use super::head::is_figure;
 
@@ -29,13 +29,21 @@ pub(crate) struct Stray {
     /// The value of the setting that does so.
     pub rows: usize,
     pub message: String,
+    /// Whether one of them calls itself a total. Taken for a record, it would double every sum.
+    pub has_total: bool,
 }
 
 impl Stray {
+    fn help(&self) -> String {
+        format!("Set `{}` to {} to leave that out, or to 0 if every row is a record.", self.setting, self.rows)
+    }
+
     pub fn warning(&self) -> (&'static str, Diagnostic) {
-        let Stray { setting, rows, message } = self;
-        let help = format!("Set `{setting}` to {rows} to leave that out, or to 0 if every row is a record.");
-        (setting, Diagnostic::warning("stray-rows", message).help(help))
+        (self.setting, Diagnostic::warning("stray-rows", &self.message).help(self.help()))
+    }
+
+    pub fn fault(&self) -> Fault {
+        Fault::new(&self.message).error("Row of totals").resolution(self.help()).setting(self.setting).fatal()
     }
 }
 
@@ -59,7 +67,17 @@ fn filled<'a>(record: Record<'a>) -> impl Iterator<Item = &'a Value<'a>> + Clone
     record.values.iter().filter(|value| !value.is_null())
 }
 
+/// What follows each word for a total that a label starts with.
+fn after_total_words(label: &str) -> impl Iterator<Item = &str> {
+    TOTAL_WORDS.iter().filter_map(move |word| label.strip_prefix(word))
+}
+
 impl Usual {
+    /// Whether it is worth finding out what the other rows are like.
+    pub fn may_be_total(row: Record) -> bool {
+        matches!(filled(row).next(), Some(Value::Text(label)) if after_total_words(&label.to_lowercase()).next().is_some())
+    }
+
     pub fn of(place: String, records: &[Record]) -> Usual {
         let mut columns = vec![(0, 0); records.iter().map(|record| record.values.len()).max().unwrap_or(0)];
         for record in records {
@@ -87,7 +105,7 @@ impl Usual {
         (!filled(first).any(has_figure) && first.values.iter().enumerate().any(is_unit)).then(|| {
             let message =
                 format!("{}: the first row, `{}`, looks like units and not a record", self.place, shown(first));
-            Stray { setting: "skip_first", rows: 1, message }
+            Stray { setting: "skip_first", rows: 1, message, has_total: false }
         })
     }
 
@@ -104,7 +122,10 @@ impl Usual {
                 format!("the last {count} rows, from `{}` on, look like totals or notes and not records", shown(first))
             }
         };
-        Some(Stray { setting: "skip_last", rows: left_out + count, message: format!("{}: {message}", self.place) })
+        let is_labelled = |row: &Record| filled(*row).next().is_some_and(|label| !has_figure(label));
+        let has_total = last[last.len() - count..].iter().any(|row| self.is_total(*row) && is_labelled(row));
+        let message = format!("{}: {message}", self.place);
+        Some(Stray { setting: "skip_last", rows: left_out + count, message, has_total })
     }
 
     fn is_total(&self, row: Record) -> bool {
@@ -112,13 +133,11 @@ impl Usual {
         let has_gaps = filled(row).count() < self.filled;
         match row.values[column] {
             Value::Text(label) if !is_figure(label) => {
-                let label = label.to_lowercase();
-                let rest = TOTAL_WORDS.iter().filter_map(|word| label.strip_prefix(word));
                 let is_label = |rest: &str| {
                     rest.trim_matches([':', ' ', '.']).is_empty()
                         || rest.starts_with([' ', ':']) && (has_gaps || self.holds_figures(column))
                 };
-                rest.into_iter().any(is_label) && filled(row).any(has_figure)
+                after_total_words(&label.to_lowercase()).any(is_label) && filled(row).any(has_figure)
             }
             // Sums without a label, under a first column that every other row fills.
             _ => {

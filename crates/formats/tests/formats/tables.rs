@@ -125,3 +125,21 @@ fn the_last_records_can_be_left_out() {
     check(Csv, "n\n1\n2\nTotal\n\nSource: the shop\n", &options, &[r#"{"n":1}"#, r#"{"n":2}"#]);
     check(Csv, "n\nTotal\n", &options, &[]);
 }
+
+#[test]
+fn a_row_of_totals_is_never_handed_on_unasked() {
+    let rows = format!("part,mass\n{}", "bolt,1\n".repeat(40));
+    let options = ReadOptions { refuses_totals: true, ..plain() };
+    for (foot, is_refused) in [("Total,40\nSource: the stock list,\n", true), ("Total Parts Ltd,2\n", false)] {
+        for chunk_bytes in [1, 30, 1 << 20] {
+            let lines = read_in_chunks(
+                Csv,
+                format!("{rows}{foot}").as_bytes(),
+                &ReadOptions { chunk_bytes, ..options.clone() },
+            );
+            let refusal = "stop: f: the last 2 rows, from `Total, 40` on, look like totals";
+            assert_eq!(lines.last().unwrap().starts_with(refusal), is_refused, "{lines:?}");
+            assert_eq!(lines.iter().any(|line| line.starts_with(r#"{"part":"Total"#)), !is_refused, "{lines:?}");
+        }
+    }
+}

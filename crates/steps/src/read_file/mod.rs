@@ -7,7 +7,7 @@ mod stream;
 use std::collections::VecDeque;
 
 use pipewright_engine::{About, Action, Cancel, Checker, Example, Family, Reading, RunContext, Sharding, Source, Step};
-use pipewright_formats::{ReadOptions, Reader};
+use pipewright_formats::{ReadOptions, Reader, side_by_side};
 use pipewright_record::{Certainty, Chunk, ChunkReader, Diagnostic, Fault, Fields, Setting, Severity};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,6 +17,9 @@ pub use settings::ReadSettings;
 
 /// How many of the files that a pattern matches are looked at by the check.
 const MOST_SURVEYED_FILES: usize = 16;
+/// Opening a small file is most of the work on it, so this many are opened side by side, within this size.
+const OPENED_AT_ONCE: usize = 32;
+const OPENED_BYTES: u64 = 256 << 10;
 
 /// Reads records from CSV, TSV, Excel, OpenDocument, JSON, JSON Lines, XML or Parquet files.
 #[derive(Deserialize, JsonSchema)]
@@ -58,7 +61,8 @@ impl Step for ReadFile {
         checker.reads_files(inputs.iter().flatten().filter_map(Input::path));
         let options = self.settings.options(checker)?;
         let (settings, cancel) = (self.settings, checker.cancel().clone());
-        let mut source = Inputs { unread: inputs?.into(), current: None, settings, options, cancel };
+        let mut source =
+            Inputs { unread: inputs?.into(), current: None, opened: VecDeque::new(), settings, options, cancel };
         let is_stdin = source.unread.front().is_some_and(|input| input.kind == Kind::StandardInput);
         if is_stdin && let Some(other) = checker.claim("standard input") {
             let message = format!("the step `{other}` already reads standard input");
@@ -94,6 +98,8 @@ fn report(fault: Fault, checker: &mut Checker) {
 struct Inputs {
     unread: VecDeque<Input>,
     current: Option<Reader>,
+    /// Those between the current and the unread ones.
+    opened: VecDeque<Result<Reader, Fault>>,
     settings: ReadSettings,
     options: ReadOptions,
     cancel: Cancel,
@@ -126,6 +132,20 @@ impl Inputs {
         checker.output(fields);
         Ok(())
     }
+
+    fn next_reader(&mut self) -> Option<Result<Reader, Fault>> {
+        if self.opened.is_empty() && !self.unread.is_empty() {
+            let mut bytes = 0;
+            let small = self.unread.iter().take(OPENED_AT_ONCE).map_while(Input::size).take_while(|size| {
+                bytes += size;
+                bytes <= OPENED_BYTES
+            });
+            let (count, options, cancel) = (small.count().max(1), &self.options, &self.cancel);
+            let open = |input: Input| input.open(options, cancel).map(Reader::started);
+            self.opened = side_by_side(self.unread.drain(..count).collect(), open).into();
+        }
+        self.opened.pop_front()
+    }
 }
 
 impl Source for Inputs {
@@ -157,7 +177,7 @@ impl ChunkReader for Inputs {
             if chunk.is_some() {
                 return Ok(chunk);
             }
-            self.current = self.unread.pop_front().map(|input| input.open(&self.options, &self.cancel)).transpose()?;
+            self.current = self.next_reader().transpose()?;
         }
         Ok(None)
     }

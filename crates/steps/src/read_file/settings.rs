@@ -97,6 +97,7 @@ impl ReadSettings {
             header_row: self.header_row,
             skip_first: self.skip_first.unwrap_or(0),
             skip_last: self.skip_last.unwrap_or(0),
+            refuses_totals: self.skip_last.is_none(),
             select: self.select.clone(),
             lists: self.lists.clone(),
             ancestors: self.ancestors.clone(),

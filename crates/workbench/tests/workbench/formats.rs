@@ -77,6 +77,18 @@ fn the_check_sees_totals_at_the_end_of_a_long_table() {
     assert!(matches!(&problems[..], [only] if only.message.contains("`Total, 9`, looks like totals")), "{problems:?}");
 }
 
+#[test]
+fn small_files_come_in_order_and_totals_end_the_run_in_one_that_the_check_does_not_open() {
+    let bench = Bench::new(json!([{"type": "read_file", "path": "*.csv"}]), json!({}));
+    (0..70).for_each(|file| bench.write(&format!("{file:02}.csv"), format!("item,qty\nbolt,{file}\n")));
+    succeeds(&bench, &RunOptions::default());
+    let expected: String = (0..70).map(|file| format!("{{\"item\":\"bolt\",\"qty\":\"{file}\"}}\n")).collect();
+    assert_eq!(bench.read("out.jsonl").unwrap(), expected);
+    bench.write("50.csv", "item,qty\nbolt,1\nnut,2\nTotal,3\n");
+    let failure = format!("{:?}", bench.run(&RunOptions::default()).failure);
+    assert!(failure.contains("50.csv: the last row, `Total, 3`, looks like totals"), "{failure}");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_cancel_ends_a_check_that_waits_for_input() {
@@ -107,7 +119,8 @@ fn a_dropped_table_gets_its_types_and_keeps_its_codes() {
     let columns = json!({"Id": "text", "Zip code": "text", "Qty": "integer", "Price": "decimal", "Paid": "boolean", "Sold": "date", "Due": "text"});
     assert_eq!(settings, json!({"path": "t.csv", "columns": columns}));
     // `Sold` rules out that the month is first.
-    assert_eq!(patches, [json!({"skip_last": 1}), json!({"date_order": "day_first", "columns": {"Due": "date"}})]);
+    let dates = json!({"date_order": "day_first", "columns": {"Due": "date"}});
+    assert_eq!(patches, [json!({"skip_last": 1}), json!({"skip_last": 0}), dates]);
 }
 
 #[test]
@@ -122,4 +135,17 @@ fn a_dropped_document_gets_its_select_and_lists() {
     assert_eq!(suggested("d.xml", xml).0, expected);
     assert_eq!(suggested("d.json", "[{\"a\": [{}, {}]}]").0, json!({"path": "d.json"}));
     assert_eq!(suggested("broken.xlsx", "no").0, json!({"path": "broken.xlsx"}));
+}
+
+#[test]
+fn a_preview_reads_a_side_of_long_records_only_in_part_and_says_so() {
+    let steps = json!([
+        {"id": "side", "type": "read_file", "path": "side.jsonl"},
+        {"type": "inline", "records": [{"n": 0}, {"n": 39}]},
+        {"id": "join", "type": "join", "with": "side", "on": {"n": "n"}},
+    ]);
+    let (bench, memo) = (Bench::new(steps, json!({})), "x".repeat(1 << 19));
+    bench.write("side.jsonl", String::from_iter((0..40).map(|n| format!("{{\"n\":{n},\"memo\":\"{memo}\"}}\n"))));
+    let join = &bench.preview(PreviewOptions::default()).steps["join"];
+    assert_eq!((join.ports["unmatched"].total, join.rests_on_sample), (1, true));
 }
