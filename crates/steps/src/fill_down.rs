@@ -62,10 +62,11 @@ impl Step for FillDown {
         checker.output(output);
         fields.sort_by_key(|path| !within.contains(path));
         let leading = fields.iter().filter(|path| within.contains(path)).count();
+        let (inner, outer) = within.into_iter().partition(|path| fields.contains(path));
         Action::operator(Filling {
             fields,
             leading,
-            within,
+            within: [outer, inner],
             carried: Mutex::default(),
             dictionary: Dictionary::default(),
         })
@@ -76,7 +77,8 @@ struct Filling {
     fields: Vec<Path>,
     /// How many of the fields, at the start, are also in `within`.
     leading: usize,
-    within: Vec<Path>,
+    /// Those that are not filled, and those that are.
+    within: [Vec<Path>; 2],
     carried: Mutex<Carried>,
     dictionary: Dictionary,
 }
@@ -84,7 +86,7 @@ struct Filling {
 /// What one batch leaves for the next.
 #[derive(Default)]
 struct Carried {
-    key: Vec<u8>,
+    keys: [Vec<u8>; 2],
     /// A packed list with the last value of each field, or nothing.
     values: Vec<u8>,
 }
@@ -98,7 +100,7 @@ impl Operator for Filling {
         Ok(Box::new(Filler {
             step: self,
             fields: self.fields.iter().cloned().map(Accessor::new).collect(),
-            within: KeyReader::new(&self.within),
+            within: self.within.each_ref().map(|paths| KeyReader::new(paths)),
             deletion: DeletionMark::default(),
             packer: self.dictionary.packer(),
         }))
@@ -108,7 +110,7 @@ impl Operator for Filling {
 struct Filler<'s> {
     step: &'s Filling,
     fields: Vec<Accessor>,
-    within: KeyReader,
+    within: [KeyReader; 2],
     deletion: DeletionMark,
     packer: Packer<'s>,
 }
@@ -135,17 +137,23 @@ impl Worker for Filler<'_> {
             })
         };
         let ((leading, others), mut key) = (self.fields.split_at(step.leading), Vec::new());
+        let mut has_changed = |part: usize, row: &Row| {
+            key.clear();
+            self.within[part].write(row, &mut key);
+            std::mem::swap(&mut key, &mut carried.keys[part]);
+            key != carried.keys[part]
+        };
         out.each(rows, |row, out| {
             // A deletion is not in its old place among the records, so it neither gives nor takes.
             if self.deletion.is_on(row.record) {
                 return out.pass(row);
             }
+            if has_changed(0, &row) {
+                last.fill(Value::Null);
+            }
             let (last_leading, last_others) = last.split_at_mut(step.leading);
             let row = fill(row, leading, last_leading)?;
-            key.clear();
-            self.within.write(&row, &mut key);
-            if key != carried.key {
-                std::mem::swap(&mut key, &mut carried.key);
+            if has_changed(1, &row) {
                 last_others.fill(Value::Null);
             }
             out.pass(fill(row, others, last_others)?)
