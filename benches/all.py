@@ -26,6 +26,9 @@ def main() -> None:
         # Building the interface again would link the designer again.
         "The designer": ["make", "--old-file=programs", "bench-designer"],
     }
+    if sys.platform == "linux":
+        few_cases = ["--only", "jsonl", "compute", "map_fields"]
+        benchmarks["Each kind of data in the designer"] = [sys.executable, "benches/wide.py", "--designer", *few_cases]
     shutil.rmtree(RESULTS, ignore_errors=True)
     broken = []
     for title, command in benchmarks.items():

@@ -3,20 +3,24 @@
 
 The kinds are plain, wide (300 columns), long (text), deep (nesting), shapes (that keep changing), keys (that never
 repeat) and files (many small ones). A larger size is run once, so look again at a gap that noise could explain.
+
+With --designer, each case is opened in the real window, with a sample of 1,000 records, and previewed and run once at
+100 records and once at the largest size. That needs Linux and `scripts/setup.sh e2e`.
 """
 
 import argparse
 import os
 import sys
 import tempfile
+from contextlib import nullcontext
 from fnmatch import fnmatch
 from pathlib import Path
 
 from loopback import answering, free_port, serving
 from timing import IN_MEMORY, ON_DISK
-from variety import peers
+from variety import peers, window
 from variety.cases import CASES, Case
-from variety.gaps import FEW_RECORDS, HEADER, Figures, print_gaps
+from variety.gaps import FEW_RECORDS, HEADER, Figures, print_gaps, print_quick
 from variety.ground import Ground, emptied
 from variety.kinds import KINDS, Kind
 
@@ -52,6 +56,8 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="times the usual sizes, of which the larger is about 16 MB")
     huge = "ten million records or 1.6 GB, and a quarter for slow cases; it needs 15 GB of disk, and hours for all cases"
     parser.add_argument("--huge", action="store_const", dest="scale", const=HUGE_SCALE, help=huge)
+    parser.add_argument("--designer", action="store_true", help="time the window, beside one run of the runner")
+    parser.add_argument("--no-runner", action="store_true", help="with --designer, leave that run out")
     parser.add_argument("--gaps", type=int, default=30, help="how many to list")
     parser.add_argument("--seed", type=int, default=2)
     args = parser.parse_args()
@@ -60,22 +66,29 @@ def main() -> None:
         sys.exit(f"The cases are {', '.join(case.name for case in CASES)}.")
 
     figures, broken, port = [], [], free_port()
-    print(f"{os.cpu_count()} cores\n\n{HEADER}")
+    print(f"{os.cpu_count()} cores\n\n{window.HEADER if args.designer else HEADER}")
     with (
         tempfile.TemporaryDirectory(dir=IN_MEMORY if args.scale <= 10 else ON_DISK) as name,
         serving(answering(port, {"id": 1}), port, scratch := Path(name)) as url,
+        window.opened_window(scratch) if args.designer else nullcontext() as designer,
     ):
         for kind in (kind for kind in KINDS if not args.kinds or kind.name in args.kinds):
             emptied(scratch / "files")
             ground = Ground(kind, scratch, url, args.seed)
             for case in (case for case in cases if kind.name not in case.not_for):
                 try:
-                    figures.append(examine(case, ground, args.scale))
+                    if designer:
+                        figures.append(designer.examine(case, ground, sizes(case, kind, args.scale)[1], not args.no_runner))
+                    else:
+                        figures.append(examine(case, ground, args.scale))
                     print(figures[-1].row(), flush=True)
                 except SystemExit as failure:
                     broken.append(f"{case.name} on {kind.name}: {failure}")
                 if case.needs != "jsonl":
                     ground.forget(case.needs)
+    print()
+    if not args.designer:
+        print_quick(figures)
     print_gaps(figures, args.gaps)
     if broken:
         sys.exit("\n".join(["", *broken]))

@@ -1,14 +1,13 @@
 // Times the real window. PIPEWRIGHT_BINARIES names the folder of the build, and ORDERS_MB the size of the large file.
 
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { Key } from "selenium-webdriver";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { labelled, node } from "../../tests/e2e/support/designer";
-import { launch, ROOT, runner } from "../../tests/e2e/support/launch";
-import { framesDuring, keyToPaint, percentile, report, scroll, timed } from "./probes";
+import { launch, ROOT } from "../../tests/e2e/support/launch";
+import { framesDuring, keyToPaint, percentile, report, scroll } from "./probes";
 import { bigGraph, longCellFile, longRun, readOrders, tenSteps, wideFile, writeOrders } from "./workloads";
 
 const MEGABYTES = Number(process.env.ORDERS_MB ?? 2000);
@@ -113,26 +112,6 @@ describe("a large file", () => {
       .poll(() => designer.texts(".run-result").then(String), { timeout: 200_000 })
       .toContain("Run succeeded");
   });
-});
-
-test.for(["plain", "wide", "long", "deep", "shapes", "keys", "files"])("data of the kind %s", async (kind) => {
-  const folder = mkdtempSync(join(ROOT, "target/kind-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  execFileSync("python3", [join(ROOT, "benches/variety/kinds.py"), kind, folder]);
-  const steps = [
-    { id: "read", type: "read_file", path: join(folder, "*.json") },
-    { id: "vat", type: "compute", set: { vat: "round(amount * 0.25, 2)" } },
-    { id: "out", type: "write_file", path: "out.jsonl" },
-  ];
-  const designer = await showSample({ pipeline: { steps } }, "read");
-  await designer.click(labelled("Path"));
-  await designer.keys(Key.END);
-  report(`First preview of 1,000 records: ${kind}`, await keyToPaint(designer, "l", FIRST_CELL), 300);
-  await designer.sees(".records-status", "1,000 records");
-  const inWindow = await timed(() => designer.run());
-  await designer.saved();
-  const headless = await timed(() => runner(["run", "test.pipeline.json"], designer.home));
-  report(`A run beyond the runner's ${headless.toFixed(0)} ms: ${kind}`, inWindow - headless, 1000);
 });
 
 const reading = (text) => ({

@@ -21,6 +21,31 @@ export async function keyToPaint(designer, key, css) {
   return designer.driver.executeScript(() => window.probed);
 }
 
+/** Milliseconds from the press that `act` makes until the window has painted what matches `css` with such a text. */
+export async function pressToPaint(designer, act, css, pattern = "") {
+  await designer.driver.executeScript(
+    (watched, wanted) => {
+      const isThere = () => [...document.querySelectorAll(watched)].some((it) => it.textContent.match(wanted));
+      window.probed = new Promise((resolve) => {
+        const onPress = ({ timeStamp }) => {
+          // A look in each frame would take the processor from a long run.
+          const observer = new MutationObserver(() => {
+            if (!isThere()) return;
+            observer.disconnect();
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
+          });
+          observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
+        };
+        window.addEventListener("pointerdown", onPress, { once: true, capture: true });
+      });
+    },
+    css,
+    pattern,
+  );
+  await act();
+  return designer.driver.executeScript(() => window.probed);
+}
+
 /** The milliseconds between the window's frames while `act` goes on. */
 export async function framesDuring(designer, act) {
   await designer.driver.executeScript(() => {
@@ -51,12 +76,6 @@ export const scroll = (designer, css, { left = 0, top = 0, frames }) =>
     { left, top },
     frames,
   );
-
-export async function timed(act) {
-  const began = performance.now();
-  await act();
-  return performance.now() - began;
-}
 
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 

@@ -23,6 +23,16 @@ class Case:
     most_scale: float = float("inf")
     """How many times the usual size its format can hold."""
 
+    @property
+    def own_step(self) -> str:
+        """The id of the step that it is about."""
+        ids = [it["id"] for it in numbered(self.steps)]
+        return "read" if self.name == "jsonl" or self.name.startswith("read_") else ids[ids.index("read") + 1]
+
+
+def numbered(steps: list[Step]) -> list[Step]:
+    return [{"id": f"s{number}", **it} for number, it in enumerate(steps)]
+
 
 def step(type_name: str, **settings: object) -> Step:
     return {"type": type_name, **settings}

@@ -84,12 +84,16 @@ class Figures:
             yield larger.seconds / self.peer.seconds, f"it takes {larger.seconds / self.peer.seconds:.1f} times as long as Polars"
 
 
-def print_gaps(figures: list[Figures], most: int) -> None:
+def print_quick(figures: list[Figures]) -> None:
+    quick = sum(it.few.seconds * 1e3 < MOST_MILLISECONDS for it in figures)
+    print(f"{FEW_RECORDS} records in under {MOST_MILLISECONDS} ms: {quick} of {len(figures)} cases, {verdict(quick == len(figures))}.")
+
+
+def print_gaps(figures: list, most: int) -> None:
+    """Of the runner's figures or the window's."""
     plain = {it.case.name: it for it in figures if it.kind == "plain"}
     gaps = [(factor, it, what) for it in figures for factor, what in it.measures(plain.get(it.case.name)) if factor > 1]
     gaps.sort(key=lambda gap: -gap[0])
-    quick = sum(it.few.seconds * 1e3 < MOST_MILLISECONDS for it in figures)
-    print(f"\n{FEW_RECORDS} records in under {MOST_MILLISECONDS} ms: {quick} of {len(figures)} cases, {verdict(quick == len(figures))}.")
     print(f"Gaps: {len(gaps)}, the worst first.\n\n| Times its bound | Case | Data | Gap |\n|--:|---|---|---|")
     for factor, it, what in gaps[:most]:
         print(f"| {factor:.1f} | {it.case.name} | {it.kind} | {what} |")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from timing import RUNNER, Timing, measure
 
-from .cases import READ_ONLY, WRITE_SQL, Case, Step, read, write
+from .cases import READ_ONLY, WRITE_SQL, Case, Step, numbered, read, write
 from .kinds import Kind
 
 HERE = Path(__file__).parent
@@ -79,7 +79,8 @@ class Ground:
     def bytes_of(self, records: int) -> int:
         return sum(map(os.path.getsize, matches(self.data(records) / "*.jsonl")))
 
-    def launch(self, command: str, steps: list[Step], data: Path, *options: object) -> Timing:
+    def pipeline(self, steps: list[Step], data: Path) -> Path:
+        """Writes the one pipeline file anew, and clears its output away."""
         connections = {
             "api": {"type": "http", "base_url": self.url},
             "db": {"type": "sql", "url": f"sqlite:{data}/records.db"},
@@ -88,10 +89,12 @@ class Ground:
         used = {step["connection"]: connections[step["connection"]] for step in steps if "connection" in step}
         params = {"data": str(data), "out": str(emptied(self.out)), "served": f"{data.name}/{FIRST_FILE}"}
         (self.out / "new.db").touch()
-        numbered = [{"id": f"s{number}", **step} for number, step in enumerate(steps)]
         pipeline = self.scratch / "case.pipeline.json"
-        pipeline.write_text(json.dumps({"version": 1, "params": params, "connections": used, "steps": numbered}))
-        return measure([RUNNER, command, pipeline, "--state", self.scratch / "state", *options])
+        pipeline.write_text(json.dumps({"version": 1, "params": params, "connections": used, "steps": numbered(steps)}))
+        return pipeline
+
+    def launch(self, command: str, steps: list[Step], data: Path, *options: object) -> Timing:
+        return measure([RUNNER, command, self.pipeline(steps, data), "--state", self.scratch / "state", *options])
 
     def run(self, case: Case, records: int) -> Timing:
         data, report = self.data(records, case.needs), self.scratch / "report.json"

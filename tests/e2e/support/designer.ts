@@ -188,10 +188,14 @@ export class Designer {
     await xdotool("key", keys);
   }
 
-  /** Ends the app as a crash would, with no chance to tidy up. It is the driver's only child. */
+  /** The app's. It is the driver's only child. */
+  get pid() {
+    return Number(readFileSync(`/proc/${this.driverPid}/task/${this.driverPid}/children`, "utf8"));
+  }
+
+  /** Ends the app as a crash would, with no chance to tidy up. */
   async kill() {
-    const children = () => readFileSync(`/proc/${this.driverPid}/task/${this.driverPid}/children`, "utf8").trim();
-    const pid = Number(children());
+    const { pid } = this;
     expect(readlinkSync(`/proc/${pid}/exe`)).toContain("pipewright-desktop");
     process.kill(pid, "SIGKILL");
     await expect.poll(() => existsSync(`/proc/${pid}/exe`)).toBe(false);
