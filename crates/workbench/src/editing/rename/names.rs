@@ -92,6 +92,10 @@ pub fn mapped(map: &Json, path: &Path) -> Option<Path> {
     }
 }
 
+fn is_target(map: &Json, path: &Path) -> bool {
+    keys_of(map).filter_map(|source| map[source].as_str()).any(|target| Path::parse(target) == *path)
+}
+
 pub fn keys_of(object: &Json) -> impl Iterator<Item = &String> {
     object.as_object().into_iter().flat_map(|it| it.keys())
 }
@@ -103,6 +107,8 @@ pub fn renames_between(before: &Json, after: &Json) -> Renames {
         for source in keys_of(&before["map"]).chain(keys_of(&after["map"])).map(|key| Path::parse(key)) {
             pairs.extend(mapped(&before["map"], &source).zip(mapped(&after["map"], &source)));
         }
+        // A target that another source has taken over is still what later steps mean.
+        pairs.retain(|(old, _)| !(is_target(&before["map"], old) && is_target(&after["map"], old)));
     } else if keys_of(&before["set"]).count() == keys_of(&after["set"]).count() {
         let places = keys_of(&before["set"]).zip(keys_of(&after["set"]));
         let renamed = places.filter(|(old, new)| after["set"].get(old).is_none() && before["set"].get(new).is_none());

@@ -89,12 +89,12 @@ fn what_cannot_be_rewritten_is_pointed_out() {
     let told = follows(
         json!({"a": "b"}),
         json!([
-                    {"type": "script", "code": "function xform(r) { return { n: r.a }; }"},
-                    {"type": "script", "code": "function xform(data) { return data; }"},
-                    {"type": "filter", "from": ["s2", "in"], "where": "a > 0"},
-                    {"type": "compute", "from": "s2", "set": {"b": "0", "c": "a"}},
-        {"type": "detect_changes", "from": "s2", "key": ["<a|b>"]},
-                ]),
+            {"type": "script", "code": "function xform(r) { return { n: r.a }; }"},
+            {"type": "script", "code": "function xform(data) { return data; }"},
+            {"type": "filter", "from": ["s2", "in"], "where": "a > 0"},
+            {"type": "compute", "from": "s2", "set": {"b": "0", "c": "a"}},
+            {"type": "detect_changes", "from": "s2", "key": ["<a|b>"]},
+        ]),
     );
     let wanted = [
         "s3 code: it mentions `a`, which is now `b`",
@@ -118,4 +118,16 @@ fn a_renamed_formula_is_followed_below_it_only() {
         json!([{"type": "log", "when": "b"}]),
     );
     assert_eq!(steps[1]["when"], "a");
+}
+
+#[test]
+fn a_target_that_is_given_another_source_keeps_its_uses() {
+    for before in [json!({"a": "sku"}), json!({"a": "sku", "k": "sku"})] {
+        let (steps, _) = follow(
+            json!({"type": "map_fields", "map": before}),
+            json!({"map": {"k": "sku"}}),
+            json!([{"type": "log", "when": "sku"}]),
+        );
+        assert_eq!(steps[1]["when"], "sku");
+    }
 }
