@@ -1,12 +1,14 @@
 import { FolderOpen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { bridge } from "../bridge/bridge";
-import { asText } from "../document/json";
+import { asObject, asText, objectOf, patched } from "../document/json";
+import { notePending } from "../document/pending";
 import { useDocument } from "../document/store";
 import { type EditorProps, useSetting } from "../forms/scope";
 import { IconButton, NameInput, Select } from "../widgets/controls";
 import { Labelled } from "../widgets/surfaces";
-import { type DatabaseParts, NO_PARTS, partsOf, SQLITE, urlOf } from "./databaseUrl";
+import { type DatabaseParts, NO_PARTS, partsOf, splitPassword, SQLITE, urlOf } from "./databaseUrl";
+import { freeSecretName, referenceToSecret, storeSecret, useEnvironmentAt, usualSecretName } from "./secrets";
 
 const WHOLE = "url";
 
@@ -33,6 +35,15 @@ export function DatabaseUrlEditor({ path }: EditorProps): ReactNode {
     if (scheme === WHOLE || partsOf(url)?.scheme === scheme) return;
     change(scheme === SQLITE || kind === SQLITE ? { ...NO_PARTS, scheme } : { scheme });
   };
+  const [connection, environment] = [useSetting(path.slice(0, -1)), useEnvironmentAt(path)];
+  // A URL is often pasted with its password, which is to stay out of the file.
+  const setWhole = async (text: string): Promise<void> => {
+    const [bare, password] = splitPassword(text);
+    if (password === undefined) return setting.set(text);
+    const name = await freeSecretName(usualSecretName([...path.slice(0, -1), "password"]));
+    await storeSecret(name, environment, password);
+    connection.set(patched(asObject(connection.value), objectOf({ url: bare, password: referenceToSecret(name) })));
+  };
   const browse = async (): Promise<void> => {
     const database = await bridge.choosePath(useDocument.getState().folder, true);
     if (database !== null) change({ database });
@@ -54,7 +65,7 @@ export function DatabaseUrlEditor({ path }: EditorProps): ReactNode {
           placeholder="postgres://analyst@db.example.com/crm"
           value={url}
           mayBeEmpty
-          onCommit={setting.set}
+          onCommit={(text) => void notePending(setWhole(text))}
         />
       )}
       {kind === SQLITE && (

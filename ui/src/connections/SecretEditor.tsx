@@ -4,11 +4,17 @@ import { bridge } from "../bridge/bridge";
 import type { SecretPlace } from "../bridge/contract";
 import { useAnswer } from "../bridge/useAnswer";
 import { asText } from "../document/json";
-import { useDocument } from "../document/store";
 import { type EditorProps, useSetting } from "../forms/scope";
 import { Input, NameInput } from "../widgets/controls";
 import { Notice } from "../widgets/surfaces";
-import { freeSecretName, storeSecret, useSecretsStored } from "./secrets";
+import {
+  freeSecretName,
+  referenceToSecret,
+  storeSecret,
+  useEnvironmentAt,
+  useSecretsStored,
+  usualSecretName,
+} from "./secrets";
 
 const PLACE_WORDS: Record<SecretPlace, string> = {
   keychain: "kept in the system keychain",
@@ -21,17 +27,16 @@ const refuseName = (name: string): string | undefined =>
 /** The file holds only the secret's name. Its value goes to the shell, and never comes back. */
 export function SecretEditor({ path, label }: EditorProps): ReactNode {
   const setting = useSetting(path);
-  const environment = useDocument((state) => state.environment);
+  const environment = useEnvironmentAt(path);
   const written = asText(setting.value);
   const named = /^\$\{secret:([^}]+)\}$/.exec(written)?.[1];
-  const connection = path[path.indexOf("connections") + 1];
-  const usual = `${connection}_${path.at(-1)}`.toUpperCase().replace(/\W/g, "_");
+  const usual = usualSecretName(path);
   const [value, setValue] = useState("");
   const { answer: place } = useAnswer(`${useSecretsStored()} ${environment} ${named}`, async () =>
     named === undefined ? null : bridge.secretPlace(named, environment),
   );
 
-  const refer = (to: string): void => setting.set(`\${secret:${to}}`);
+  const refer = (to: string): void => setting.set(referenceToSecret(to));
   const store = async (secret: string): Promise<void> => {
     if (secret === "") return;
     const name = named ?? (await freeSecretName(usual));

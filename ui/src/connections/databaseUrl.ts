@@ -29,6 +29,17 @@ export function partsOf(url: string): DatabaseParts | undefined {
   return undefined;
 }
 
+/** A URL without the password that is written out in it, and that password. */
+export function splitPassword(url: string): [url: string, password?: string] {
+  const [, start, password, rest] = /^(\w+:\/\/[^:/?]*):([^/?]+)(@.*)$/.exec(url) ?? [];
+  if (password === undefined || password.includes("${")) return [url];
+  try {
+    return [`${start}${rest}`, decodeURIComponent(password)];
+  } catch {
+    return [`${start}${rest}`, password];
+  }
+}
+
 export function urlOf({ scheme, user, host, port, database }: DatabaseParts): string {
   if (scheme === SQLITE) return `sqlite:${escaped(database, /[%?]/g)}`;
   const [who, what] = [user, database].map((part) => escaped(part, /[%?#/@: ]/g));
