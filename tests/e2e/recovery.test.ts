@@ -144,3 +144,28 @@ test("a copy does not post again what its original knows it delivered, until tha
   await designer.awaitRun();
   expect(urls(endpoint)).toEqual(["/1", "/2"]);
 });
+
+test("a pipeline that detects changes is given a file before it first sends, and so remembers that", async () => {
+  const endpoint = await startEndpoint();
+  const { pipeline } = posting(0, endpoint.url, {}, { id: "changes", type: "detect_changes", key: ["n"] });
+  const designer = await launch({
+    pipeline: { ...pipeline, steps: pipeline.steps.with(0, { id: "read", type: "inline", records: [{ n: 1 }] }) },
+  });
+  await designer.select("read");
+  await designer.shortcut("a");
+  await designer.shortcut("c");
+  await designer.sees(".canvas-remark", "Copied 3 steps");
+  await designer.click(labelled("New"));
+  await designer.find(".welcome");
+  await designer.shortcut("v");
+  await designer.sees(".canvas-remark", "Pasted 3 steps");
+
+  await designer.click(".toolbar .run.primary");
+  await designer.sees("dialog h2", "Save it before it runs?");
+  await designer.look("save-first");
+  await designer.press("Save", "//dialog");
+  await designer.answerDialog("Save the pipeline", join(designer.home, "new.pipeline.json"));
+  await designer.awaitRun();
+  await runner(["run", "new.pipeline.json"], designer.home);
+  expect(urls(endpoint)).toEqual(["/1"]);
+});

@@ -14,6 +14,7 @@ import {
 import { reviewHosts } from "../files/trust";
 import { usePreview } from "../preview/store";
 import { CHECKING } from "../recorded/commands";
+import { beginRun } from "../run/begin";
 import { cancelRun, isActive, startRun, useRun } from "../run/store";
 import type { Menus } from "./command";
 import { chooseCommand } from "./commandPalette";
@@ -82,7 +83,7 @@ export const COMMANDS: Menus = {
   ],
   Run: [
     {
-      run: { label: "Run", keys: ["Mod+R"], enabled: canRun, run: () => startRun(false) },
+      run: { label: "Run", keys: ["Mod+R"], enabled: canRun, run: beginRun },
       "dry-run": { label: "Dry run", keys: ["Mod+Shift+R"], enabled: canRun, run: () => startRun(true) },
       "cancel-run": { label: "Cancel the run", keys: ["Mod+."], enabled: isRunning, run: cancelRun },
     },

@@ -1,3 +1,4 @@
+import { editsApplied } from "../document/pending";
 import { useDialog } from "../files/dialogs";
 import { type Command, isText, keysOf } from "./command";
 import { COMMANDS } from "./commands";
@@ -26,6 +27,9 @@ export async function perform(id: string): Promise<void> {
   if (typing instanceof HTMLElement && typing.closest(".name-input")) typing.blur();
   underWay.add(id);
   try {
+    await editsApplied();
+    // One that failed is being told of.
+    if (useDialog.getState().shown) return;
     // The command palette answers with the id of the command to go on with.
     const next = await command.run();
     if (id === "commands" && typeof next === "string") void perform(next);

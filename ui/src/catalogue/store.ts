@@ -1,7 +1,7 @@
 import { bridge } from "../bridge/bridge";
 import type { Catalogue, StepInfo } from "../bridge/contract";
 import { asText } from "../document/json";
-import { idOf, type Step, typeOf } from "../document/pipeline";
+import { idOf, type Pipeline, type Step, stepsOf, typeOf } from "../document/pipeline";
 import type { Schema } from "../forms/schema";
 import { presetsOf } from "./presets";
 
@@ -30,6 +30,11 @@ export function infoOf(step: Step): StepInfo | undefined {
 }
 
 export const isSource = (type: string): boolean => stepInfo(type)?.family === "source";
+
+export const sourcesOf = (pipeline: Pipeline): string[] =>
+  stepsOf(pipeline)
+    .filter((step) => isSource(typeOf(step)))
+    .map(idOf);
 
 /** The settings of a type of step, by key. */
 export const settingsOf = (type: string): Record<string, Schema> =>

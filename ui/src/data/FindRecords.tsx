@@ -1,18 +1,11 @@
 import { Inbox, ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
-import type { PortRef, Progress } from "../bridge/contract";
-import { isSource } from "../catalogue/store";
-import { idOf, stepsOf, typeOf } from "../document/pipeline";
-import { useDocument } from "../document/store";
+import type { PortRef } from "../bridge/contract";
 import { problemOf } from "../problems/problems";
+import { recordsRead } from "../run/counts";
 import { Hint, Prose } from "../widgets/surfaces";
 import { counted, sentence } from "../widgets/words";
 import { type Finding, findRecords, stopFinding } from "./finding";
-
-function recordsRead(progress: Progress | undefined): number {
-  const sources = stepsOf(useDocument.getState().pipeline).filter((step) => isSource(typeOf(step)));
-  return sources.reduce((sum, source) => sum + (progress?.steps[idOf(source)]?.input ?? 0), 0);
-}
 
 function whyNone(finding: Finding | null): string {
   if (!finding)

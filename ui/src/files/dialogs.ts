@@ -25,7 +25,8 @@ export function ask(dialog: Dialog): Promise<Answer> {
   useDialog.getState().shown?.answer("cancel");
   return new Promise((resolve) => {
     const answer = (given: Answer): void => {
-      useDialog.setState({ shown: null });
+      // Work that outlasts its dialog may answer again, when another is shown.
+      if (useDialog.getState().shown?.answer === answer) useDialog.setState({ shown: null });
       resolve(given);
     };
     useDialog.setState({ shown: { ...dialog, answer } });

@@ -3,6 +3,7 @@ import { bridge } from "../bridge/bridge";
 import type { Changes, Impact, Progress, VersionRun } from "../bridge/contract";
 import { useAnswer } from "../bridge/useAnswer";
 import { currentDraft } from "../document/store";
+import { recordsRead } from "../run/counts";
 import { scrolledByKeys } from "../widgets/focus";
 import { Modal, Notice, Prose } from "../widgets/surfaces";
 import { counted, formatCount, sentence } from "../widgets/words";
@@ -89,7 +90,6 @@ function Report({ comparison }: { comparison: Impact }): ReactNode {
 export function ComparisonDialog({ close }: { close: () => void }): ReactNode {
   const [[isNew, progress], setProgress] = useState<[boolean, Progress | null]>([false, null]);
   const { answer, error } = useAnswer("once", (signal) => bridge.compareWithSaved(currentDraft(), setProgress, signal));
-  const read = Math.max(0, ...Object.values(progress?.steps ?? {}).map((counts) => counts?.input ?? 0));
   const isBusy = !answer && error === undefined;
   return (
     <Modal title="What your edits change" onClose={close}>
@@ -97,7 +97,7 @@ export function ComparisonDialog({ close }: { close: () => void }): ReactNode {
         {isBusy && (
           <p role="status">
             Going through all of the input with {isNew ? "the pipeline on screen" : "the saved file"}:{" "}
-            {counted(read, "record")} so far.
+            {counted(recordsRead(progress), "record")} so far.
           </p>
         )}
         {error !== undefined && (

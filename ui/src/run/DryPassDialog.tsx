@@ -2,22 +2,21 @@ import type { ReactNode } from "react";
 import { useDocument } from "../document/store";
 import type { Answer } from "../files/dialogs";
 import { scrolledByKeys } from "../widgets/focus";
-import { Modal, Notice } from "../widgets/surfaces";
-import { formatCount } from "../widgets/words";
+import { Modal } from "../widgets/surfaces";
+import { counted } from "../widgets/words";
+import { recordsRead } from "./counts";
 import { Outlook } from "./Outlook";
-import { remembersDeliveries } from "./recovery";
 import { ReadingProgress } from "./RunStatus";
 import { useRun } from "./store";
 
 function Reading(): ReactNode {
-  const steps = useRun((state) => state.progress?.steps);
-  const read = Math.max(0, ...Object.values(steps ?? {}).map((counts) => counts?.input ?? 0));
+  const progress = useRun((state) => state.progress);
   return (
     <div className="stack snug" role="status">
       <p>Going through all of the input. Nothing is written or sent yet.</p>
       <div className="row">
         <ReadingProgress />
-        <span className="muted">{formatCount(read)} records so far</span>
+        <span className="muted">{counted(recordsRead(progress), "record")} so far</span>
       </div>
     </div>
   );
@@ -27,18 +26,12 @@ function Reading(): ReactNode {
 export function DryPassDialog({ answer }: { answer: (answer: Answer) => void }): ReactNode {
   const pass = useRun((state) => state.dryPass);
   const environment = useDocument((state) => state.environment);
-  const isForgetful = useDocument(({ path, pipeline }) => path === null && remembersDeliveries(pipeline));
   const isDoomed = pass !== null && (pass.report.failure !== null || pass.missing_secrets.length > 0);
   return (
     <Modal title={`Run in ${environment}?`} onClose={() => answer("cancel")}>
       <div className="scroll dry-pass" {...(pass && scrolledByKeys("What the run would do"))}>
         {pass ? <Outlook pass={pass} /> : <Reading />}
       </div>
-      {isForgetful && (
-        <Notice tone="warning">
-          This pipeline has no file yet. Save it first, or it will not know later what this run has delivered.
-        </Notice>
-      )}
       <footer>
         <span className="help grow">
           {environment === "Production"

@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
 import type { RunReport, RunSummary } from "../bridge/contract";
+import { editsApplied } from "../document/pending";
 import { useDocument } from "../document/store";
 import { ask } from "../files/dialogs";
 import { type Offer, offersAfter } from "./recovery";
 import { isActive, startRun, useRun } from "./store";
 
 async function accept({ title, help, recovery, asksFirst }: Offer): Promise<void> {
+  await editsApplied();
   const question = {
     title: `${title}?`,
     message: `${help}\nThis runs in ${useDocument.getState().environment}.`,

@@ -1,4 +1,6 @@
-import type { Count, RunSummary, StepCounts } from "../bridge/contract";
+import type { Count, Progress, RunSummary, StepCounts } from "../bridge/contract";
+import { sourcesOf } from "../catalogue/store";
+import { useDocument } from "../document/store";
 
 export const DELIVERED = ["handled", "sent", "would_send"];
 
@@ -11,6 +13,9 @@ export interface OpenedCount {
 /** How many records a writer has written or sent, or would have. */
 export const deliveredBy = ({ outcomes }: StepCounts): number =>
   DELIVERED.reduce((sum, outcome) => sum + (outcomes[outcome] ?? 0), 0);
+
+export const recordsRead = (progress: Progress | null | undefined): number =>
+  sourcesOf(useDocument.getState().pipeline).reduce((sum, id) => sum + (progress?.steps[id]?.input ?? 0), 0);
 
 export function duration(seconds: number): string {
   if (seconds < 0.001) return "<1 ms";

@@ -61,6 +61,13 @@ const PLAIN_RUN: Recovery = {
   allow_mass_delete: false,
 };
 
+export const optionsOf = (dryRun: boolean, recovery: Partial<Recovery> = {}): RunOptions => ({
+  dry_run: dryRun,
+  from_record_id: null,
+  head: null,
+  recovery: { ...PLAIN_RUN, ...recovery },
+});
+
 const onProgress = (progress: Progress): void => useRun.setState({ progress });
 
 async function rehearse(draft: Draft, options: RunOptions): Promise<DryPass> {
@@ -90,11 +97,11 @@ async function isConfirmed(draft: Draft, options: RunOptions): Promise<boolean> 
   return (await answer) === "confirm";
 }
 
-async function run(dryRun: boolean, recovery: Recovery): Promise<void> {
+async function run(dryRun: boolean, recovery: Partial<Recovery>): Promise<void> {
   stopper = new AbortController();
   // Taken once, so that what runs is what was confirmed.
   const draft = currentDraft();
-  const options = { dry_run: dryRun, from_record_id: null, head: null, recovery };
+  const options = optionsOf(dryRun, recovery);
   const started = { ...useRun.getInitialState(), dryRun, stateKey: stateKey(useDocument.getState()) };
   useRun.setState({ ...started, phase: "preparing" });
   showTab("run");
@@ -115,7 +122,7 @@ async function run(dryRun: boolean, recovery: Recovery): Promise<void> {
 
 /** Runs the pipeline that is on screen, saved or not. */
 export function startRun(dryRun: boolean, recovery: Partial<Recovery> = {}): void {
-  if (!isActive(useRun.getState())) finished = run(dryRun, { ...PLAIN_RUN, ...recovery });
+  if (!isActive(useRun.getState())) finished = run(dryRun, recovery);
 }
 
 /** Resolves once the run has stopped. */

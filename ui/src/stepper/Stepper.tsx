@@ -2,14 +2,14 @@ import { Footprints, TriangleAlert } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { StepIcon } from "../catalogue/StepIcon";
-import { labelOf, stepInfo } from "../catalogue/store";
+import { labelOf, sourcesOf, stepInfo } from "../catalogue/store";
 import { findStep, typeOf } from "../document/pipeline";
 import { select, selectedStep, useDocument } from "../document/store";
 import { Hint, Prose } from "../widgets/surfaces";
 import { formatCount, sentence } from "../widgets/words";
 import { isDiverted, summaryOf, type Visit } from "./journey";
 import { RecordPicker } from "./RecordPicker";
-import { sourcesOf, turnTo, useStepper } from "./store";
+import { turnTo, useStepper } from "./store";
 import { VisitDetail } from "./VisitDetail";
 
 function VisitRow({ visit, current }: { visit: Visit; current: boolean }): ReactNode {

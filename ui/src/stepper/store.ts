@@ -3,9 +3,9 @@ import { showTab, usePanel } from "../app/panel";
 import { bridge, messageOf } from "../bridge/bridge";
 import type { Failure, RunSummary } from "../bridge/contract";
 import { latestOnly } from "../bridge/latest";
-import { isSource } from "../catalogue/store";
+import { sourcesOf } from "../catalogue/store";
 import { graph } from "../document/actions";
-import { findStep, idOf, type Pipeline, stepsOf, typeOf } from "../document/pipeline";
+import { findStep } from "../document/pipeline";
 import { currentDraft, onDraftChange, select, stateKey, useDocument } from "../document/store";
 import { chooseRecord } from "../preview/records";
 import { DEBOUNCE_MS } from "../preview/store";
@@ -33,11 +33,6 @@ export const useStepper = create<StepperState>(() => ({
   inFull: false,
   ...NO_JOURNEY,
 }));
-
-export const sourcesOf = (pipeline: Pipeline): string[] =>
-  stepsOf(pipeline)
-    .filter((step) => isSource(typeOf(step)))
-    .map(idOf);
 
 const ask = latestOnly<Pick<StepperState, "journey" | "failure">>(
   (found) => useStepper.setState({ ...NO_JOURNEY, ...found }),

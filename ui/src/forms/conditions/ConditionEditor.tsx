@@ -5,6 +5,7 @@ import { CodeEditor } from "../../code/LazyCodeEditor";
 import { useFieldDrop } from "../../code/fieldDrag";
 import { FormulaResult } from "../../code/LiveResult";
 import { asText, type Path } from "../../document/json";
+import { notePending } from "../../document/pending";
 import { type KnownField, suggestionsOf, useKnownFields } from "../../preview/fields";
 import { IconButton, Select } from "../../widgets/controls";
 import { Suggesting } from "../../widgets/Suggesting";
@@ -85,12 +86,12 @@ function Group({ group, known, onChange, onRemove }: GroupProps): ReactNode {
   );
 }
 
-/** The formula at `path` as comparisons. The formula is what is kept: each edit here writes it anew. */
 /** The builder comes a moment after its box, and may then lie below the edge. */
 function showIfInUse(builder: HTMLElement | null): void {
   if (builder?.parentElement?.matches(":focus-within")) builder.scrollIntoView({ block: "nearest" });
 }
 
+/** The formula at `path` as comparisons. The formula is what is kept: each edit here writes it anew. */
 function Builder({ path, required }: { path: Path; required: boolean }): ReactNode {
   const setting = useSetting(path);
   const text = asText(setting.value);
@@ -117,7 +118,7 @@ function Builder({ path, required }: { path: Path; required: boolean }): ReactNo
   return (
     <div ref={showIfInUse} className="condition-builder" role="group" aria-label="Condition builder">
       {shown ? (
-        <Group group={shown} known={known} onChange={(next) => void change(next)} />
+        <Group group={shown} known={known} onChange={(next) => void notePending(change(next))} />
       ) : (
         <p className="help">
           This formula is more than a list of comparisons, so it is edited as text. Empty it to build one.
