@@ -70,7 +70,9 @@ test("a column's menu adds steps, each of which is one undo step", async () => {
   await designer.select("read");
   await designer.click(labelled("Menu of town"));
   await designer.press("Rename", "//dialog");
-  await designer.keys("city", Key.ENTER);
+  await designer.keys("note", Key.ENTER);
+  await designer.sees("dialog form", "Another column has that name");
+  await designer.type("New name", "city", Key.ENTER);
   await shows(designer, "city", ["Oslo", "Oslo", "Oslo"]);
 
   await designer.click(labelled("Menu of bin"));

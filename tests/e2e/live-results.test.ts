@@ -48,6 +48,7 @@ test("an IRI shows what it becomes for the chosen record", async () => {
   await designer.select("rdf");
   await designer.sees(result("subjects/0/iri"), "https://example.com/Den%20Haag");
   await designer.sees('[aria-label="Would write"] .records-status .badge', "All records");
+  expect((await designer.texts(".request pre")).join().match(/@prefix id:/g)).toHaveLength(1);
   await designer.look("iri");
   await designer.click(labelled("Try the record after"));
   await designer.sees(result("subjects/0/iri"), "https://example.com/Oslo");

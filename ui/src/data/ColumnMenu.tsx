@@ -39,15 +39,23 @@ function Item({ icon: Icon, asksMore, children, ...rest }: ItemProps): ReactNode
   );
 }
 
-function Rename({ column, onRename }: { column: Column; onRename: (name: string) => void }): ReactNode {
+interface RenameProps extends Pick<ColumnMenuProps, "column" | "columns"> {
+  onRename: (name: string) => void;
+}
+
+function Rename({ column, columns, onRename }: RenameProps): ReactNode {
   const old = column.keys.at(-1) ?? "";
   const [name, setName] = useState(old);
+  const wanted = column.keys.with(-1, name.trim());
+  // The values of the other would be lost.
+  const isTaken = columns.some(({ keys }) => wanted.every((key, depth) => keys[depth] === key));
   return (
     // The method closes the dialog when the form is sent.
     <form method="dialog" className="stack snug" onSubmit={() => onRename(name.trim())}>
       <h3>New name</h3>
       <Input label="New name" autoFocus value={name} onChange={setName} onFocus={({ target }) => target.select()} />
-      <button className="button primary" disabled={name.trim() === "" || name.trim() === old}>
+      {isTaken && name.trim() !== old && <span className="help">Another column has that name.</span>}
+      <button className="button primary" disabled={name.trim() === "" || isTaken}>
         Rename
       </button>
     </form>
@@ -57,6 +65,8 @@ function Rename({ column, onRename }: { column: Column; onRename: (name: string)
 interface ColumnMenuProps {
   scope: Scope;
   column: Column;
+  /** All of the grid's. */
+  columns: Column[];
   at: Point;
   /** The cell with the cursor, if it is in this column. */
   cell: { row: number; record: GridRow; value: Cell } | undefined;
@@ -64,13 +74,13 @@ interface ColumnMenuProps {
   onClose: () => void;
 }
 
-export function ColumnMenu({ scope, column, at, cell, onFilter, onClose }: ColumnMenuProps): ReactNode {
+export function ColumnMenu({ scope, column, columns, at, cell, onFilter, onClose }: ColumnMenuProps): ReactNode {
   const [asking, setAsking] = useState<"name" | "type" | null>(null);
   const add = (action: ColumnAction): void => void addColumnStep(scope, column, action);
   return (
     <Popover label={`Column ${titleOf(column)}`} at={at} onClose={onClose}>
       <div className="column-actions">
-        {asking === "name" && <Rename column={column} onRename={(name) => add({ kind: "rename", name })} />}
+        {asking === "name" && <Rename {...{ column, columns }} onRename={(name) => add({ kind: "rename", name })} />}
         {asking === "type" && <h3>Change type to</h3>}
         {asking === "type" &&
           CONVERSIONS.map(([to, title], index) => (

@@ -151,6 +151,7 @@ export function Grid({ scope, columns, count, onFilter }: GridProps): ReactNode 
         <ColumnMenu
           scope={scope}
           column={menuColumn}
+          columns={columns}
           at={opened.at}
           cell={
             cursor?.column === opened.place && record

@@ -22,13 +22,16 @@ function useNotes(step: string, of: NoteKind, rows: [number, number], longest: n
   return useLatest(useReply({ kind: "notes", step, of, record: null, rows, longest }))?.notes ?? [];
 }
 
+/** Each record's piece of Turtle stands alone, and so declares the prefixes again. */
+const PREFIXES = /^(@prefix \S*: <\S*> \.\n)+/;
+
 /** Joins the pieces of text that go to one file, so that they read as that file. */
 function joinOutputs(notes: Note[]): Note[] {
   const joined: Note[] = [];
   for (const note of notes) {
     const last = joined.at(-1);
     if (note.kind === "output" && last?.kind === "output" && last.target === note.target) {
-      last.text += (last.text.endsWith("\n") ? "" : "\n") + note.text;
+      last.text += (last.text.endsWith("\n") ? "" : "\n") + note.text.replace(PREFIXES, "");
     } else {
       joined.push({ ...note });
     }
