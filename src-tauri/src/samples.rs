@@ -13,8 +13,8 @@ pub async fn refresh_preview(window: Window, job: u64, draft: Draft, refresh: Re
 }
 
 #[tauri::command]
-pub async fn ask_sample(window: Window, serial: u64, question: Question) -> Answer<Option<Reply>> {
-    blocking(window, move |shell, _| Ok(shell.workbench.ask_sample(serial, &question))).await
+pub async fn ask_sample(window: Window, serial: u64, questions: Vec<Question>) -> Answer<Vec<Option<Reply>>> {
+    blocking(window, move |shell, _| Ok(shell.workbench.ask_sample(serial, &questions))).await
 }
 
 #[tauri::command]

@@ -14,12 +14,6 @@ const ORDERS = {
   },
 };
 
-async function saved(designer) {
-  await designer.shortcut("s");
-  await expect.poll(() => designer.count(".document-title .badge")).toBe(0);
-  return JSON.parse(designer.read("test.pipeline.json"));
-}
-
 test("typing, splicing, moving and deleting can each be undone and redone", async () => {
   const designer = await launch(ORDERS);
   await designer.select("keep");
@@ -30,18 +24,18 @@ test("typing, splicing, moving and deleting can each be undone and redone", asyn
   await designer.dragFromPalette("compute", await designer.pointIn(".react-flow__edge"));
   const grip = await designer.pointIn(`${node("keep")} strong`);
   await designer.drag(grip, { x: grip.x, y: grip.y + 96 });
-  const spliced = await saved(designer);
+  const spliced = await designer.saved();
   expect(spliced.steps.map(({ from }) => from)).toEqual([undefined, "read", "compute"]);
   expect(spliced.layout.keep[1]).toBeGreaterThan(0);
 
   await designer.select("compute");
   await designer.keys(Key.DELETE);
-  expect((await saved(designer)).steps.map(({ from }) => from)).toEqual([undefined, "read"]);
+  expect((await designer.saved()).steps.map(({ from }) => from)).toEqual([undefined, "read"]);
   await designer.shortcut("z");
-  expect(await saved(designer)).toEqual(spliced);
+  expect(await designer.saved()).toEqual(spliced);
 
   while ((await designer.count('[aria-label="Undo"]:enabled')) > 0) await designer.click(labelled("Undo"));
-  expect(await saved(designer)).toEqual({ version: 1, ...ORDERS.pipeline });
+  expect(await designer.saved()).toEqual({ version: 1, ...ORDERS.pipeline });
   await designer.sees(".cm-content", "qty > 0");
   await designer.click(labelled("Redo"));
   await expect.poll(() => designer.texts(".cm-content")).not.toEqual(["qty > 0"]);
@@ -74,7 +68,7 @@ test("fields are completed, and a renamed id takes its wires along", async () =>
   await designer.press("Id, inputs");
   await designer.type("Id", "orders", Key.ENTER);
   await designer.find(node("orders"));
-  expect((await saved(designer)).steps[1]).toMatchObject({ from: "orders", where: 'status != "paid"' });
+  expect((await designer.saved()).steps[1]).toMatchObject({ from: "orders", where: 'status != "paid"' });
 });
 
 test("values of different kinds look different, and markup is only text", async () => {
@@ -107,7 +101,7 @@ test("typed records, a parameter and a merge are all made in forms", async () =>
   await designer.choose("Add an input", "a");
   await designer.click(labelled("Read this first"));
   await expect.poll(async () => (await designer.column("scaled")).map(Number)).toEqual([10, 2.5]);
-  expect(await saved(designer)).toMatchObject({ params: { factor: 10 }, steps: [{}, {}, { from: ["a", "inline"] }] });
+  expect(await designer.saved()).toMatchObject({ params: { factor: 10 }, steps: [{}, {}, { from: ["a", "inline"] }] });
 });
 
 test("a wire can be removed and drawn again, and steps selected with a box go together", async () => {
@@ -116,7 +110,7 @@ test("a wire can be removed and drawn again, and steps selected with a box go to
   await designer.drag(middle, middle);
   await designer.click(labelled("Remove this wire"));
   await designer.sees(node("keep"), "1 problem");
-  expect((await saved(designer)).steps[1].from).toEqual([]);
+  expect((await designer.saved()).steps[1].from).toEqual([]);
   await designer.wire("read", "keep");
   await designer.sees(node("keep"), "Ready");
 

@@ -49,6 +49,33 @@ test("fields are joined to a pasted target, and later steps follow in one undo s
   expect(steps[2].where).toBe('record["town name"] != "Town"');
 });
 
+test("targets are filled by keyboard alone, and one that gets another source keeps its uses", async () => {
+  const designer = await open(
+    { id: "map", type: "map_fields", map: {} },
+    { id: "keep", type: "filter", where: "true" },
+  );
+  await designer.select("map");
+  await designer.sees(".mapping-source", "K7");
+  await designer.with(".mapping > .add-button", (button) => button.sendKeys(Key.ENTER));
+  await designer.find("dialog textarea:focus");
+  await designer.keys('{"x": 1, "y": 2}', Key.TAB, Key.TAB, Key.ENTER);
+  await designer.sees(".mapping-open", "2 target fields");
+  await designer.find(".mapping > .add-button:focus");
+  await designer.keys(Key.TAB, "tow", Key.ARROW_DOWN, Key.ENTER, "qt", Key.ARROW_DOWN, Key.ENTER);
+  await designer.find(`${labelled("New name of Qty")}:focus`);
+  await expect.poll(() => designer.column("y")).toEqual(['"10"', '"4"', '"6"']);
+
+  await designer.select("keep");
+  await designer.type("Keep records where", 'x != ""', Key.ESCAPE);
+  await designer.select("map");
+  await dragOnto(designer, '[data-field="Colour"]', labelled("New name of Town"));
+  await expect.poll(() => designer.column("x")).toEqual(["red", "blue", "red"]);
+  // A name that is still being typed is in what is saved.
+  await designer.type("New name of if", "z");
+  const { steps } = await designer.saved();
+  expect([steps[1].map, steps[2].where]).toEqual([{ Qty: "y", Colour: "x", if: "z" }, 'x != ""']);
+});
+
 test("a field is dragged in with the spelling of its box, and the chosen record's result shows", async () => {
   const designer = await open(
     { id: "calc", type: "compute", set: { twice: "to_number(Qty) * 2", label: "" } },

@@ -20,8 +20,8 @@ export const bridge = {
   catalogue: (): Promise<api.Catalogue> => invoke("catalogue"),
   refreshPreview: (draft: api.Draft, refresh: api.Refresh, signal: AbortSignal): Promise<api.Refreshed> =>
     invokeJob("refresh_preview", { draft, refresh }, signal),
-  askSample: (serial: number, question: api.Question): Promise<api.Reply | null> =>
-    invoke("ask_sample", { serial, question }),
+  askSample: (serial: number, questions: api.Question[]): Promise<(api.Reply | null)[]> =>
+    invoke("ask_sample", { serial, questions }),
   findRecords: (
     draft: api.Draft,
     serial: number,

@@ -9,11 +9,11 @@ import { IconButton, Input } from "../widgets/controls";
 import { FieldName } from "../widgets/FieldName";
 import { Prose } from "../widgets/surfaces";
 import { Tabs } from "../widgets/Tabs";
+import { useFew } from "../widgets/useFew";
 import { functionsAt } from "./aggregates";
 import { startFieldDrag } from "./fieldDrag";
 import { type Box, boxInUse, insertCall, insertField } from "./insert";
 
-const MOST_LISTED = 200;
 const MOST_RECORDS = 50;
 const ALWAYS_IN_VIEW = 8;
 
@@ -29,10 +29,11 @@ function FieldList({ step, matches, insert }: ListProps): ReactNode {
   const known = useKnownFields(step, "input");
   const values = new Map(flatten(useChosenRecord(step, "input")?.fields ?? []));
   const fields = known.filter(({ path }) => matches(path));
+  const { shown, more } = useFew(fields, "fields");
   if (known.length === 0) return <p className="help">Once records reach this step, their fields are listed here.</p>;
   return (
     <div className="shelf-fields">
-      {fields.slice(0, MOST_LISTED).map(({ path, kind }) => {
+      {shown.map(({ path, kind }) => {
         const value = values.get(path);
         return (
           <button
@@ -47,7 +48,7 @@ function FieldList({ step, matches, insert }: ListProps): ReactNode {
           </button>
         );
       })}
-      {fields.length > MOST_LISTED && <p className="help">Search for the others.</p>}
+      {more}
       {fields.length === 0 && <p className="help">No field matches.</p>}
     </div>
   );

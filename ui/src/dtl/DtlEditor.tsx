@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { messageOf } from "../bridge/bridge";
 import type { DtlFunction } from "../bridge/contract";
 import { asObject, type JsonObject, type Path, unusedName, withEntry } from "../document/json";
 import { focusSetting } from "../forms/collections";
@@ -9,7 +10,7 @@ import { ProblemsAt } from "../problems/ProblemsAt";
 import { AddButton, IconButton, NameInput } from "../widgets/controls";
 import { Notice, Prose } from "../widgets/surfaces";
 import { rulesAsText, rulesFromText, withRuleRenamed } from "./calls";
-import { DtlContext } from "./context";
+import { DtlContext, suggestionsFor } from "./context";
 import "./dtl.css";
 import { Statements } from "./tree";
 
@@ -27,7 +28,7 @@ function RulesText({ path, usual }: { path: Path; usual: string }): ReactNode {
       setTyped({ text: next, over: rulesAsText(read) });
       setting.type(read);
     } catch (error) {
-      setTyped({ text: next, over: written, error: error instanceof Error ? error.message : String(error) });
+      setTyped({ text: next, over: written, error: messageOf(error) });
     }
   };
   return (
@@ -80,10 +81,8 @@ export function DtlEditor({ path, schema, required }: EditorProps): ReactNode {
   const known = useKnownFields(useStepId(), "input");
   const [asText, setAsText] = useState(false);
   const [explained, explain] = useState<DtlFunction>();
-  const surroundings = useMemo(
-    () => ({ rules: [...rules.keys()], fields: known.map((field) => [field.path, field.kind] as const), explain }),
-    [rules, known],
-  );
+  const suggestions = useMemo(() => suggestionsFor(known), [known]);
+  const surroundings = useMemo(() => ({ rules: [...rules.keys()], ...suggestions, explain }), [rules, suggestions]);
   const special = schema["x-rules"] ?? [];
   const change = (next: JsonObject): void => setting.set(next.size === 0 && !required ? undefined : next);
   const add = (name: string): void => {

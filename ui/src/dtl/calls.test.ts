@@ -25,6 +25,8 @@ test("a renamed rule is still the one that is applied", () => {
   expect(stringify(withRuleRenamed(rules, "line", "row"))).toBe(
     '{"default":[["add","line",["apply","row","line"]]],"row":[]}',
   );
+  const hopping = '{"default":[["merge",["hops",{"return":["apply","line","o"]}]]]}';
+  expect(stringify(withRuleRenamed(asObject(parse(hopping)), "line", "row"))).toBe(hopping.replace("line", "row"));
 });
 
 test("rules come back from their text with every digit, also from a whole transform", () => {

@@ -75,6 +75,7 @@ export function switched(call: readonly Json[], from: DtlFunction | undefined, t
 /** Renames a rule, also where it is applied. */
 export function withRuleRenamed(rules: JsonObject, from: string, to: string): JsonObject {
   const follow = (value: Json): Json => {
+    if (isObject(value)) return new Map([...value].map(([key, part]) => [key, follow(part)]));
     if (!isList(value) || value[0] === "literal" || value[0] === "comment") return value;
     const applies = (value[0] === "apply" || value[0] === "apply-hops") && value[1] === from;
     return value.map((part, index) => (applies && index === 1 ? to : follow(part)));

@@ -7,14 +7,6 @@ import { Input, Select } from "../widgets/controls";
 import { Suggesting } from "../widgets/Suggesting";
 import { DtlContext, functionNamed, functionsOf } from "./context";
 
-const VARIABLES = [
-  ["_S.", "the whole source"],
-  ["_T.", "the target so far"],
-  ["_.", "the item at hand"],
-  ["_P._S.", "the source of the calling rule"],
-  ["_R._S.", "the outermost source"],
-] as const;
-
 const focusInput = (holder: HTMLElement | null): void => holder?.querySelector("input")?.focus();
 
 interface PickerProps {
@@ -61,24 +53,22 @@ export function PlainInput({
   takes: DtlParameter["takes"];
 }): ReactNode {
   const { value, set, type } = useSetting(path);
-  const { rules, fields } = useContext(DtlContext);
+  const { rules, names, paths } = useContext(DtlContext);
   if (takes === "rule") {
     return <Select label={label} value={asText(value)} options={rules.map((rule) => [rule, rule])} onChange={set} />;
   }
   if (takes === "dataset") return <Input label={label} value={asText(value)} onChange={type} />;
   if (takes === "name") {
-    const names = fields.filter(([field]) => !/[.[]/.test(field));
     return <Suggesting label={label} placeholder="A name" suggestions={names} value={asText(value)} onChange={type} />;
   }
   const typeLiteral = (text: string): void => type(readLiteral(text));
   if (takes === "literal")
     return <Input label={label} value={value === "" ? "" : writeLiteral(value)} onChange={typeLiteral} />;
-  const paths = fields.filter(([field]) => !field.includes("[")).map(([field, kind]) => [`_S.${field}`, kind] as const);
   return (
     <Suggesting
       label={label}
       placeholder="null"
-      suggestions={[...paths, ...VARIABLES]}
+      suggestions={paths}
       value={writeLiteral(value)}
       onChange={typeLiteral}
     />

@@ -10,9 +10,10 @@ export function FieldAdder({ path, label }: { path: Path; label: string }): Reac
   const setting = useSetting(path);
   const listed = asList(setting.value);
   const known = useKnownFields(useStepId(), "input");
-  const others = known.filter((field) => !listed.includes(field.path));
-  const leaves = leavesOf(known).flatMap((field) => (listed.includes(field.path) ? [] : field.path));
-  const add = (field: string): void => void (listed.includes(field) || setting.set([...listed, field]));
+  const taken = new Set(listed);
+  const others = known.filter((field) => !taken.has(field.path));
+  const leaves = leavesOf(known).flatMap((field) => (taken.has(field.path) ? [] : field.path));
+  const add = (field: string): void => void (taken.has(field) || setting.set([...listed, field]));
   const host = useRef<HTMLDivElement>(null);
   useFieldDrop(host, (dropped) => add(dropped.path));
   return (

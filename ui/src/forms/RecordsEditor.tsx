@@ -1,7 +1,8 @@
 import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { asList, asObject, type JsonObject, withEntry, withKeyRenamed } from "../document/json";
 import { AddButton, IconButton, NameInput } from "../widgets/controls";
+import { useFew } from "../widgets/useFew";
 import { focusSetting } from "./collections";
 import { LITERAL_HELP } from "./literal";
 import { type EditorProps, useSetting } from "./scope";
@@ -15,7 +16,10 @@ export function RecordsEditor({ path }: EditorProps): ReactNode {
   const refuse = (name: string): string | undefined => (columns.includes(name) ? "That column exists." : undefined);
   const changeEach = (change: (record: JsonObject) => JsonObject): void =>
     setting.set((records.length > 0 ? records : [asObject(undefined)]).map(change));
+  const [firstAdded, setFirstAdded] = useState(Infinity);
+  const { shown, more } = useFew([...records.keys()], "records", { isKept: (row) => row >= firstAdded });
   const addRecord = (): void => {
+    setFirstAdded(Math.min(firstAdded, records.length));
     setting.set([...records, new Map(columns.map((column) => [column, null]))]);
     focusSetting([...path, records.length]);
   };
@@ -45,7 +49,7 @@ export function RecordsEditor({ path }: EditorProps): ReactNode {
             </tr>
           </thead>
           <tbody>
-            {records.map((_, row) => (
+            {shown.map((row) => (
               <tr key={row} data-setting={[...path, row].join("/")}>
                 {columns.map((column) => (
                   <td key={column}>
@@ -64,6 +68,7 @@ export function RecordsEditor({ path }: EditorProps): ReactNode {
           </tbody>
         </table>
       </div>
+      {more}
       <AddButton onClick={addRecord}>Add a record</AddButton>
       <NameInput
         label="Add a column"

@@ -1,8 +1,9 @@
 import { X } from "lucide-react";
-import { type ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { asList, asObject, type Json, type Path, withEntry, withKeyRenamed } from "../document/json";
-import { ProblemsAt } from "../problems/ProblemsAt";
+import { ProblemsAt, useFaultyKeys } from "../problems/ProblemsAt";
 import { AddButton, IconButton, NameInput } from "../widgets/controls";
+import { useFew } from "../widgets/useFew";
 import { Grip, moved } from "./Grip";
 import { useSetting } from "./scope";
 
@@ -55,13 +56,18 @@ interface ListRowsProps {
 export function ListRows({ path, blank, renderItem, nested, adder }: ListRowsProps): ReactNode {
   const setting = useSetting(path);
   const items = asList(setting.value);
+  const [lastAdded, setLastAdded] = useState(-1);
+  // Rows are dragged by their places on screen, so none is left out between two that show.
+  const last = Math.max(lastAdded, ...[...useFaultyKeys(path)].map(Number));
+  const { shown, more } = useFew([...items.keys()], "items", { isKept: (index) => index <= last });
   const add = (): void => {
+    setLastAdded(items.length);
     setting.set([...items, blank]);
     focusSetting([...path, items.length]);
   };
   return (
     <>
-      {items.map((_, index) => (
+      {shown.map((index) => (
         <div key={index} className="stack snug">
           <div className={nested ? "row card list-card" : "row"} data-setting={[...path, index].join("/")}>
             <div className="grow stack">{renderItem([...path, index])}</div>
@@ -70,6 +76,7 @@ export function ListRows({ path, blank, renderItem, nested, adder }: ListRowsPro
           {!nested && <ProblemsAt path={[...path, index]} />}
         </div>
       ))}
+      {more}
       <div className="row">{adder || <AddButton onClick={add}>Add</AddButton>}</div>
     </>
   );

@@ -4,9 +4,10 @@ import { FormulaResult } from "../code/LiveResult";
 import { CellView } from "../data/CellView";
 import { asObject, asText, type Path, withKeyRenamed } from "../document/json";
 import { type KnownField, useKnownFields } from "../preview/fields";
-import { ProblemsAt } from "../problems/ProblemsAt";
+import { ProblemsAt, useFaultyKeys } from "../problems/ProblemsAt";
 import { NameInput, Select } from "../widgets/controls";
 import { FieldName } from "../widgets/FieldName";
+import { useFew } from "../widgets/useFew";
 import { capitalised } from "../widgets/words";
 import { focusSetting, KeyedRows } from "./collections";
 import { editFollowingRenames } from "./renames";
@@ -23,23 +24,25 @@ interface FieldRowsProps {
 /** A row for each field that the data has, each that the setting names, and each that is added by hand. */
 function FieldRows({ path, known, whenNone, renderValue }: FieldRowsProps): ReactNode {
   const named = asObject(useSetting(path).value);
-  // A row that has been in focus stays, or emptying its box would take it from under the cursor.
+  // A row that has been edited stays, or its edit could take it from under the cursor.
   const [kept, setKept] = useState<string[]>([]);
   const keep = (field: string): void => setKept((fields) => (fields.includes(field) ? fields : [...fields, field]));
   const samples = new Map(known.map((field) => [field.path, field.sample]));
   const fields = [...new Set([...samples.keys(), ...kept, ...named.keys()])];
+  const faulty = useFaultyKeys(path);
+  const { shown, search, more } = useFew(fields, "fields", {
+    textOf: (field) => field,
+    isKept: (field) => faulty.has(field) || kept.includes(field),
+  });
   return (
     <>
       {fields.length === 0 && <p className="help">{whenNone}</p>}
-      {fields.map((field) => {
+      {search}
+      {shown.map((field) => {
         const sample = samples.get(field);
         return (
           <Fragment key={field}>
-            <div
-              className="field-row"
-              data-setting={[...path, field].join("/")}
-              onInput={() => samples.has(field) || keep(field)}
-            >
+            <div className="field-row" data-setting={[...path, field].join("/")} onChange={() => keep(field)}>
               <div className="field-source" title={field}>
                 <FieldName path={field} />
                 {sample !== undefined && <CellView cell={sample} />}
@@ -50,6 +53,7 @@ function FieldRows({ path, known, whenNone, renderValue }: FieldRowsProps): Reac
           </Fragment>
         );
       })}
+      {more}
       <NameInput
         label="Add a field"
         placeholder="+ Name another field, then Enter"

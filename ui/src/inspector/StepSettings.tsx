@@ -7,7 +7,7 @@ import { ConnectionCard } from "../connections/ConnectionCard";
 import { DATABASE, SANDBOX } from "../connections/connections";
 import { DatabaseCheck } from "../connections/databases";
 import { remove, renameStep } from "../document/actions";
-import { asText, getIn } from "../document/json";
+import { asText } from "../document/json";
 import { findStep, type Step, typeOf } from "../document/pipeline";
 import { useDocument } from "../document/store";
 import { Field } from "../forms/Field";
@@ -20,6 +20,7 @@ import { usePreview } from "../preview/store";
 import { problemsAt, useProblems } from "../problems/problems";
 import { ProblemsAt } from "../problems/ProblemsAt";
 import { Tallies } from "../run/Tallies";
+import { useConnection } from "../sync/connection";
 import { TEMPLATE, TemplateSettings } from "../sync/TemplateSettings";
 import { IconButton, NameInput } from "../widgets/controls";
 import { Fold, Notice, Prose } from "../widgets/surfaces";
@@ -35,18 +36,15 @@ function refuseId(id: string): string | undefined {
 }
 
 /** The settings of the connection that the step uses in the chosen environment. */
-function ConnectionInUse({ name }: { name: string }): ReactNode {
-  const environment = useDocument((state) => state.environment);
-  const declared = useDocument(({ pipeline }) => getIn(pipeline, ["connections", name]));
-  const override = useDocument(({ pipeline }) => getIn(pipeline, ["environments", environment, "connections", name]));
+function ConnectionInUse(): ReactNode {
+  const { name, environment, settings } = useConnection(["connection"]);
   const problems = useProblems().filter(({ step, setting }) => step === null && setting.includes(name));
-  const inUse = override ?? declared;
-  if (!inUse || getIn(inUse, ["type"]) === SANDBOX) return null;
-  const address = asText(getIn(inUse, ["base_url"]) ?? getIn(inUse, ["url"]));
+  if (settings.size === 0 || settings.get("type") === SANDBOX) return null;
+  const address = asText(settings.get(settings.get("type") === DATABASE ? "url" : "base_url"));
   return (
     <div className="nested-folds attached">
       <Fold title="Address and sign-in" remark={address.replace(/\/\/.*@/, "//")} holdOpen={problems.length > 0}>
-        <ConnectionCard name={name} environment={override ? environment : undefined} />
+        <ConnectionCard name={name} environment={environment} />
       </Fold>
     </div>
   );
@@ -75,7 +73,7 @@ export function StepSettings({ id, step }: { id: string; step: Step }): ReactNod
         path={[]}
         schema={schema}
         handledElsewhere={[...STRUCTURAL_KEYS, ...Object.keys(common)]}
-        below={{ connection: <ConnectionInUse name={asText(step.get("connection"))} /> }}
+        below={{ connection: <ConnectionInUse /> }}
       />
     );
   return (

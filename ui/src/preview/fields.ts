@@ -13,7 +13,8 @@ export interface KnownField {
 }
 
 /** The paths of the records and lists that a field lies in. */
-const holdersOf = (path: string): string[] => [...path.matchAll(/[.[]/g)].map(({ index }) => path.slice(0, index));
+export const holdersOf = (path: string): string[] =>
+  [...path.matchAll(/[.[]/g)].map(({ index }) => path.slice(0, index));
 
 /** The fields that the check worked out and those only the sample shows, as after a script, in the order of the grid. */
 function mergeFields(checked: FieldInfo[] = [], sampled: Reply | null | undefined): KnownField[] {

@@ -27,5 +27,6 @@ export function useLatest<T>(reply: T | undefined): T | undefined {
 
 export async function askOnce<Q extends Question>(question: Q, found: number | null): Promise<ReplyTo<Q> | null> {
   const serial = found ?? usePreview.getState().serial;
-  return serial === null ? null : ((await bridge.askSample(serial, question)) as ReplyTo<Q> | null);
+  const [reply = null] = serial === null ? [] : await bridge.askSample(serial, [question]);
+  return reply as ReplyTo<Q> | null;
 }

@@ -42,7 +42,7 @@ test("nothing of an older preview is shown over a newer one, and an edit takes o
   watch(keyOf(cell(1)));
   await edit();
   await answer(previews[2], "third");
-  asks[0].answer(text("second"));
+  asks[0].answer([text("second")]);
   await vi.runAllTimersAsync();
   expect([shown(0), shown(1)]).toEqual(["third", "third"]);
   expect(previews[2].args[1].known_fields).toEqual(["x"]);

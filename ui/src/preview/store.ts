@@ -36,7 +36,8 @@ export const nextSerial = (): number => ++lastSerial;
 
 /** `found` is the serial of a search. Without one, the question is about whichever preview is on screen. */
 export const keyOf = (question: Question, found: number | null = null): string => JSON.stringify([question, found]);
-const fromKey = (key: string): [Question, number | null] => JSON.parse(key) as [Question, number | null];
+const questionIn = (key: string): Question => (JSON.parse(key) as [Question])[0];
+const foundIn = (key: string): number | null => (JSON.parse(key) as [Question, number | null])[1];
 
 const watchers = new Set<{ key: string }>();
 
@@ -56,12 +57,14 @@ async function askWhatIsMissing(): Promise<void> {
   const missing = watchedKeys().filter((key) => !replies.has(key));
   if (missing.length === 0) return;
   isAsking = true;
-  const replyTo = async (key: string): Promise<[string, Reply | null]> => {
-    const [question, found] = fromKey(key);
-    return [key, await bridge.askSample(found ?? serial, question)];
+  // Together, as each call unpacks the records that it is about.
+  const askAbout = async (found: number | null): Promise<[string, Reply | null][]> => {
+    const keys = missing.filter((key) => foundIn(key) === found);
+    const given = await bridge.askSample(found ?? serial, keys.map(questionIn));
+    return keys.map((key, at) => [key, given[at] ?? null]);
   };
   try {
-    const answered = await Promise.all(missing.map(replyTo));
+    const answered = (await Promise.all([...new Set(missing.map(foundIn))].map(askAbout))).flat();
     const watched = watchedKeys();
     const stillWanted = [...replies].filter(([key]) => watched.includes(key));
     if (usePreview.getState().serial === serial)
@@ -113,8 +116,8 @@ export function refreshPreview(): void {
   if (!usePreview.getState().refreshing) usePreview.setState({ refreshing: true });
   ask(async (signal) => {
     const { serial: shown, limit } = usePreview.getState();
-    const keys = watchedKeys().filter((key) => fromKey(key)[1] === null);
-    const questions = keys.map((key) => fromKey(key)[0]);
+    const keys = watchedKeys().filter((key) => foundIn(key) === null);
+    const questions = keys.map(questionIn);
     const refresh = { serial: nextSerial(), shown, limit, known_fields: Object.keys(fieldLists), questions };
     return [refresh.serial, keys, await bridge.refreshPreview(currentDraft(), refresh, signal)];
   });

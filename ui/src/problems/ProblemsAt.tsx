@@ -34,6 +34,10 @@ function Fix({ problem }: { problem: Problem }): ReactNode {
   );
 }
 
+/** The keys right below `path` that have a problem. */
+export const useFaultyKeys = (path: Path): Set<string> =>
+  new Set(problemsAt(useProblems(), useStepId(), path).flatMap(({ setting }) => setting[path.length] ?? []));
+
 export function ProblemsAt({ path, except }: { path: Path; except?: Path }): ReactNode {
   return problemsAt(useProblems(), useStepId(), path, except).map((problem, index) => (
     <ProblemNotice key={index} problem={problem}>

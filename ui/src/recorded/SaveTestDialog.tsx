@@ -6,6 +6,7 @@ import { currentDraft } from "../document/store";
 import { SAMPLE_SIZES, usePreview } from "../preview/store";
 import { Checkbox, Input, Select } from "../widgets/controls";
 import { Labelled, Modal, Notice, Prose } from "../widgets/surfaces";
+import { useFew } from "../widgets/useFew";
 import { counted, formatCount, sentence } from "../widgets/words";
 import { testWasSaved } from "./tests";
 
@@ -16,18 +17,26 @@ interface MaskChoicesProps {
 }
 
 function MaskChoices({ fields, isMasked, choose }: MaskChoicesProps): ReactNode {
+  const { shown, search, more } = useFew(fields, "fields", {
+    textOf: ({ name }) => name,
+    isKept: ({ suspicion }) => suspicion !== null,
+  });
   return (
-    <div className="scroll mask-choices" role="group" aria-label="Fields to mask">
-      {fields.map((field) => (
-        <div key={field.name}>
-          <Checkbox checked={isMasked(field)} onChange={(checked) => choose(field.name, checked)}>
-            {field.name}
-          </Checkbox>
-          <span className="mono muted clip">{field.example}</span>
-          <span className="help clip">{field.suspicion !== null && `Seems personal, ${field.suspicion}`}</span>
-        </div>
-      ))}
-    </div>
+    <>
+      {search}
+      <div className="scroll mask-choices" role="group" aria-label="Fields to mask">
+        {shown.map((field) => (
+          <div key={field.name}>
+            <Checkbox checked={isMasked(field)} onChange={(checked) => choose(field.name, checked)}>
+              {field.name}
+            </Checkbox>
+            <span className="mono muted clip">{field.example}</span>
+            <span className="help clip">{field.suspicion !== null && `Seems personal, ${field.suspicion}`}</span>
+          </div>
+        ))}
+        {more}
+      </div>
+    </>
   );
 }
 

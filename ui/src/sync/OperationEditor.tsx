@@ -1,5 +1,5 @@
 import { WandSparkles } from "lucide-react";
-import { type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useSteadyAnswer } from "../bridge/useSteadyAnswer";
 import { jinjaSpellings, jinjaStep } from "../code/jinja";
 import { CodeEditor } from "../code/LazyCodeEditor";
@@ -9,7 +9,7 @@ import { KeyedRows } from "../forms/collections";
 import { type EditorProps, useSetting } from "../forms/scope";
 import { TextOrJsonEditor } from "../forms/TextOrJsonEditor";
 import { FieldValues, ValueEditor } from "../forms/ValueEditor";
-import { useKnownFields } from "../preview/fields";
+import { holdersOf, useKnownFields } from "../preview/fields";
 import { ProblemsAt } from "../problems/ProblemsAt";
 
 /** Without the marker, a number or a list would be sent as text. */
@@ -29,7 +29,8 @@ function PayloadEditor({ path, label }: Pick<EditorProps, "path" | "label">): Re
   const { value, set } = useSetting(path);
   const fields = useFieldValues();
   const parts = isList(value) ? [...value.keys()] : [...asObject(value).keys()];
-  const outermost = fields.filter(([, own]) => !fields.some(([, other]) => own.startsWith(`${other}.`)));
+  const paths = new Set(fields.map(([, own]) => own));
+  const outermost = fields.filter(([, own]) => !holdersOf(own).some((holder) => paths.has(holder)));
   return (
     <FieldValues value={fields}>
       {value === undefined && fields.length > 0 && (

@@ -21,9 +21,9 @@ export function Suggesting({ label, placeholder, suggestions, value, onChange, o
   const [open, setOpen] = useState(false);
   const [typed, setTyped] = useState("");
   const [active, setActive] = useState(-1);
-  const matching = suggestions.filter(([text]) => text.toLowerCase().includes(typed.toLowerCase()));
+  const matching = open ? suggestions.filter(([text]) => text.toLowerCase().includes(typed.toLowerCase())) : [];
   const isComplete = matching.length === 1 && matching[0]?.[0] === typed;
-  const shown = open && !isComplete ? matching.slice(0, MOST_SHOWN) : [];
+  const shown = isComplete ? [] : matching.slice(0, MOST_SHOWN);
 
   const reset = (isOpen: boolean, text = ""): void => {
     setOpen(isOpen);

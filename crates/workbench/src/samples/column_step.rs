@@ -72,7 +72,7 @@ pub(super) fn step_for(column: &Column, action: &ColumnAction, selected: &[Selec
 
 /// In a setting that is no formula, `${` would start a parameter.
 fn setting_for(path: Vec<Segment>) -> String {
-    Path::of(path).as_str().replace("${", "$${")
+    pipewright_engine::literal(Path::of(path).as_str())
 }
 
 fn comparison(field: &str, kind: Kind, value: Value, is_equal: bool) -> String {

@@ -13,14 +13,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pipewright_engine::{Cancel, Draft, Failure, PortRef, PreviewOptions, Progress, Sample, Sampling};
-use pipewright_record::Arena;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use overview::Overview;
 pub use question::{Question, Reply};
 
-use self::question::Replier;
+use self::question::replies;
 use crate::Workbench;
 
 /// The room for the rows of one preview.
@@ -84,12 +83,7 @@ impl Workbench {
         if self.pinned(draft).keys().any(|step| sample.steps.contains_key(step)) {
             sample.steps.values_mut().for_each(|step| step.is_whole = false);
         }
-        let replies = {
-            let arena = Arena::default();
-            let mut replier = Replier::new(&sample, &arena);
-            let asked = refresh.questions.iter().take_while(|_| !cancel.is_cancelled());
-            asked.map(|question| replier.reply(question)).collect()
-        };
+        let replies = replies(&sample, refresh.questions.iter().take_while(|_| !cancel.is_cancelled()));
         let overview = Overview::take(&mut sample, &refresh.known_fields, replies);
         if !cancel.is_cancelled() {
             self.note_shown(draft);
@@ -98,11 +92,13 @@ impl Workbench {
         overview
     }
 
-    /// `None` if the sample has been replaced, or has no such column or row.
-    pub fn ask_sample(&self, serial: u64, question: &Question) -> Option<Reply> {
-        let sample = self.shelf.lock().get(serial)?;
-        let arena = Arena::default();
-        Replier::new(&sample, &arena).reply(question)
+    /// A reply for each question, or `None` if the sample has been replaced, or has no such column or row.
+    pub fn ask_sample(&self, serial: u64, questions: &[Question]) -> Vec<Option<Reply>> {
+        let sample = self.shelf.lock().get(serial);
+        match sample {
+            Some(sample) => replies(&sample, questions.iter()),
+            None => questions.iter().map(|_| None).collect(),
+        }
     }
 
     /// Reads on through the sources until some records leave by these ports, and keeps them under `serial`.

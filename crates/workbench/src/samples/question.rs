@@ -155,18 +155,20 @@ fn page<T>(selected: &[Selected], rows: &(usize, usize), show: impl Fn(&Selected
     (selected.len(), selected[within(selected, rows)].iter().map(show).collect())
 }
 
-/// Replies to questions about one sample, and decodes each port once for all of them.
-pub(super) struct Replier<'a> {
+/// Decodes each port once for all of the questions.
+pub(super) fn replies<'q>(sample: &Sample, questions: impl Iterator<Item = &'q Question>) -> Vec<Option<Reply>> {
+    let arena = Arena::default();
+    let mut replier = Replier { sample, arena: &arena, tables: Vec::new() };
+    questions.map(|question| replier.reply(question)).collect()
+}
+
+struct Replier<'a> {
     sample: &'a Sample,
     arena: &'a Arena,
     tables: Vec<(Vec<PortRef>, Rc<Table<'a>>)>,
 }
 
 impl<'a> Replier<'a> {
-    pub fn new(sample: &'a Sample, arena: &'a Arena) -> Self {
-        Replier { sample, arena, tables: Vec::new() }
-    }
-
     fn table(&mut self, ports: &[PortRef]) -> Rc<Table<'a>> {
         let place = self.tables.iter().position(|(own, _)| own == ports).unwrap_or_else(|| {
             self.tables.push((ports.into(), Table::of(self.sample, ports, usize::MAX, self.arena).into()));
@@ -175,7 +177,7 @@ impl<'a> Replier<'a> {
         self.tables[place].1.clone()
     }
 
-    pub fn reply(&mut self, question: &Question) -> Option<Reply> {
+    fn reply(&mut self, question: &Question) -> Option<Reply> {
         let Replier { sample, arena, .. } = *self;
         let mut table = |ports: &[PortRef]| self.table(ports);
         Some(match question {

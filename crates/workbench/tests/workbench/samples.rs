@@ -18,7 +18,7 @@ fn refresh(bench: &Bench, serial: u64, shown: Option<u64>) -> Overview {
 }
 
 fn ask(bench: &Bench, serial: u64, question: Json) -> Json {
-    to_value(bench.workbench.ask_sample(serial, &from_value(question).unwrap())).unwrap()
+    to_value(&bench.workbench.ask_sample(serial, &[from_value(question).unwrap()])[0]).unwrap()
 }
 
 fn ids(bench: &Bench, serial: u64, selection: Json) -> Json {

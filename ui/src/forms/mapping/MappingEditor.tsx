@@ -8,19 +8,17 @@ import { asObject, asText, type JsonObject, type Path, withEntry } from "../../d
 import { flatten } from "../../preview/cells";
 import { leavesOf, useKnownFields } from "../../preview/fields";
 import { useChosenRecord } from "../../preview/records";
-import { ProblemsAt } from "../../problems/ProblemsAt";
-import { IconButton, Input, NameInput } from "../../widgets/controls";
+import { ProblemsAt, useFaultyKeys } from "../../problems/ProblemsAt";
+import { IconButton, NameInput } from "../../widgets/controls";
 import { FieldName } from "../../widgets/FieldName";
 import { Suggesting } from "../../widgets/Suggesting";
+import { useFew } from "../../widgets/useFew";
 import { counted } from "../../widgets/words";
 import { focusSetting } from "../collections";
 import { PasteDialog } from "../PasteDialog";
 import { editFollowingRenames } from "../renames";
 import { type EditorProps, readSetting, useSetting, useStepId, withSetting } from "../scope";
 import { joined, setTargets, sourceOf, useTargets } from "./targets";
-
-const MOST_ROWS = 100;
-const FEW_ROWS = 15;
 
 type ChangeMap = (change: (map: JsonObject) => JsonObject) => void;
 
@@ -79,21 +77,34 @@ function SourceRow({ path, field, sample, isWanted, changeMap }: SourceRowProps)
 
 interface OpenTargetProps {
   target: TargetField;
-  fields: string[];
+  suggestions: [string, string][];
   onJoin: (source: string) => void;
+  onLastChosen: (source: string) => void;
 }
 
 /** A field of the pasted sample that no source fills yet. */
-function OpenTarget({ target: { path, sample, source }, fields, onJoin }: OpenTargetProps): ReactNode {
+function OpenTarget({
+  target: { path, sample, source },
+  suggestions,
+  onJoin,
+  onLastChosen,
+}: OpenTargetProps): ReactNode {
   const row = useRef<HTMLDivElement>(null);
   useFieldDrop(row, (dropped) => onJoin(dropped.path));
+  // The row goes once it is filled, so the focus moves on first.
+  const choose = (chosen: string): void => {
+    const next = row.current?.nextElementSibling?.querySelector("input");
+    if (next) next.focus();
+    else onLastChosen(chosen);
+    onJoin(chosen);
+  };
   return (
     <div ref={row} className="mapping-row" data-wire={source === null ? "open" : "suggested"} data-target={path}>
       <Suggesting
         label={`Source of ${path}`}
         placeholder={source ?? "+ Drop or choose"}
-        suggestions={fields.map((field) => [field, ""])}
-        onPick={onJoin}
+        suggestions={suggestions}
+        onPick={choose}
       />
       <span className="mapping-wire" />
       <div className="field-source" title={path}>
@@ -101,7 +112,7 @@ function OpenTarget({ target: { path, sample, source }, fields, onJoin }: OpenTa
         <span className="clip muted cell">{sample}</span>
       </div>
       {source !== null && (
-        <IconButton icon={Check} label={`Join ${source} to ${path}`} onClick={() => onJoin(source)} />
+        <IconButton icon={Check} label={`Join ${source} to ${path}`} onClick={() => choose(source)} />
       )}
     </div>
   );
@@ -114,7 +125,6 @@ export function MappingEditor({ path }: EditorProps): ReactNode {
   const chosen = new Map(flatten(useChosenRecord(step, "input")?.fields ?? []));
   const targets = useTargets(step) ?? [];
   const [added, setAdded] = useState<string[]>([]);
-  const [query, setQuery] = useState("");
   const [isPasting, setPasting] = useState(false);
 
   const changeMap: ChangeMap = (change) =>
@@ -129,10 +139,13 @@ export function MappingEditor({ path }: EditorProps): ReactNode {
     .map((target) => (sources.has(target.source ?? "") ? { ...target, source: null } : target));
   const suggested = open.filter(({ source }) => source !== null);
   const unwanted = leavesOf(known).filter((field) => !sources.has(field.path) && !map.has(field.path));
-  const matching = fields.filter((field) =>
-    `${field} ${asText(map.get(field))}`.toLowerCase().includes(query.toLowerCase()),
-  );
-  const shown = matching.filter((field, place) => place < MOST_ROWS || map.has(field) || added.includes(field));
+  const faulty = useFaultyKeys(path);
+  const { shown, search, more } = useFew(fields, "fields", {
+    textOf: (field) => `${field} ${asText(map.get(field))}`,
+    isKept: (field) => typeof map.get(field) === "string" || faulty.has(field) || added.includes(field),
+  });
+  const toFill = useFew(open, "target fields");
+  const suggestions = open.length > 0 ? fields.map((field): [string, string] => [field, ""]) : [];
 
   return (
     <div className="mapping">
@@ -154,26 +167,26 @@ export function MappingEditor({ path }: EditorProps): ReactNode {
               </button>
             )}
           </div>
-          {open.slice(0, MOST_ROWS).map((target) => (
+          {toFill.shown.map((target) => (
             <OpenTarget
               key={target.path}
-              {...{ target, fields }}
+              {...{ target, suggestions }}
               onJoin={(source) => changeMap((all) => joined(all, source, target.path))}
+              onLastChosen={(source) => focusSetting([...path, source], "input")}
             />
           ))}
+          {toFill.more}
         </div>
       )}
       {targets.length > 0 && suggested.length === 0 && unwanted.length > 0 && (
         <button
           className="add-button"
-          onClick={() => changeMap((all) => unwanted.reduce((so, it) => withEntry(so, it.path, null), all))}
+          onClick={() => changeMap((all) => new Map([...all, ...unwanted.map((it) => [it.path, null] as const)]))}
         >
           <EyeOff /> Remove the {counted(unwanted.length, "field")} that the target lacks
         </button>
       )}
-      {fields.length > FEW_ROWS && (
-        <Input label="Search the fields" placeholder="Search the fields" value={query} onChange={setQuery} />
-      )}
+      {search}
       {fields.length === 0 ? (
         <p className="help">Once records reach this step, their fields are listed here.</p>
       ) : (
@@ -192,9 +205,7 @@ export function MappingEditor({ path }: EditorProps): ReactNode {
           {...{ field, changeMap }}
         />
       ))}
-      {shown.length < matching.length && (
-        <p className="help">Search for the other {counted(matching.length - shown.length, "field")}.</p>
-      )}
+      {more}
       <NameInput
         label="Add a field"
         placeholder="+ Name another field, then Enter"

@@ -16,8 +16,9 @@ import { useKnownFields } from "../../preview/fields";
 import { Checkbox, Input, Select } from "../../widgets/controls";
 import { scrolledByKeys } from "../../widgets/focus";
 import { Labelled, Modal, Notice, Prose } from "../../widgets/surfaces";
+import { useFew } from "../../widgets/useFew";
 import { useSetting, useStepId } from "../scope";
-import { isBatched, isNamedIn, sendable } from "./bodies";
+import { isBatched, notNamedIn, sendable } from "./bodies";
 
 type SqlKind = Extract<BodyKind, { kind: "sql" }>;
 
@@ -68,6 +69,31 @@ function withBody(request: JsonObject, { body, content_type: type }: GeneratedBo
   return Object.entries(settings).reduce((so, [key, value]) => withEntry(so, key, value), request);
 }
 
+interface TicksProps {
+  label: string;
+  fields: string[];
+  ticked: ReadonlySet<string>;
+  onToggle: (field: string) => void;
+}
+
+function Ticks({ label, fields, ticked, onToggle }: TicksProps): ReactNode {
+  const { shown, search, more } = useFew(fields, "fields", { textOf: (field) => field });
+  return (
+    <Labelled label={label}>
+      {search}
+      <div className="ticks" role="group" aria-label={label}>
+        {shown.map((field) => (
+          <Checkbox key={field} checked={ticked.has(field)} onChange={() => onToggle(field)}>
+            {field}
+          </Checkbox>
+        ))}
+        {more}
+        {fields.length === 0 && <p className="help">Once records reach this step, their fields are listed here.</p>}
+      </div>
+    </Labelled>
+  );
+}
+
 const toggled = (list: string[], item: string): string[] =>
   list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
 
@@ -76,7 +102,7 @@ export function BodyGenerator({ path, onClose }: { path: Path; onClose: () => vo
   const request = asObject(setting.value);
   const writerKey = asList(useSetting(["key"]).value).map(asText);
   const fields = sendable(useKnownFields(useStepId(), "input"));
-  const unsent = fields.filter((field) => !isNamedIn(asText(request.get("body")), field));
+  const unsent = notNamedIn(asText(request.get("body")), fields);
   const [choices, setChoices] = useState<Choices>({
     form: "json",
     isBatch: isBatched(request),
@@ -90,24 +116,13 @@ export function BodyGenerator({ path, onClose }: { path: Path; onClose: () => vo
   });
   const change = (changed: Partial<Choices>): void => setChoices({ ...choices, ...changed });
   const { form, isBatch, dialect, key, leftOut } = choices;
-  const [kind, chosen] = [kindOf(choices), fields.filter((field) => !leftOut.includes(field))];
+  const unticked = new Set(leftOut);
+  const [kind, chosen] = [kindOf(choices), fields.filter((field) => !unticked.has(field))];
   const { answer, error } = useAnswer(JSON.stringify([kind, chosen]), () => bridge.generateBody(kind, chosen));
 
   const box = (name: "element" | "root" | "table" | "jsonKey", label: string, placeholder?: string): ReactNode => (
     <Labelled label={label}>
       <Input {...{ label, placeholder }} value={choices[name]} onChange={(text) => change({ [name]: text })} />
-    </Labelled>
-  );
-  const ticks = (label: string, isTicked: (field: string) => boolean, toggle: (field: string) => void): ReactNode => (
-    <Labelled label={label}>
-      <div className="ticks" role="group" aria-label={label}>
-        {fields.map((field) => (
-          <Checkbox key={field} checked={isTicked(field)} onChange={() => toggle(field)}>
-            {field}
-          </Checkbox>
-        ))}
-        {fields.length === 0 && <p className="help">Once records reach this step, their fields are listed here.</p>}
-      </div>
     </Labelled>
   );
   const apply = (): void => {
@@ -141,18 +156,22 @@ export function BodyGenerator({ path, onClose }: { path: Path; onClose: () => vo
           </div>
           {kind.kind === "sql" && box("jsonKey", "JSON key to send it under, if any", "e.g. statement")}
           <div className="row tick-lists">
-            {form !== "delete" &&
-              ticks(
-                "Fields",
-                (field) => !leftOut.includes(field),
-                (field) => change({ leftOut: toggled(leftOut, field) }),
-              )}
-            {(form === "merge" || form === "delete") &&
-              ticks(
-                "Rows are matched by",
-                (field) => key.includes(field),
-                (field) => change({ key: toggled(key, field) }),
-              )}
+            {form !== "delete" && (
+              <Ticks
+                label="Fields"
+                fields={fields}
+                ticked={new Set(chosen)}
+                onToggle={(field) => change({ leftOut: toggled(leftOut, field) })}
+              />
+            )}
+            {(form === "merge" || form === "delete") && (
+              <Ticks
+                label="Rows are matched by"
+                fields={fields}
+                ticked={new Set(key)}
+                onToggle={(field) => change({ key: toggled(key, field) })}
+              />
+            )}
           </div>
         </div>
         <div className="excerpt" {...scrolledByKeys("The body that would be written")}>

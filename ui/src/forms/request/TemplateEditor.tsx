@@ -6,7 +6,7 @@ import { Notice } from "../../widgets/surfaces";
 import { listed } from "../../widgets/words";
 import { ExpressionEditor } from "../scalars";
 import { type EditorProps, useSetting, useStepId } from "../scope";
-import { isNamedIn, sendable, sendsWholeRecord } from "./bodies";
+import { notNamedIn, sendable, sendsWholeRecord } from "./bodies";
 import { BodyGenerator } from "./BodyGenerator";
 import { useNewWriters } from "./newWriters";
 
@@ -24,7 +24,7 @@ function WhatIsSent({ path }: { path: Path }): ReactNode {
   const templates = [request.get("url"), request.get("body"), ...asObject(request.get("headers")).values()]
     .map(asText)
     .join();
-  const unsent = fields.filter((field) => !isNamedIn(templates, field));
+  const unsent = notNamedIn(templates, fields);
   return request.has("body") && unsent.length > 0 && <p className="help unsent">Not sent: {listed(unsent, 6)}</p>;
 }
 

@@ -1,5 +1,5 @@
 import { asText, type JsonObject, withEntry } from "../../document/json";
-import { type KnownField, leavesOf } from "../../preview/fields";
+import { holdersOf, type KnownField, leavesOf } from "../../preview/fields";
 
 export const WRITER = "write_http";
 
@@ -27,7 +27,8 @@ export function withBodyForBatch(request: JsonObject): JsonObject {
   return withEntry(request, "body", `[\n  @concatjson(${body.trim().replaceAll("\n", "\n  ")})\n]`);
 }
 
-export const isNamedIn = (template: string, field: string): boolean =>
-  [...template.matchAll(/\{\{\s*([^{}|]+?)\s*(?:\||\}\})/g)].some(
-    ([, name]) => field === name || field.startsWith(`${name}.`),
-  );
+/** The fields that a template names neither themselves nor by a record that they are in. */
+export function notNamedIn(template: string, fields: string[]): string[] {
+  const named = new Set([...template.matchAll(/\{\{\s*([^{}|]+?)\s*(?:\||\}\})/g)].map(([, name]) => name));
+  return fields.filter((field) => ![field, ...holdersOf(field)].some((path) => named.has(path)));
+}
