@@ -2,6 +2,8 @@
 
 mod echo;
 pub mod http;
+mod mask;
 mod secrets;
 
-pub use secrets::{MASK, Secrets};
+pub use mask::{MASK, Mask};
+pub use secrets::Secrets;

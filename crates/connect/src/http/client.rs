@@ -91,7 +91,7 @@ impl Client {
 
     async fn persist(&self, request: &Outgoing, purpose: Purpose, is_halted: IsHalted<'_>) -> Delivery {
         let is_repeatable = !matches!(purpose, Purpose::Write { is_repeatable: false, .. });
-        let (mut retries, mut waited) = (0, Duration::ZERO);
+        let (mut retries, mut waited, mut has_doubt) = (0, Duration::ZERO, false);
         loop {
             let slot = if let Some(slots) = &self.slots { slots.acquire().await.ok() } else { None };
             if !self.pace.take_turn(is_halted).await {
@@ -116,8 +116,15 @@ impl Client {
                 None => retries < self.manners.retries,
             };
             if !may_retry || !has_patience {
-                return attempt.map_or_else(Delivery::Lost, Delivery::Answered);
+                return match attempt {
+                    Ok(mut answer) => {
+                        answer.follows_doubt = has_doubt;
+                        Delivery::Answered(answer)
+                    }
+                    Err(error) => Delivery::Lost(SendError { in_doubt: error.in_doubt || has_doubt, ..error }),
+                };
             }
+            has_doubt |= attempt.map_or_else(|error| error.in_doubt, |answer| answer.leaves_doubt());
             retries += u32::from(asked_wait.is_none());
             if is_throttled {
                 self.pace.pause(wait);
@@ -242,5 +249,5 @@ async fn read(mut response: Response, url: Url, purpose: Purpose, limit: Duratio
         (ending, _) => ending.is_err(),
     };
     let headers = std::mem::take(response.headers_mut());
-    Ok(Box::new(Answer { status: response.status(), headers, url, body, is_cut }))
+    Ok(Box::new(Answer { status: response.status(), headers, url, body, is_cut, follows_doubt: false }))
 }

@@ -1,18 +1,16 @@
 //! What an answer's headers say of its body: how it is encoded, and whether more follows.
 
-use std::io::{self, Seek};
 use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
 use pipewright_record::Fault;
 use regex::Regex;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderName, LINK};
-use tempfile::SpooledTempFile;
 
 use super::Answer;
 use crate::Secrets;
 
-const KEPT_IN_MEMORY: usize = 4 << 20;
+const LONGEST_SECRET: usize = 16 << 10;
 /// A name, and perhaps a token or a quoted string (RFC 9110, section 5.6.6).
 const PARAMETER: &str = r#"\s*;\s*([^\s=;,]*)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?"#;
 
@@ -34,26 +32,31 @@ impl Answer {
         Ok(named.filter(|named| !is_utf8 && *named != encoding_rs::UTF_8))
     }
 
+    /// That of a body which starts so, and the length of its byte-order mark.
+    fn text_encoding(&self, start: &[u8]) -> Result<(&'static Encoding, usize), Fault> {
+        let is_plain = start.is_ascii() && !start.contains(&0);
+        let named = if is_plain { None } else { self.encoding(start)? };
+        Ok(Encoding::for_bom(start).unwrap_or((named.unwrap_or(encoding_rs::UTF_8), 0)))
+    }
+
     /// The body as text that is to become a value.
     pub fn whole_text(&mut self, secrets: &Secrets) -> Result<String, Fault> {
         let bytes = self.bytes(usize::MAX).map_err(|error| Fault::new(format!("the answer was lost: {error}")))?;
-        let is_plain = bytes.iter().all(|byte| (1..0x80).contains(byte));
-        let encoding = if is_plain { None } else { self.encoding(&bytes)? };
-        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding.unwrap_or(encoding_rs::UTF_8), 0));
+        let (encoding, mark) = self.text_encoding(&bytes)?;
         let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
         let text = text.ok_or_else(|| Fault::new(format!("the answer is not {} text", encoding.name())))?;
-        Ok(secrets.redact_data(text.into()))
+        Ok(secrets.mask().data(text.into()))
     }
 
-    /// A body of text that is to become records, from its start.
-    pub fn into_data(mut self, secrets: &Secrets) -> io::Result<SpooledTempFile> {
-        self.body.rewind()?;
-        if secrets.is_empty() {
-            return Ok(self.body);
-        }
-        let mut masked = SpooledTempFile::new(KEPT_IN_MEMORY);
-        secrets.copy_data(self.body, &mut masked)?;
-        masked.rewind().map(|()| masked)
+    /// The start of the body as text that is to be shown, without secrets.
+    pub fn text(&mut self, most: usize, secrets: &Secrets) -> String {
+        // Reading further lets a secret that straddles the end be found whole, also at two bytes a letter.
+        let bytes = self.bytes(most.saturating_add(LONGEST_SECRET).saturating_mul(2)).unwrap_or_default();
+        let (encoding, mark) = self.text_encoding(&bytes).unwrap_or((encoding_rs::UTF_8, 0));
+        let text = encoding.decode_without_bom_handling(&bytes[mark..]).0;
+        let mut text = secrets.redact(&text);
+        text.truncate(text.floor_char_boundary(most));
+        text
     }
 
     /// From the `Link` headers (RFC 8288), as it is written there.

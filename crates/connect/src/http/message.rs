@@ -6,16 +6,16 @@ use std::io::{self, Read, Seek};
 use bytes::Bytes;
 use pipewright_engine::{Checker, Request};
 use pipewright_record::{Diagnostic, Fault, Setting};
-use reqwest::header::{HeaderMap, HeaderName, LOCATION};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, StatusCode};
 use tempfile::SpooledTempFile;
 use url::Url;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Secrets;
 
 const MOST_SHOWN_IN_A_MESSAGE: usize = 400;
 const TIMED_OUT: &str = "it timed out";
-const LONGEST_SECRET: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Outgoing {
@@ -49,6 +49,15 @@ impl Outgoing {
         url
     }
 
+    /// A key for an `idempotency_header` that depends on nothing but `of`. Some APIs insist on a UUID.
+    pub fn idempotency_key(of: &str) -> String {
+        uuid::Builder::from_random_bytes(xxh3_128(of.as_bytes()).to_le_bytes()).into_uuid().to_string()
+    }
+
+    pub fn set_idempotency_key(&mut self, header: Option<&HeaderName>, key: &str) {
+        self.headers.extend(header.cloned().zip(HeaderValue::try_from(key).ok()));
+    }
+
     /// A header's name from a setting. One that cannot be a name, or is the client's own to set, is reported.
     pub fn header_name(name: &str, setting: Setting, checker: &mut Checker) -> Option<HeaderName> {
         let problem = match HeaderName::try_from(name) {
@@ -79,6 +88,8 @@ pub struct Answer {
     pub body: SpooledTempFile,
     /// Whether the body broke off or passed the limit. Only the answer to a write can come back so.
     pub is_cut: bool,
+    /// Whether an earlier try at the same request may have been applied.
+    pub follows_doubt: bool,
 }
 
 impl Answer {
@@ -88,13 +99,6 @@ impl Answer {
         self.body.rewind()?;
         self.body.by_ref().take(most as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
-    }
-
-    /// The start of the body as text, without secrets.
-    pub fn text(&mut self, most: usize, secrets: &Secrets) -> String {
-        // Reading further lets a secret that straddles the end be found whole.
-        let bytes = self.bytes(most.saturating_add(LONGEST_SECRET)).unwrap_or_default();
-        clipped(secrets.redact(&String::from_utf8_lossy(&bytes)), most)
     }
 
     /// Whether it is open what the server did. A 501 or 503 says that it did nothing. A 302 or 303 may lead to a page
@@ -137,6 +141,15 @@ pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
 }
 
 impl Delivery {
+    /// Whether the API may have applied the request, at any try.
+    pub fn may_have_arrived(&self) -> bool {
+        match self {
+            Delivery::Answered(answer) => answer.status.is_success() || answer.leaves_doubt() || answer.follows_doubt,
+            Delivery::Lost(lost) => lost.in_doubt,
+            Delivery::NotSent => false,
+        }
+    }
+
     /// Why a request that did not succeed failed, with the request and the response.
     pub fn fault(&mut self, request: &Request, secrets: &Secrets) -> Fault {
         let what = |happened: String| Fault::new(format!("{} {} {happened}", request.method, request.url));
@@ -193,10 +206,11 @@ pub(super) fn shown(
     body: Option<&[u8]>,
     secrets: &Secrets,
 ) -> Request {
-    let text = |bytes: &[u8]| secrets.redact(&String::from_utf8_lossy(bytes));
+    let mask = secrets.mask();
+    let text = |bytes: &[u8]| mask.shown(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0);
     Request {
         method: method.to_string(),
-        url: secrets.redact(url),
+        url: mask.shown(url),
         headers: headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect(),
         body: body.map(text),
     }

@@ -17,6 +17,7 @@ use crate::Secrets;
 
 /// A larger answer is asked for each time.
 const MOST_KEPT_BYTES: usize = 16 << 20;
+const NOT_TEXT: &[u8] = &[0xff];
 /// The headers of an answer that a test keeps. Others differ from call to call, or hold cookies.
 const RECORDED_HEADERS: [&str; 4] = ["content-type", "etag", "link", "location"];
 
@@ -103,10 +104,12 @@ impl Recorder {
         parts.extend(
             self.headers(&answer.headers, |name| !self.is_for_test() || RECORDED_HEADERS.contains(&name.as_str())),
         );
-        parts.push(match String::from_utf8(body) {
-            Ok(text) if self.is_for_test() => ("body".into(), Cell::Text(self.secrets.redact_data(text))),
-            Ok(text) => ("body".into(), Cell::Text(text)),
-            Err(other) => ("base64".into(), Cell::Text(BASE64_STANDARD.encode(other.as_bytes()))),
+        let encoded = |bytes: &[u8]| ("base64".into(), Cell::Text(BASE64_STANDARD.encode(bytes)));
+        parts.push(match self.is_for_test().then(|| answer.whole_text(&self.secrets)) {
+            Some(Ok(text)) => ("body".into(), Cell::Text(text)),
+            // These bytes cannot be searched, and a step can only find that they are not text.
+            Some(Err(_)) if !self.secrets.mask().is_empty() => encoded(NOT_TEXT),
+            _ => String::from_utf8(body).map_or_else(|it| encoded(it.as_bytes()), |it| ("body".into(), Cell::Text(it))),
         });
         Some(Cell::Record { record: parts })
     }
@@ -163,5 +166,5 @@ fn restored(answer: &Cell, request: &Outgoing, base: &Url) -> Result<Answer, Fau
     }
     let mut body = SpooledTempFile::new(usize::MAX);
     body.write_all(&bytes).map_err(|_| bad("body"))?;
-    Ok(Answer { status, headers, url, body, is_cut: false })
+    Ok(Answer { status, headers, url, body, is_cut: false, follows_doubt: false })
 }

@@ -71,7 +71,9 @@ impl HttpConnection {
         let body = request.body.as_ref().map(|body| body.slice(..body.len().min(MOST_READ_OF_BODY)));
         let mut request = self.show(&Outgoing { body, ..request.clone() });
         let is_cut = request.cut_body();
-        room.bytes.fetch_add(request.to_string().len() + response.len(), Ordering::Relaxed);
+        let texts =
+            request.headers.iter().map(|(_, value)| value).chain(&request.body).chain([&request.url, &response]);
+        room.bytes.fetch_add(texts.map(String::len).sum(), Ordering::Relaxed);
         self.traffic.first.lock().push(KeptExchange {
             step: step.into(),
             request,
@@ -92,6 +94,7 @@ impl HttpConnection {
     /// What sending with these methods changes.
     pub fn written_with(&self, methods: &[&str]) -> OutsideWrite {
         let kind = if self.is_sandbox() { WriteKind::Sandbox } else { WriteKind::Api };
-        OutsideWrite { kind, place: self.base().into(), action: methods.join(", ") }
+        let adds = methods.iter().any(|method| !method.parse().is_ok_and(|it: reqwest::Method| it.is_idempotent()));
+        OutsideWrite { kind, place: self.base().into(), action: methods.join(", "), adds }
     }
 }

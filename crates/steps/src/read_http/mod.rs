@@ -1,5 +1,6 @@
 //! The `read_http` source.
 
+mod masked;
 mod pages;
 mod paging;
 

@@ -1,9 +1,9 @@
 //! Fetches one page after another, and reads each as a file.
 
 use std::collections::HashSet;
+use std::io::Seek;
 use std::sync::Arc;
 
-use pipewright_connect::Secrets;
 use pipewright_connect::http::{Answer, CONTENT_TYPE, Delivery, Outgoing, Purpose, Session, Url};
 use pipewright_engine::{Cancel, RunContext};
 use pipewright_formats::{Format, Reader};
@@ -12,6 +12,7 @@ use pipewright_state::Journal;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Download;
+use super::masked::MaskedChunk;
 use super::paging::Paging;
 
 /// After decompression. A page waits on disk until it is whole, so that one that breaks off can be fetched again.
@@ -67,7 +68,8 @@ impl Pages {
             Delivery::Answered(answer) if answer.status.is_success() && !answer.is_cut => answer,
             mut failed => return Err(failed.fault(&shown, secrets)),
         };
-        let of_page = |fault: Fault| Fault::new(secrets.redact(&format!("{}: {fault}", shown.url))).setting("paging");
+        let mask = secrets.mask();
+        let of_page = |fault: Fault| Fault::new(format!("{}: {}", shown.url, mask.fault(fault))).setting("paging");
         let start = answer.bytes(MOST_INSPECTED_BYTES).map_err(|error| of_page(Fault::new(error.to_string())))?;
         // An empty page may still link to the next.
         if start.is_empty() && !matches!(paging, Paging::LinkHeader {}) {
@@ -92,10 +94,8 @@ impl Pages {
         let format = self.download.format.unwrap_or_else(|| format_of(&answer));
         let mut options = self.download.options.clone();
         options.encoding = options.encoding.or(answer.encoding(&start)?);
-        // Masking would only damage a workbook or Parquet.
-        let body = answer.into_data(&if format.is_text() { secrets.clone() } else { Secrets::default() });
-        Reader::open(&shown.url, Box::new(body.map_err(|error| Fault::new(error.to_string()))?), format, &options)
-            .map(Some)
+        answer.body.rewind().map_err(|error| of_page(Fault::new(error.to_string())))?;
+        Reader::open(&shown.url, Box::new(answer.body), format, &options).map(Some).map_err(|fault| mask.fault(fault))
     }
 }
 
@@ -103,9 +103,10 @@ impl ChunkReader for Pages {
     fn next_chunk(&mut self) -> Result<Option<Box<dyn Chunk>>, Fault> {
         loop {
             if let Some((reader, records)) = &mut self.current {
-                if let Some(chunk) = reader.next_chunk()? {
+                let mask = self.download.question.connection.secrets.mask();
+                if let Some(chunk) = reader.next_chunk().map_err(|fault| mask.fault(fault))? {
                     *records += chunk.count();
-                    return Ok(Some(chunk));
+                    return Ok(Some(MaskedChunk::over(chunk, mask)));
                 }
                 self.records += *records;
                 let paging = Some(&self.download.paging).filter(|_| *records > 0);

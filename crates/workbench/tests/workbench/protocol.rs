@@ -9,7 +9,7 @@ use pipewright_workbench::*;
 use serde_json::{Value as Json, json};
 
 use crate::endpoint::{Endpoint, Reply};
-use crate::harness::{Bench, TOKEN};
+use crate::harness::Bench;
 use crate::http::{scripted, sending};
 
 fn posting(top: Json) -> Bench {
@@ -27,7 +27,7 @@ fn outcome(bench: &Bench) -> Result<String, String> {
 }
 
 /// A connection to a server that gives these bytes to every request.
-fn always(answer: Vec<u8>) -> Json {
+pub fn always(answer: Vec<u8>) -> Json {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -106,14 +106,6 @@ fn no_page_is_left_unread_in_silence() {
     let by = |field| read(json!({"url": "/cursors", "paging": {"type": "cursor", "field": field}}));
     assert!(by("next_cursor").unwrap_err().contains("by its `meta.nextCursor` more pages follow"));
     assert!(by("meta.nextPageToken").is_ok());
-}
-
-#[test]
-fn a_secret_is_masked_in_a_page_that_is_not_utf8() {
-    let page =
-        [b"HTTP/1.1 200 OK\r\ncontent-type: text/csv; charset=latin1\r\n\r\na,b\n\xe5,", TOKEN.as_bytes(), b"\n"];
-    let read = reading(json!({"url": "/?k=${secret:TOKEN}"}), always(page.concat()));
-    assert_eq!(read.unwrap(), "{\"a\":\"å\",\"b\":\"********\"}\n");
 }
 
 #[test]
