@@ -2,7 +2,7 @@
 export const SHARE_MEANINGS: Record<string, string> = {
   already_inserted: "An earlier run or record inserted these.",
   already_there: "The API already has the values that these were to write.",
-  already_updated: "The run that this one resumes had updated these, so they were not written again.",
+  already_updated: "An unfinished run had updated these, so they were not written again.",
   api_error: "The API answered these with an error. They have an $error.",
   conflict: "These changed in the API since they were read, and were not written.",
   delete_held: "These are marked as deleted, and the step is not set to send deletes.",

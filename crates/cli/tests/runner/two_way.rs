@@ -180,6 +180,25 @@ fn no_edit_is_overwritten_and_nothing_is_inserted_twice() {
 }
 
 #[test]
+fn a_raise_is_made_once_however_often_the_runner_is_killed() {
+    const DEALS: usize = 1_000;
+    let scene = Scene::new(DEALS);
+    let collect = json!({"primary_key": "id", "share_dataset": "deals", "attach_based_on": true});
+    let share =
+        json!({"rest_system": "api", "primary_key": "id", "share_dataset": "deals", "concurrency": CONCURRENCY});
+    scene.set_steps(json!([
+        {"id": "list", "type": "read_http", "connection": "api", "url": "/deals"},
+        {"id": "collect", "type": "template", "template": "transform-collect-rest", "properties": collect},
+        {"id": "raise", "type": "compute", "set": {"price": "price + 1"}},
+        {"id": "share", "type": "template", "template": "transform-share-rest", "properties": share},
+    ]));
+    scene.kill_again_and_again(DEALS / 2);
+    let (code, outcomes) = scene.run(&["--resume"]);
+    assert!(code == Some(0) && outcomes["already_updated"].as_u64() > Some(400), "{outcomes}");
+    assert_eq!(scene.api.lock().unwrap().deals.iter().enumerate().find(|(id, deal)| deal["price"] != id + 1), None);
+}
+
+#[test]
 fn where_the_api_cannot_be_asked_an_insert_in_doubt_is_listed_and_not_repeated() {
     const NEW: usize = 1_000;
     let scene = Scene::new(NEW);

@@ -43,6 +43,13 @@ impl Entry {
         out.extend_from_slice(response.unwrap_or_default());
     }
 
+    /// As [`Entry::write`], for one that stands alone.
+    pub fn stored(&self, response: &str) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(40 + response.len());
+        self.write(Some(response.as_bytes()), &mut bytes);
+        bytes
+    }
+
     pub(super) fn read<'b>(bytes: &mut &'b [u8]) -> Option<(Entry, Option<&'b [u8]>)> {
         fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
             bytes.split_off(..N)?.try_into().ok()

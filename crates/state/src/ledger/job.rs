@@ -11,6 +11,8 @@ use super::Past;
 use crate::Journal;
 use crate::database::{Database, params};
 
+const RECORD_BITS: u32 = 44;
+
 /// A step that delivers records.
 pub struct Writer<'w> {
     pub step: &'w str,
@@ -19,6 +21,8 @@ pub struct Writer<'w> {
     pub input: Option<Vec<&'w Path>>,
     /// Whether sending twice does no harm, as with the sandbox.
     pub is_rehearsal: bool,
+    /// Whether a plain run also goes on with a job that is unfinished, unless it is to start afresh.
+    pub always_resumes: bool,
 }
 
 /// One plain run, and the runs that resume it.
@@ -27,10 +31,17 @@ pub struct Job {
     pub key: String,
     pub started: Timestamp,
     /// How many runs came before this one.
-    pub attempts: u32,
+    attempts: u32,
     pub past: Past,
     /// Its row, once the run has begun.
     pub(super) id: Arc<OnceLock<i64>>,
+}
+
+impl Job {
+    /// A ticket is the number of the attempt, and then that of the record.
+    pub fn first_ticket(&self) -> u64 {
+        u64::from(self.attempts) << RECORD_BITS
+    }
 }
 
 /// A job that is stored only when its run begins, so that a refused run leaves the last ledger as it was.
@@ -56,7 +67,7 @@ impl Journal {
         let (job, resumed) = match is_real {
             true => self
                 .with_open(|open| self.choose(writer, &input, &mut open.lease.database.lock(), !writer.is_rehearsal))?,
-            false if self.is_resuming() => {
+            false if self.is_resuming() || writer.always_resumes => {
                 self.choose(writer, &input, &mut Database::read_only(&self.store)?, false)?
             }
             false => (self.new_job(), None),
@@ -102,7 +113,8 @@ impl Journal {
             }
             return Ok((self.new_job(), None));
         };
-        if self.is_resuming() && step == writer.step {
+        let goes_on_unasked = writer.always_resumes && !is_finished && !self.recovery.fresh;
+        if (self.is_resuming() || goes_on_unasked) && step == writer.step {
             if last_input.is_some() != input.is_some() {
                 return Err(Fault::new(format!(
                     "`key` was set or cleared since run {run}, so its records cannot be matched"

@@ -42,6 +42,11 @@ impl Ledger {
         self.0.confirm(|gathered| gathered.extend_from_slice(entries)).await
     }
 
+    /// As [`Ledger::confirm`], for a caller that blocks.
+    pub fn store(&self, entries: &[u8]) -> Result<(), Fault> {
+        futures_executor::block_on(self.confirm(entries))
+    }
+
     /// Stores what is left.
     pub fn close(&self) -> Result<(), Fault> {
         self.0.close()

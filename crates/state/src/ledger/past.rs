@@ -62,7 +62,7 @@ impl Past {
 
     /// The entry of a record, with the response that was kept for it. Each is given once, so that of two equal records
     /// the second gets the second entry.
-    pub fn take(&mut self, identity: u64, content: u64) -> io::Result<Option<(Entry, Vec<u8>)>> {
+    pub fn take(&mut self, identity: u64, content: u64) -> Result<Option<(Entry, String)>, Fault> {
         let order = |line: &Line| (line.entry.identity, line.entry.content, !line.is_taken);
         let place = self.lines.partition_point(|line| order(line) < (identity, content, true));
         let Some(line) = self.lines.get_mut(place).filter(|line| order(line) == (identity, content, true)) else {
@@ -70,12 +70,7 @@ impl Past {
         };
         line.is_taken = true;
         self.taken += 1;
-        let mut response = vec![0; line.response_length as usize];
-        if !response.is_empty() {
-            self.responses.seek(SeekFrom::Start(line.response_start))?;
-            self.responses.read_exact(&mut response)?;
-        }
-        Ok(Some((line.entry, response)))
+        line.read(&mut self.responses).map(Some)
     }
 
     /// Whether every record of the earlier runs has been met again.
@@ -85,8 +80,28 @@ impl Past {
 
     /// Whether a record of this identity, with any content, has one of these fates and is not yet accounted for.
     pub fn has(&self, identity: u64, fates: &[Fate]) -> bool {
-        let from = self.lines.partition_point(|line| line.entry.identity < identity);
-        let mut lines = self.lines[from..].iter().take_while(|line| line.entry.identity == identity);
-        lines.any(|line| !line.is_taken && fates.contains(&line.entry.fate))
+        untaken(&self.lines, identity).any(|line| fates.contains(&line.entry.fate))
+    }
+
+    /// The entries of this identity, with any content, that are not yet accounted for.
+    pub fn others(&mut self, identity: u64) -> Result<Vec<(Entry, String)>, Fault> {
+        untaken(&self.lines, identity).map(|line| line.read(&mut self.responses)).collect()
+    }
+}
+
+fn untaken(lines: &[Line], identity: u64) -> impl Iterator<Item = &Line> {
+    let from = lines.partition_point(|line| line.entry.identity < identity);
+    lines[from..].iter().take_while(move |line| line.entry.identity == identity).filter(|line| !line.is_taken)
+}
+
+impl Line {
+    fn read(&self, responses: &mut SpooledTempFile) -> Result<(Entry, String), Fault> {
+        let mut response = vec![0; self.response_length as usize];
+        if !response.is_empty() {
+            let read =
+                responses.seek(SeekFrom::Start(self.response_start)).and_then(|_| responses.read_exact(&mut response));
+            read.map_err(|error| Fault::new(format!("the ledger cannot be read: {error}")).fatal())?;
+        }
+        Ok((self.entry, String::from_utf8_lossy(&response).into()))
     }
 }

@@ -1,6 +1,6 @@
 //! `transform-collect-rest`: looks records up, and finds the `$origin` of those that share inserted.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pipewright_connect::http::{HttpConnection, is_rehearsal};
 use pipewright_engine::{Action, Checker, Operator, Outcome, Outlet, Reliance, RunContext, Schedule, Sharding, Worker};
@@ -14,6 +14,10 @@ use super::identity::{Key, spelled};
 use super::line::Line;
 use super::properties::{Properties, at};
 use super::values::*;
+
+/// Set once a pipeline is found to have this template.
+#[derive(Default)]
+pub struct Collecting(pub OnceLock<()>);
 
 struct Collect {
     key: Key,
@@ -45,6 +49,7 @@ pub fn check(properties: Properties, checker: &mut Checker) -> Option<Action> {
     let replaces_fields = name.is_some() && !only_verifies_deletes;
     declare_fields(&properties, key.as_ref(), replaces_fields, checker);
     checker.sharding(Sharding::Anyhow);
+    checker.shared::<Collecting>().0.get_or_init(|| ());
 
     let needs_connection = name.is_some() || !properties.rest_system.is_empty();
     let connection = if needs_connection { Some(call::connection(&properties.rest_system, checker)?) } else { None };

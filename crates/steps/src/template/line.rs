@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use pipewright_connect::MASK;
 use pipewright_connect::http::operations::Variables;
-use pipewright_connect::http::{Delivery, HeaderValue, HttpConnection, Method, Outgoing, Purpose, Session};
+use pipewright_connect::http::{Delivery, HttpConnection, Method, Outgoing, Purpose, Session};
 use pipewright_engine::{InDoubt, Note, Request, RunContext, WriteAccess};
 use pipewright_record::{Arena, Fault, Value, excerpt, json};
 use pipewright_state::{Entry, Fate, Journal, Ledger, Past, Writer};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::call::Call;
 use super::drive::Halt;
@@ -50,6 +50,8 @@ pub struct Reply<'a> {
     pub path: String,
     /// Whether a secret in it now reads as the mask.
     pub is_masked: bool,
+    /// Whether the API may have applied the request, whatever the status.
+    pub may_have_arrived: bool,
     /// For a status other than 2xx: what was sent and answered.
     pub refusal: Option<Fault>,
 }
@@ -79,10 +81,11 @@ impl Line {
     pub fn keep_account(&mut self, destination: &str, guards_posts: bool, run: &RunContext) -> Result<(), Fault> {
         let Some(access) = self.access else { return Ok(()) };
         let (journal, is_rehearsal) = (run.service::<Journal>()?, self.connection.is_sandbox());
-        let job = journal.job(&Writer { step: &self.step, destination, input: None, is_rehearsal }, true)?;
+        let job = journal
+            .job(&Writer { step: &self.step, destination, input: None, is_rehearsal, always_resumes: false }, true)?;
         self.account = Some(Account {
             ledger: Ledger::open(&journal, &job, guards_posts && !is_rehearsal, access)?,
-            next_ticket: (u64::from(job.attempts) << 44).into(),
+            next_ticket: job.first_ticket().into(),
             past: job.past.into(),
             job_key: job.key,
             guards_posts,
@@ -125,11 +128,6 @@ impl Line {
         Ok(Reply { path: request.path, ..reply })
     }
 
-    /// Whether an earlier run of the job has delivered a write of this name, with any content.
-    pub fn has_written(&self, whose: &str) -> bool {
-        self.account.iter().any(|account| account.past.lock().has(xxh3_64(whose.as_bytes()), &[Fate::Delivered]))
-    }
-
     /// `whose` names the record in the ledger.
     pub async fn write<'a>(
         &self,
@@ -146,27 +144,30 @@ impl Line {
         let answered = |reply| Written { reply: Some(reply), note: None };
         let is_repeatable = request.method.is_idempotent() || call.operation.idempotency_header.is_some();
         let (entry, earlier) = account.entry_for(whose, &request)?;
+        let is_doubtful = entry.is_post
+            && (entry.fate == Fate::InDoubt && !is_repeatable
+                || entry.fate == Fate::Failed && account.has_other_doubt(whose));
         match (entry.fate, account.choice) {
             (Fate::Delivered | Fate::Skipped, _) => {
                 return self.understood(call, variables, entry.status.max(200), &earlier, arena).map(answered);
             }
-            (Fate::InDoubt, None) if entry.is_post && !is_repeatable => {
+            (_, None) if is_doubtful => {
                 let shown = self.connection.show(&request);
                 let reason = format!("an earlier run sent {} {} and got no clear answer", shown.method, shown.url);
                 return Err(crate::write_http::doubtful(Fault::new(reason)));
             }
-            (Fate::InDoubt, Some(InDoubt::Skip)) if entry.is_post && !is_repeatable => {
-                account.ledger.note(&stored(Entry { fate: Fate::Skipped, ..entry }, ""))?;
+            (_, Some(InDoubt::Skip)) if is_doubtful => {
+                account.ledger.note(&Entry { fate: Fate::Skipped, ..entry }.stored(""))?;
                 return self.understood(call, variables, 200, "", arena).map(answered);
             }
             _ => {}
         }
-        if call.operation.idempotency_header.is_some() {
-            let key = idempotency_key(format!("{} {} {}", account.job_key, entry.ticket, entry.content).as_bytes());
-            with_idempotency_key(call, &key, &mut request);
+        if let Some(header) = &call.operation.idempotency_header {
+            let key = Outgoing::idempotency_key(&format!("{} {} {}", account.job_key, entry.ticket, entry.content));
+            request.set_idempotency_key(Some(header), &key);
         }
         if entry.is_post {
-            account.ledger.confirm(&stored(Entry { fate: Fate::InDoubt, ..entry }, "")).await?;
+            account.ledger.confirm(&Entry { fate: Fate::InDoubt, ..entry }.stored("")).await?;
         }
         let mut delivery = self.send(&request, Purpose::Write { access, is_repeatable }, halt).await;
         let (fate, status, text) = match &mut delivery {
@@ -174,12 +175,12 @@ impl Line {
                 let text = answer.whole_text(&self.connection.secrets).unwrap_or_default();
                 (Fate::Delivered, answer.status.as_u16(), text)
             }
-            other if may_have_arrived(other) => (Fate::InDoubt, 0, String::new()),
+            other if other.may_have_arrived() => (Fate::InDoubt, 0, String::new()),
             _ => (Fate::Failed, 0, String::new()),
         };
         let reply = self.reply(call, variables, &request, delivery, arena);
         let fate = if fate == Fate::Delivered && reply.is_err() { Fate::InDoubt } else { fate };
-        account.ledger.note(&stored(Entry { fate, status, ..entry }, &text))?;
+        account.ledger.note(&Entry { fate, status, ..entry }.stored(&text))?;
         reply.map(answered)
     }
 
@@ -235,7 +236,8 @@ impl Line {
         let is_masked = text.contains(MASK) && answer.bytes(usize::MAX).is_ok_and(|bytes| bytes != text.as_bytes());
         let etag = answer.headers.get("etag").and_then(|etag| etag.to_str().ok()).map(|etag| arena.text(etag));
         let reply = self.understood(call, variables, answer.status.as_u16(), &text, arena)?;
-        Ok(Reply { etag, is_masked, refusal: (!is_success).then(|| fault(&mut delivery)), ..reply })
+        let may_have_arrived = delivery.may_have_arrived();
+        Ok(Reply { etag, is_masked, may_have_arrived, refusal: (!is_success).then(|| fault(&mut delivery)), ..reply })
     }
 
     fn understood<'a>(
@@ -260,7 +262,15 @@ impl Line {
         if let Some(path) = call.payload_property.as_ref().filter(|_| (200..300).contains(&status)) {
             body = as_record(body).and_then(|whole| dotted(whole, path)).unwrap_or(Value::Null);
         }
-        Ok(Reply { status, body, etag: None, path: String::new(), is_masked: false, refusal: None })
+        Ok(Reply {
+            status,
+            body,
+            etag: None,
+            path: String::new(),
+            is_masked: false,
+            may_have_arrived: true,
+            refusal: None,
+        })
     }
 }
 
@@ -276,43 +286,21 @@ impl Account {
     fn entry_for(&self, whose: &str, request: &Outgoing) -> Result<(Entry, String), Fault> {
         let identity = xxh3_64(whose.as_bytes());
         let content = xxh3_64_with_seed(request.body.as_deref().unwrap_or_default(), xxh3_64(request.path.as_bytes()));
-        let earlier = self.past.lock().take(identity, content);
-        match earlier.map_err(|error| Fault::new(format!("the ledger cannot be read: {error}")).fatal())? {
-            Some((entry, answer)) => Ok((entry, String::from_utf8_lossy(&answer).into_owned())),
-            None => {
-                let ticket = self.next_ticket.fetch_add(1, Ordering::Relaxed);
-                let is_post = self.guards_posts && !request.method.is_idempotent();
-                let entry = Entry { ticket, identity, content, group: ticket, fate: Fate::Failed, is_post, status: 0 };
-                Ok((entry, String::new()))
-            }
-        }
+        let mut past = self.past.lock();
+        let earlier = past.take(identity, content)?;
+        Ok(earlier.unwrap_or_else(|| {
+            let ticket = self.next_ticket.fetch_add(1, Ordering::Relaxed);
+            let is_post = self.guards_posts && !request.method.is_idempotent();
+            (Entry { ticket, identity, content, group: ticket, fate: Fate::Failed, is_post, status: 0 }, String::new())
+        }))
     }
-}
 
-fn stored(entry: Entry, answer: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(40 + answer.len());
-    entry.write(Some(answer.as_bytes()), &mut bytes);
-    bytes
-}
-
-/// Whether the API may have applied a write.
-pub fn may_have_arrived(delivery: &Delivery) -> bool {
-    match delivery {
-        Delivery::Answered(answer) => answer.status.is_success() || answer.leaves_doubt(),
-        Delivery::Lost(lost) => lost.in_doubt,
-        Delivery::NotSent => false,
+    /// Whether a post for this record is in doubt under another content, as when its payload holds the time.
+    fn has_other_doubt(&self, whose: &str) -> bool {
+        !whose.is_empty() && self.past.lock().has(xxh3_64(whose.as_bytes()), &[Fate::InDoubt])
     }
 }
 
 pub fn is_not_sent(fault: &Fault) -> bool {
     fault.error.as_deref() == Some(NOT_SENT)
-}
-
-/// Some APIs insist on a UUID.
-pub fn idempotency_key(of: &[u8]) -> String {
-    uuid::Builder::from_random_bytes(xxh3_128(of).to_le_bytes()).into_uuid().to_string()
-}
-
-pub fn with_idempotency_key(call: &Call, key: &str, request: &mut Outgoing) {
-    request.headers.extend(call.operation.idempotency_header.clone().zip(HeaderValue::try_from(key).ok()));
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use pipewright_connect::http::{HeaderValue, Outgoing};
+use pipewright_connect::http::Outgoing;
 use pipewright_engine::Outcome;
 use pipewright_record::Fault;
 use pipewright_state::Entry;
-use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::operation::Operation;
 use crate::request::Frame;
@@ -94,10 +94,10 @@ impl Batch {
         let items = members.iter().map(|place| &self.members[*place].item[..]);
         request.body = self.frame.as_ref().map(|frame| frame.around(items).into());
         if let Some(name) = &operation.idempotency_header {
-            let hash = xxh3_128(format!("{job_key} {}", self.group(members)).as_bytes());
-            // Some APIs insist on a UUID.
-            let key = uuid::Builder::from_random_bytes(hash.to_le_bytes()).into_uuid();
-            request.headers.extend(HeaderValue::try_from(key.to_string()).map(|value| (name.clone(), value)));
+            request.set_idempotency_key(
+                Some(name),
+                &Outgoing::idempotency_key(&format!("{job_key} {}", self.group(members))),
+            );
         }
         request
     }

@@ -17,8 +17,6 @@ use crate::request::{Filling, required};
 const MOST_BODY_BYTES: usize = 256 << 20;
 /// Records that are not sent wait behind an open batch, to keep their order. Past this many, it is closed.
 const MOST_BYSTANDERS: usize = 10_000;
-/// A ticket is the number of the attempt, then that of the record.
-const TICKET_BITS: u32 = 40;
 
 /// What becomes of a record. `None` for a member of a batch, which gets its verdict from there.
 pub type Slot = Option<Verdict>;
@@ -54,7 +52,7 @@ struct Open {
 }
 
 impl Batcher {
-    pub fn new(mission: Arc<Mission>, past: Past, attempts: u32) -> Self {
+    pub fn new(mission: Arc<Mission>, past: Past, first_ticket: u64) -> Self {
         let accessors = |paths: &[Path]| paths.iter().cloned().map(Accessor::new).collect();
         let operations = &mission.operations;
         Batcher {
@@ -65,7 +63,7 @@ impl Batcher {
             deleted: Accessor::new(Path::key(DELETED)),
             mission,
             past,
-            next_ticket: u64::from(attempts) << TICKET_BITS,
+            next_ticket: first_ticket,
             last_place: (0, 0),
             resent_keys: HashSet::new(),
             scratch: Vec::new(),
@@ -130,9 +128,13 @@ impl Batcher {
             return Err(not_sent(&reason, "Send fewer fields, or raise `max_bytes`."));
         }
 
-        let whole = operation.request.sends_whole_record().then_some(Value::Record(&row.record));
-        let values = fields.iter().filter_map(|field| field.read(row)).chain(whole);
-        let content = hash(values.chain([Value::Bool(is_delete)]), &mut self.scratch);
+        spell(fields.iter().filter_map(|field| field.read(row)), &mut self.scratch);
+        if operation.request.sends_whole_record() {
+            self.scratch.extend_from_slice(&item);
+            self.scratch.push(b',');
+        }
+        self.scratch.extend_from_slice(if is_delete { b"true," } else { b"false," });
+        let content = xxh3_64(&self.scratch);
         let key = if self.key.is_empty() { xxh3_64(head.path.as_bytes()) } else { identity };
         let tie =
             self.tying.as_ref().map(|tying| hash(tying.iter().filter_map(|field| field.read(row)), &mut self.scratch));
@@ -207,8 +209,7 @@ impl Batcher {
         let settled = |outcome: Outcome| Ok(Recalled::Settled(Verdict::of(Ok(outcome))));
         let had_trouble = self.past.has(entry.identity, &[Fate::Failed, Fate::InDoubt]);
         let is_left_out = self.mission.journal.is_resent(row.origin.source, row.id) == Some(false) && !had_trouble;
-        let taken = self.past.take(entry.identity, entry.content);
-        let taken = taken.map_err(|error| Fault::new(format!("the ledger cannot be read: {error}")).fatal())?;
+        let taken = self.past.take(entry.identity, entry.content)?;
         let names_one_thing = !self.key.is_empty() || operation.request.fields_in_url > 0;
         let is_overwritten = !operation.is_post() && self.resent_keys.contains(&key);
 
@@ -223,7 +224,7 @@ impl Batcher {
             Some((last, _)) if last.fate == Fate::Skipped => return settled(SKIPPED),
             Some((last, response)) => {
                 let result = Ok(if last.fate == Fate::Tolerated { TOLERATED } else { ALREADY_SENT });
-                let response = Some(String::from_utf8_lossy(&response).into());
+                let response = Some(response.into());
                 return Ok(Recalled::Settled(Verdict { status: last.status, response, ..Verdict::of(result) }));
             }
             None if is_left_out => return settled(LEFT_OUT),
@@ -254,10 +255,14 @@ fn not_sent(reason: &str, resolution: &str) -> Fault {
 }
 
 fn hash<'a>(values: impl IntoIterator<Item = Value<'a>>, scratch: &mut Vec<u8>) -> u64 {
+    spell(values, scratch);
+    xxh3_64(scratch)
+}
+
+fn spell<'a>(values: impl IntoIterator<Item = Value<'a>>, scratch: &mut Vec<u8>) {
     scratch.clear();
     for value in values {
         json::write(value, scratch);
         scratch.push(b',');
     }
-    xxh3_64(scratch)
 }

@@ -51,20 +51,14 @@ struct Order {
     reports: mpsc::Sender<Arrival>,
 }
 
-impl Drop for Post {
-    fn drop(&mut self) {
-        self.courier.halt_from(0);
-        // A run that got this far without closing it has already failed.
-        let _ = self.means.ledger.close();
-    }
-}
-
 impl Drop for Running {
     fn drop(&mut self) {
         self.post.iter().for_each(|post| post.courier.halt_from(0));
         for fault in self.mission.operations.finalizers().filter_map(|finalizer| finalizer.close().err()) {
             self.mission.journal.notice(format!("Not all requests could be logged: {fault}."));
         }
+        // A run that got this far without closing it has already failed.
+        self.post.iter().for_each(|post| _ = post.means.ledger.close());
     }
 }
 
@@ -83,6 +77,7 @@ impl Operator for HttpWriter {
             destination: &self.destination,
             input: operations.key.is_empty().then(|| place.files_above()),
             is_rehearsal: connection.is_sandbox(),
+            always_resumes: false,
         };
         let job = journal.job(&writer, run.write_access().is_some())?;
         let mut post = None;
@@ -97,10 +92,11 @@ impl Operator for HttpWriter {
             post = Some(Post { means, courier: session.courier(self.concurrency), _session: session });
         }
         let keeps_responses = place.is_used(Port::MAIN) || post.is_none();
+        let first_ticket = job.first_ticket();
         let (step, job_key, job_started) = (place.step_id().into(), job.key, job.started);
         let mission =
             Arc::new(Mission { step, connection, operations, journal, job_key, job_started, keeps_responses });
-        let line = Mutex::new((Batcher::new(mission.clone(), job.past, job.attempts), Vec::new()));
+        let line = Mutex::new((Batcher::new(mission.clone(), job.past, first_ticket), Vec::new()));
         self.running =
             Some(Arc::new(Running { mission, into: self.into.clone(), line, post, doubts: AtomicU64::new(0) }));
         Ok(())

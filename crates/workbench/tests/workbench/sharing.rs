@@ -19,7 +19,7 @@ fn laid_over(mut base: Json, more: Json) -> Json {
     base
 }
 
-fn sharing(endpoint: &Endpoint, operations: Json, properties: Json, records: Json) -> Bench {
+pub fn sharing(endpoint: &Endpoint, operations: Json, properties: Json, records: Json) -> Bench {
     let usual = json!({
         "lookup": {"method": "GET", "url": "/parts/{{ entity.id }}"},
         "insert": {"method": "POST", "url": "/parts"},
@@ -34,12 +34,12 @@ fn sharing(endpoint: &Endpoint, operations: Json, properties: Json, records: Jso
     Bench::new(json!([{"type": "inline", "records": records}, share]), top)
 }
 
-fn outcomes(bench: &Bench, recovery: Recovery) -> (Status, Json) {
+pub fn outcomes(bench: &Bench, recovery: Recovery) -> (Status, Json) {
     let report = bench.run(&RunOptions { recovery, ..RunOptions::default() });
     (report.status, json!(report.steps["share"].outcomes))
 }
 
-fn plain(bench: &Bench) -> (Status, Json) {
+pub fn plain(bench: &Bench) -> (Status, Json) {
     outcomes(bench, Recovery::default())
 }
 
@@ -241,6 +241,19 @@ fn an_inline_post_is_not_repeated_after_a_failure() {
 }
 
 #[test]
+fn an_inline_post_stays_in_doubt_when_its_payload_has_changed() {
+    let endpoint = failing_once(|| Reply::HangUp);
+    let top = endpoint.as_connection(json!({"operations": {"add": {"method": "POST", "url": "/{{ at }}"}}}));
+    let post =
+        json!({"id": "share", "type": "template", "template": {"type": "rest", "system": "api", "operation": "add"}});
+    let mut bench = Bench::new(json!([{"type": "inline", "records": [{"_id": "a", "at": "noon"}]}, post]), top);
+    plain(&bench);
+    bench.draft.text = bench.draft.text.replace("noon", "dusk");
+    assert_eq!(outcomes(&bench, Recovery { resume: true, ..Recovery::default() }).0, Status::Failed);
+    assert_eq!(endpoint.lines(), ["POST /noon"]);
+}
+
+#[test]
 fn an_echoed_secret_is_neither_kept_nor_written_back_as_its_mask() {
     let endpoint = Endpoint::start(|request| answer(200, json!({"n": 1, "token": request.header("x-token")})));
     let lookup = json!({"lookup": {"method": "GET", "url": "/parts/1", "headers": {"X-Token": "${secret:TOKEN}"}}});
@@ -308,35 +321,4 @@ fn a_lookup_that_gives_only_a_first_page_fails_its_record() {
     let endpoint = Endpoint::start(|_| Reply::With(200, "link: </more>; rel=next\r\n".into(), r#"[{"n":1}]"#.into()));
     let bench = sharing(&endpoint, json!({}), json!({}), json!([{"id": 1, "n": 2, "$based_on": {"n": 1}}]));
     assert!(bench.run(&RunOptions::default()).failure.unwrap().reason.contains("only the first page"));
-}
-
-#[test]
-fn a_resume_does_not_raise_a_price_twice() {
-    let (prices, is_down) = (std::sync::Mutex::new([10, 20]), AtomicBool::new(true));
-    let endpoint = Endpoint::start(move |request| {
-        let mut prices = prices.lock().unwrap();
-        let Some(id) = request.line.rsplit('/').next().and_then(|id| id.parse::<usize>().ok()) else {
-            return answer(200, json!([{"id": 0, "n": prices[0]}, {"id": 1, "n": prices[1]}]));
-        };
-        if request.line == "PUT /parts/1" && is_down.swap(false, Ordering::SeqCst) {
-            return Reply::HangUp;
-        } else if request.line.starts_with("PUT") {
-            prices[id] = serde_json::from_str::<Json>(&request.body).unwrap()["n"].as_i64().unwrap();
-        }
-        answer(200, json!({"id": id, "n": prices[id]}))
-    });
-    let mut bench = sharing(&endpoint, json!({}), json!({"concurrency": 1}), json!([]));
-    let mut pipeline: Json = serde_json::from_str(&bench.draft.text).unwrap();
-    let collect = json!({"primary_key": "id", "share_dataset": "parts", "attach_based_on": true});
-    let above = [
-        json!({"id": "list", "type": "read_http", "connection": "api", "url": "/parts"}),
-        json!({"id": "collect", "type": "template", "template": "transform-collect-rest", "properties": collect}),
-        json!({"id": "raise", "type": "compute", "set": {"n": "n + 1"}}),
-    ];
-    pipeline["steps"].as_array_mut().unwrap().splice(..1, above);
-    bench.draft.text = pipeline.to_string();
-    assert_eq!(plain(&bench).0, Status::Failed);
-    let resumed = outcomes(&bench, Recovery { resume: true, ..Recovery::default() });
-    assert_eq!(resumed, (Status::Succeeded, json!({"already_updated": 1, "updated": 1})));
-    assert_eq!(endpoint.lines().iter().filter(|line| *line == "PUT /parts/0").count(), 1);
 }

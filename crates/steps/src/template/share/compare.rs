@@ -6,6 +6,8 @@ use pipewright_record::{Arena, Record, Value};
 
 use crate::template::values::*;
 
+pub const SKIP_LOCKING: &str = "$unsafe_skip_optimistic_locking";
+
 pub struct Comparison<'a> {
     input: Record<'a>,
     found: Record<'a>,
@@ -22,6 +24,14 @@ pub enum Finding {
     ModifiedInSystem,
     NeedsUpdate,
     NotChanged,
+}
+
+/// What the API's record shows of an edit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    NotMade,
+    Made,
+    Unknown,
 }
 
 impl<'a> Comparison<'a> {
@@ -63,6 +73,31 @@ impl<'a> Comparison<'a> {
             Finding::NeedsUpdate
         } else {
             Finding::NotChanged
+        }
+    }
+
+    /// Each field that the record edits, with a list of the value that was read and the one that is wanted. `None` if
+    /// the record cannot come to be updated, whatever the API has.
+    pub fn change(&self) -> Option<Record<'a>> {
+        let (read, wanted) = (as_record(self.read), as_record(self.wanted)?);
+        let edited = |(key, new): (&'a str, Value<'a>)| {
+            let old = read.and_then(|read| read.get(key)).unwrap_or(Value::Null);
+            (!self.agree(old, new)).then(|| (key, Value::List(self.arena.values(&[old, new]))))
+        };
+        let is_due = is_true(self.input, SKIP_LOCKING) || read.is_some() && !self.agree(self.wanted, self.read);
+        is_due.then(|| self.arena.record(wanted.entries().filter_map(edited)))
+    }
+
+    /// For what [`Comparison::change`] gave, also in an earlier run.
+    pub fn standing(&self, change: Record<'a>) -> Standing {
+        let now = |key: &str| as_record(self.now).and_then(|now| now.get(key)).unwrap_or(Value::Null);
+        let has = |side: usize| {
+            change.entries().all(|(key, pair)| items(&pair).get(side).is_some_and(|it| self.agree(*it, now(key))))
+        };
+        match (has(0), has(1)) {
+            (true, false) => Standing::NotMade,
+            (false, true) => Standing::Made,
+            _ => Standing::Unknown,
         }
     }
 

@@ -1,16 +1,15 @@
-//! One record's way through share: its route, its requests, and its row.
+//! One record's way through share: its route, what all its requests have in common, and its row.
 
 use std::collections::HashMap;
 
-use pipewright_connect::MASK;
+use pipewright_connect::http::Outgoing;
 use pipewright_connect::http::operations::PayloadType;
-use pipewright_connect::http::{HeaderValue, Method, Outgoing};
 use pipewright_dtl::untagged;
 use pipewright_engine::{Note, Outcome};
 use pipewright_record::{Arena, DELETED as IS_DELETED, Fault, Record, Value};
 use pipewright_state::Standing;
 
-use super::compare::{Comparison, Finding};
+use super::edits::Edit;
 use super::outcomes::*;
 use super::{Running, Share, USUAL_PAYLOAD_PROPERTY};
 use crate::template::call::Call;
@@ -22,10 +21,9 @@ use crate::template::properties::at;
 use crate::template::values::*;
 
 const OPERATION: &str = "$operation";
-const STATUS: &str = "response_status";
+pub(super) const STATUS: &str = "response_status";
 pub(super) const BODY: &str = "response_body";
-const ETAG: &str = "response_etag";
-const MOST_NAMED_FIELDS: usize = 5;
+pub(super) const ETAG: &str = "response_etag";
 
 pub(super) struct Errand<'e, 'a> {
     pub share: &'a Share,
@@ -34,6 +32,8 @@ pub(super) struct Errand<'e, 'a> {
     pub known: &'e HashMap<String, Standing>,
     pub input: Record<'a>,
     pub identity: &'e Identity<'a>,
+    /// For a record that may come to be updated.
+    pub edit: Option<&'e Edit>,
     pub halt: Halt<'e>,
     pub arena: &'a Arena,
 }
@@ -147,86 +147,6 @@ impl<'a> Errand<'_, 'a> {
         Ok((self.answered("rewrite_lookup", "lookup", working, &reply)?, reply))
     }
 
-    async fn update(&self, working: Record<'a>) -> Result<End<'a>, Fault> {
-        let Errand { share, input, arena, .. } = *self;
-        let (looked_up, reply) = self.look_up(working).await?;
-        if status_of(looked_up) != 200 {
-            return Ok(End::refused("lookup", looked_up, reply));
-        }
-        let replaces = !share.patches && share.update.as_ref().is_some_and(|call| call.operation.method == Method::PUT);
-        let comparison =
-            Comparison::new(input, share.hooks.item("lookup_rewrite_based_on", looked_up, arena)?, replaces, arena);
-        let finding = comparison.finding();
-        let working = with(looked_up, [("$comparison", comparison.to_value(finding))], arena);
-        let end = match finding {
-            Finding::NotChanged => End::new("discard-entity-not-changed", UNCHANGED, working),
-            Finding::ModifiedInSystem if !is_true(input, "$unsafe_skip_optimistic_locking") => {
-                conflict(&comparison, working)
-            }
-            _ => self.send_update(working, &reply).await?,
-        };
-        Ok(End { looked_up: Some(looked_up), ..end })
-    }
-
-    async fn send_update(&self, working: Record<'a>, found: &Reply<'a>) -> Result<End<'a>, Fault> {
-        let Errand { share, arena, .. } = *self;
-        let call = needed(&share.update, "update")?;
-        // A resume collects anew, so an edit such as a raise has been made to its own result.
-        let was_collected =
-            given(self.input, BASED_ON_PROPERTIES).is_some_and(|it| items(&it) == [Value::Text(EVERYTHING)]);
-        if was_collected && self.running.line.has_written(&self.whose(call)) {
-            let end = End::new("discard-modified-in-system", ALREADY_UPDATED, working);
-            return Ok(end.because("Already updated", "the run that this one resumes has updated it"));
-        }
-        let mut payload = self.payload(call, share.hooks.payload("rewrite_update_payload", working, arena)?);
-        if share.patches {
-            payload = self.patched(call, payload, working)?;
-        }
-        if found.is_masked && has_mask(payload) {
-            let fault = Fault::new(format!(
-                "a secret in the API's record reads as {MASK}, and the update would write that back"
-            ));
-            return Err(fault.resolution("Leave that field out of the payload, as with `lookup_rewrite_update`."));
-        }
-        let (working, mut request) = self.with_payload(call, working, payload)?;
-        if let Some(version) = self.version(found, &request) {
-            request.headers.entry("if-match").or_insert(version);
-        }
-        let Written { reply, note } = self.write(call, working, request).await?;
-        let Some(reply) = reply else {
-            let unanswered = only(working, |key| ![STATUS, BODY, ETAG].contains(&key), arena);
-            return Ok(End { note, ..End::new("update", WOULD_UPDATE, unanswered) });
-        };
-        let working = self.answered("rewrite_update", "update", working, &reply)?;
-        let end = match status_of(working) {
-            200 | 201 | 204 => End::new("update", UPDATED, working),
-            412 => End { outcome: CONFLICT, ..End::refused("update", working, reply) }
-                .because("Conflict", "the API's record changed between the lookup and the update"),
-            _ => End::refused("update", working, reply),
-        };
-        Ok(End { note, ..end })
-    }
-
-    /// The lookup's ETag, if the API can hold the update against it: a strong one, of the same address.
-    fn version(&self, found: &Reply<'a>, update: &Outgoing) -> Option<HeaderValue> {
-        // Apache adds this to the tag of a compressed answer, and then does not know it again.
-        let is_usable = |etag: &&str| etag.starts_with('"') && !etag.ends_with("-gzip\"");
-        let etag = found.etag.filter(is_usable).filter(|_| found.path == update.path);
-        etag.and_then(|etag| etag.parse().ok())
-    }
-
-    fn patched(&self, call: &Call, payload: Value<'a>, working: Record<'a>) -> Result<Value<'a>, Fault> {
-        let (hooks, arena) = (&self.share.hooks, self.arena);
-        let base = hooks.item("lookup_rewrite_update", working, arena)?;
-        let patched = base.map_or(payload, |base| deep_merge(base.into_value(arena), payload, arena));
-        let rewritten = hooks.payload(
-            "rewrite_update_payload_after_patch",
-            with(working, [("_payload", patched)], arena),
-            arena,
-        )?;
-        Ok(rewritten.map_or(patched, |own| self.payload(call, Some(own))))
-    }
-
     /// A hook's result, or else `$payload`, or else the record's own fields.
     pub(super) fn payload(&self, call: &Call, from_hook: Option<Value<'a>>) -> Value<'a> {
         let own = || only(self.input, is_data, self.arena).into_value(self.arena);
@@ -246,12 +166,14 @@ impl<'a> Errand<'_, 'a> {
         Ok((working, self.running.line.request(call, &call.variables(working), body, self.arena)?))
     }
 
-    async fn write(&self, call: &'a Call, working: Record<'a>, request: Outgoing) -> Result<Written<'a>, Fault> {
-        self.running.line.write(call, call.variables(working), request, &self.whose(call), self.halt, self.arena).await
-    }
-
-    fn whose(&self, call: &Call) -> String {
-        format!("{} {}", call.operation.name, self.identity.id.unwrap_or_default())
+    pub(super) async fn write(
+        &self,
+        call: &'a Call,
+        working: Record<'a>,
+        request: Outgoing,
+    ) -> Result<Written<'a>, Fault> {
+        let whose = format!("{} {}", call.operation.name, self.identity.id.unwrap_or_default());
+        self.running.line.write(call, call.variables(working), request, &whose, self.halt, self.arena).await
     }
 
     pub(super) fn answered(
@@ -313,32 +235,4 @@ pub(super) fn needed<'c>(call: &'c Option<Call>, usual: &str) -> Result<&'c Call
             .resolution("Add it to the connection's `operations`.")
             .setting(at(&format!("operation_{usual}")))
     })
-}
-
-fn conflict<'a>(comparison: &Comparison<'a>, working: Record<'a>) -> End<'a> {
-    let end = |outcome| End::new("discard-modified-in-system", outcome, working);
-    match comparison.changed_fields() {
-        _ if comparison.is_already_there() => end(ALREADY_THERE),
-        Some(fields) => {
-            let more = if fields.len() > MOST_NAMED_FIELDS { " and more" } else { "" };
-            let named = fields[..fields.len().min(MOST_NAMED_FIELDS)].join("`, `");
-            end(CONFLICT)
-                .because("Conflict", format!("since it was read, the API's record has changed in `{named}`{more}"))
-        }
-        None => {
-            let fault =
-                Fault::new("it has no `$based_on`, so an update could overwrite someone's change").error("Conflict");
-            let advice = "Collect it with `attach_based_on`, and keep `$based_on` on the way here.";
-            End { concern: Some(fault.resolution(advice)), ..end(CONFLICT) }
-        }
-    }
-}
-
-fn has_mask(value: Value) -> bool {
-    match value {
-        Value::Text(text) => text.contains(MASK),
-        Value::List(items) => items.iter().copied().any(has_mask),
-        Value::Record(record) => record.values.iter().copied().any(has_mask),
-        _ => false,
-    }
 }

@@ -9,7 +9,7 @@ use super::errand::{BODY, End, Errand, needed, status_of};
 use super::outcomes::*;
 use crate::template::call::Call;
 use crate::template::dataset::Previous;
-use crate::template::line::{Reply, Written, idempotency_key, may_have_arrived, with_idempotency_key};
+use crate::template::line::{Reply, Written};
 use crate::template::properties::at;
 use crate::template::values::*;
 
@@ -68,9 +68,9 @@ impl<'a> Errand<'_, 'a> {
                 }
             }
         }
-        let new_key = || idempotency_key(format!("{} {id} {} {hash}", share.dataset_name, previous.version).as_bytes());
+        let new_key = || Outgoing::idempotency_key(&format!("{} {id} {} {hash}", share.dataset_name, previous.version));
         let key = repeated_key.or_else(|| call.operation.idempotency_header.as_ref().map(|_| arena.text(&new_key())));
-        key.into_iter().for_each(|key| with_idempotency_key(call, key, &mut request));
+        key.into_iter().for_each(|key| request.set_idempotency_key(call.operation.idempotency_header.as_ref(), key));
 
         let Some(access) = running.line.access else {
             running.rehearsed.lock().insert(xxh3_128(id.as_bytes()));
@@ -108,7 +108,7 @@ impl<'a> Errand<'_, 'a> {
         let is_final = |status: i64| (400..500).contains(&status) && ![408, 409, 429].contains(&status);
         // Where it is repeated, an attempt before the last may have arrived.
         let was_refused = matches!(&delivery, Delivery::Answered(answer) if is_final(answer.status.as_u16().into()));
-        let is_open = may_have_arrived(&delivery) || (is_repeatable && !was_refused);
+        let is_open = delivery.may_have_arrived() || (is_repeatable && !was_refused);
         let reply = line.reply(call, call.variables(working), request, delivery, self.arena);
         let end = reply.and_then(|reply| self.judge(working, reply));
         // A hook may know a refusal where the status does not tell of one.

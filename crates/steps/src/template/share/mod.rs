@@ -1,12 +1,15 @@
 //! `transform-share-rest`: its check, and the step for the length of a run.
 //!
-//! `errand` takes one record from its route to its row, with `insert` for the way that must never be taken twice.
+//! `errand` takes one record from its route to its row, with `insert` and `update` for the ways that must never be
+//! taken twice.
 
 mod compare;
+mod edits;
 mod errand;
 mod hooks;
 mod insert;
 mod outcomes;
+mod update;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,18 +18,20 @@ use parking_lot::Mutex;
 use pipewright_connect::http::{HttpConnection, Statuses};
 use pipewright_engine::{Action, Checker, Ending, Operator, Outlet, RunContext, Schedule, Sharding, Worker};
 use pipewright_record::{Certainty, Diagnostic, Fault, Fields, Kind, Lookup, Path, Row};
-use pipewright_state::{Journal, ShareDataset};
+use pipewright_state::{Journal, ShareDataset, Writer};
 use serde_json::{Map, Value as Json};
 
+use self::edits::Edits;
 use self::errand::Errand;
 use self::hooks::Hooks;
 use self::outcomes::Totals;
 use super::call::{self, Call};
+use super::collect::Collecting;
 use super::drive::Driver;
 use super::identity::{Identity, Key, rounds};
 use super::line::Line;
 use super::properties::{Properties, at};
-use super::values::{GENERATED_ID, ID, LAST_OPERATION, ORIGIN, SOURCE};
+use super::values::{GENERATED_ID, ID, LAST_OPERATION, ORIGIN, SOURCE, is_deleted};
 
 const USUAL_PAYLOAD_PROPERTY: &str = "payload";
 
@@ -39,6 +44,8 @@ struct Share {
     dataset_name: String,
     payload_property: String,
     patches: bool,
+    /// Whether its pipeline also collects, so that a run would read what an unfinished one has written.
+    is_round_trip: bool,
     /// Each is `None` where the connection lacks the operation of the usual name. Without a `delete`, deletes are off.
     lookup: Option<Call>,
     insert: Option<Call>,
@@ -53,6 +60,7 @@ struct Share {
 struct Running {
     line: Line,
     dataset: ShareDataset,
+    edits: Edits,
     journal: Arc<Journal>,
     totals: Totals,
     /// Hashes of the `_id`s that a run which stores nothing would have inserted by now.
@@ -96,6 +104,7 @@ pub fn check(properties: Properties, checker: &mut Checker) -> Option<Action> {
         is_natural_key: properties.is_natural_key,
         dataset_name: dataset_name?,
         patches: properties.client_side_patching,
+        is_round_trip: checker.shared::<Collecting>().0.get().is_some(),
         lookup: lookup.map(|call| call.reading(checker)),
         insert,
         update,
@@ -160,13 +169,24 @@ impl Operator for Share {
     fn start(&mut self, run: &RunContext) -> Result<(), Fault> {
         let journal = run.service::<Journal>()?;
         let mut line = Line::open(&self.connection, self.reads(), self.writes(), run)?;
-        // The dataset keeps inserts from being repeated, and the lookup updates.
+        // The dataset keeps inserts from being repeated, and `edits` updates.
         line.keep_account(&self.destination(), false, run)?;
+        let (destination, is_rehearsal) = (format!("edits of {}", self.destination()), self.connection.is_sandbox());
+        // A sandbox starts each run with its first values.
+        let always_resumes = self.is_round_trip && !is_rehearsal;
+        let writer = Writer {
+            step: run.place().step_id(),
+            destination: &destination,
+            input: None,
+            is_rehearsal,
+            always_resumes,
+        };
+        let edits = Edits::open(&writer, run)?;
         let dataset =
             ShareDataset::open(&journal, &self.dataset_name, self.connection.is_sandbox(), run.write_access())?;
         self.hooks.start(run, self.connection.is_sandbox())?;
         let totals = Totals::new(journal.clone(), run.place().step_id());
-        self.running = Some(Running { line, dataset, journal, totals, rehearsed: Mutex::default() });
+        self.running = Some(Running { line, dataset, edits, journal, totals, rehearsed: Mutex::default() });
         Ok(())
     }
 
@@ -183,8 +203,9 @@ impl Operator for Share {
     }
 
     fn finish(&mut self, _ending: &Ending) -> Result<(), Fault> {
-        let Some(Running { line, totals, .. }) = &self.running else { return Ok(()) };
+        let Some(Running { line, edits, totals, .. }) = &self.running else { return Ok(()) };
         line.close()?;
+        edits.close()?;
         if line.access.is_some() { totals.refuse_doubts() } else { Ok(()) }
     }
 }
@@ -204,10 +225,18 @@ impl Worker for Sharer<'_> {
             }
             let ids: Vec<&str> = round.iter().flat_map(|place| identities[*place].ids()).collect();
             let stored = running.dataset.standings(&ids).and_then(|known| {
-                driver.run(round, async |place, halt| {
+                let for_update = |place: &usize| {
+                    let record = rows[*place].record;
+                    let is_live_there = !is_deleted(record) && share.key.of(record, arena).is_some();
+                    identities[*place].id.filter(|_| is_live_there).zip(Some(record))
+                };
+                let edits = running.edits.enter(round.iter().map(for_update), arena)?;
+                driver.run(round.iter().copied(), async |place, halt| {
                     let (input, identity) = (rows[place].record, &identities[place]);
-                    Errand { share, running, known: &known, input, identity, halt, arena }.run().await
+                    let edit = round.binary_search(&place).ok().and_then(|at| edits[at].as_ref());
+                    Errand { share, running, known: &known, input, identity, edit, halt, arena }.run().await
                 });
+                running.edits.withdraw(&edits)?;
                 running.dataset.flush()
             });
             stored.unwrap_or_else(|fault| driver.abort(fault));

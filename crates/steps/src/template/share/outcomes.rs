@@ -44,7 +44,7 @@ const CONCERNS: [(Outcome, &str, &str, &str); 6] = [
         ALREADY_UPDATED,
         "record was not updated a second time",
         "records were not updated a second time",
-        "An edit that builds on a value must be made once. To make another, start a new run.",
+        "An edit that builds on a value must be made once. To make another, run again once this run has succeeded.",
     ),
     (DELETE_HELD, "delete was held back", "deletes were held back", "To send deletes, set `enable_deletes`."),
     (
@@ -55,10 +55,10 @@ const CONCERNS: [(Outcome, &str, &str, &str); 6] = [
     ),
     (
         IN_DOUBT,
-        "insert is in doubt",
-        "inserts are in doubt",
-        "Look whether the API has the record, then run with `--in-doubt resend` or `--in-doubt skip`. With \
-         `operation_lookup_insert`, the next run looks by itself.",
+        "insert or update is in doubt",
+        "inserts or updates are in doubt",
+        "Look whether the API has it, then go on with `--resume` and `--in-doubt resend` or `--in-doubt skip`. With \
+         `operation_lookup_insert`, the next run looks for an insert by itself.",
     ),
 ];
 
@@ -91,7 +91,7 @@ impl Totals {
         match self.of(IN_DOUBT).map_or(0, |count| count.load(Ordering::Relaxed)) {
             0 => Ok(()),
             doubts => Err(Fault::new(format!(
-                "everything else was shared, but an earlier run left inserts in doubt: {doubts}"
+                "everything else was shared, but an earlier run left records in doubt: {doubts}"
             ))
             .error("Records in doubt")
             .resolution(advice(IN_DOUBT))),
