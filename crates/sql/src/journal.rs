@@ -69,6 +69,11 @@ impl Journal {
         Ok(recorded.inspect_err(|_| self.session.close())?)
     }
 
+    /// Whether rows have gone into the transaction of a load, which a kill would undo.
+    pub fn is_unsettled(&self) -> bool {
+        !self.unsettled.is_empty()
+    }
+
     /// For the end of the run. What a failed load has taken with it is recorded again, as that work was done all the same.
     pub fn close(mut self) -> Result<(), Fault> {
         if self.unsettled.is_empty() || self.database.transaction.lock().was_committed {

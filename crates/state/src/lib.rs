@@ -5,6 +5,7 @@ mod committer;
 mod database;
 mod details;
 mod fingerprint;
+mod handover;
 mod history;
 mod journal;
 mod known;
@@ -14,6 +15,7 @@ mod retry;
 mod shares;
 mod store;
 mod tokens;
+mod unlogged;
 
 pub use appends::Append;
 pub use history::{Call, History, RunSummary};

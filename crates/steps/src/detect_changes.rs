@@ -1,6 +1,5 @@
 //! The `detect_changes` step.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,7 +8,7 @@ use pipewright_engine::{
     Released, RunContext, Schedule, Sharding, Step, Worker,
 };
 use pipewright_record::{
-    Accessor, Arena, Cell, DELETED, Diagnostic, Fault, Fields, Kind, Lookup, Origin, Path, Row, Setting, Value,
+    Accessor, Arena, Cell, DELETED, Diagnostic, Fault, Fields, Kind, Lookup, Origin, Path, Record, Row, Setting, Value,
     excerpt, json,
 };
 use pipewright_state::{Change, Journal, Known, Sighting};
@@ -91,13 +90,23 @@ struct Run {
 
 #[derive(Default)]
 struct Losses {
-    keys_above: Vec<String>,
+    /// The first that could not be noted.
+    fault: Option<Fault>,
     /// Whether a record was lost whose key cannot be told. Any key that seems gone may be its own.
     has_unknown_key: bool,
-    below: Vec<(String, u64)>,
     /// Whether something was lost below that may stand for any record, so that none counts as delivered.
     has_untraced: bool,
     was_partial: bool,
+}
+
+impl Losses {
+    fn keep(&mut self, noted: Result<(), Fault>) {
+        self.fault = self.fault.take().or(noted.err());
+    }
+
+    fn were_noted(&self) -> Result<(), Fault> {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
 }
 
 impl Detector {
@@ -113,7 +122,8 @@ impl Operator for Detector {
         below.sort_unstable();
         let above = self.settings.source.as_deref().map_or_else(|| place.identities_above(), |source| vec![source]);
         let scope = serde_json::json!([step, self.settings.key, above, below]).to_string();
-        let known = Known::open(&journal, &scope, &place.settings_below(), run.write_access())?;
+        let known =
+            Known::open(&journal, &scope, &place.settings_below(), run.write_access(), run.mode() == Mode::Preview)?;
         if known.steps_were_edited && !journal.recovery.resync {
             journal.notice(format!(
                 "The steps below `{step}` were edited, and unchanged records have not been through them since. To send \
@@ -138,10 +148,10 @@ impl Operator for Detector {
     }
 
     fn lost(&self, row: &Row, loss: Loss) {
-        let mut losses = self.losses.lock();
+        let (Some(run), mut losses) = (&self.run, self.losses.lock()) else { return };
         let fields = match loss {
             Loss::Above(fields) => fields,
-            Loss::Below => return losses.below.push((row.origin.source.into(), row.id)),
+            Loss::Below => return losses.keep(run.known.lock().lose(row.origin.source, row.id)),
             Loss::Untraced => return losses.has_untraced = true,
         };
         let accessor = |lineage: &u64| fields.path_of(*lineage).map(Accessor::new);
@@ -153,7 +163,7 @@ impl Operator for Detector {
         };
         match accessors.filter(|key| key.iter().all(is_sound)).and_then(|key| key_of(&key, row, &Arena::default()).ok())
         {
-            Some(key) => losses.keys_above.push(key),
+            Some(key) => losses.keep(run.known.lock().spare(&key)),
             None => losses.has_unknown_key = true,
         }
     }
@@ -169,9 +179,8 @@ impl Operator for Detector {
         if !self.settings.deletes || run.mode == Mode::Preview {
             return Ok(None);
         }
-        let mut known = run.known.lock();
-        known.spare(&losses.keys_above.iter().map(String::as_str).collect::<Vec<_>>())?;
-        let (total, gone) = known.count_gone()?;
+        losses.were_noted()?;
+        let (total, gone) = run.known.lock().find_gone()?;
         if gone > 0 && (ending.is_partial || losses.has_unknown_key) {
             let why = if ending.is_partial {
                 "only part of the input was read"
@@ -192,14 +201,16 @@ impl Operator for Detector {
         Ok(Some(Box::new(Gone { run: run.clone(), last_key: String::new(), next_id: 1 })))
     }
 
+    fn finish(&mut self, _ending: &Ending) -> Result<(), Fault> {
+        self.losses.lock().were_noted()
+    }
+
     fn publish(&mut self) -> Result<(), Fault> {
         let (run, losses) = (self.run()?, self.losses.lock());
         if losses.has_untraced {
             return Ok(());
         }
-        let mut known = run.known.lock();
-        known.lose(&losses.below)?;
-        known.remember(run.journal.recovery.resync && !losses.was_partial)
+        run.known.lock().remember(run.journal.recovery.resync && !losses.was_partial)
     }
 }
 
@@ -245,14 +256,14 @@ impl Comparer<'_> {
         let mut known = self.run.known.lock();
         let mut sightings = known.sight(&keys.iter().flatten().map(String::as_str).collect::<Vec<_>>())?.into_iter();
 
-        let (mut seen, mut changes, mut text) = (HashSet::new(), Vec::new(), Vec::new());
+        let (mut changes, mut text) = (Vec::new(), Vec::new());
         let mut judge = |row: &Row<'a>, key: &Result<String, Fault>| {
             let key = arena.text(key.as_ref().map_err(Fault::clone)?);
             text.clear();
             json::write_record(row.record, &mut text);
             let is_deletion = self.deletion.is_on(row.record);
             let content = (!is_deletion).then(|| xxh3_64(&text) as i64);
-            let outcome = match sightings.next().filter(|_| seen.insert(key)) {
+            let outcome = match sightings.next() {
                 None | Some(Sighting::Repeated) => {
                     let fault =
                         Fault::new(format!("an earlier record has the same key, {}", excerpt(key))).setting("key");
@@ -264,7 +275,10 @@ impl Comparer<'_> {
                 }
                 Some(Sighting::Known(_)) => CHANGED,
             };
-            let record = arena.text(&serde_json::to_string(&Cell::fields(row.record)).map_err(damaged)?);
+            let record = match str::from_utf8(&text) {
+                Ok(json) if !row.record.values.iter().any(has_time) => arena.text(json),
+                _ => arena.text(&serde_json::to_string(&Cell::fields(row.record)).map_err(damaged)?),
+            };
             changes.push(Change { key, content, record, source: row.origin.source, id: row.id });
             Ok(outcome)
         };
@@ -273,7 +287,25 @@ impl Comparer<'_> {
     }
 }
 
-fn damaged(error: serde_json::Error) -> Fault {
+/// JSON would make text of it, so such a record is stored as a list of cells.
+fn has_time(value: &Value) -> bool {
+    match value {
+        Value::Date(_) | Value::DateTime(_) => true,
+        Value::List(items) => items.iter().any(has_time),
+        Value::Record(record) => record.values.iter().any(has_time),
+        _ => false,
+    }
+}
+
+fn restored<'a>(stored: &'a str, arena: &'a Arena) -> Result<Record<'a>, Fault> {
+    let value = match stored.starts_with('{') {
+        true => json::parse(stored, arena).map_err(damaged)?,
+        false => Cell::Record { record: serde_json::from_str(stored).map_err(damaged)? }.copy_into(arena),
+    };
+    if let Value::Record(record) = value { Ok(*record) } else { Err(damaged("it is no record")) }
+}
+
+fn damaged(error: impl std::fmt::Display) -> Fault {
     Fault::new(format!("a record in the run state is damaged: {error}")).fatal()
 }
 
@@ -294,15 +326,14 @@ impl Release for Gone {
         let changes =
             changes.map(|((key, record), id)| Change { key, content: None, record, source: &self.run.step, id });
         known.pass(&changes.collect::<Vec<_>>())?;
-        let records =
-            gone.iter().map(|(_, record)| serde_json::from_str(record)).collect::<Result<_, _>>().map_err(damaged)?;
+        let records = gone.into_iter().map(|(_, record)| record).collect();
         Ok(Some(Box::new(Deletions { run: self.run.clone(), records, first_id })))
     }
 }
 
 struct Deletions {
     run: Arc<Run>,
-    records: Vec<Vec<(String, Cell)>>,
+    records: Vec<String>,
     first_id: u64,
 }
 
@@ -311,8 +342,8 @@ impl Released for Deletions {
         let (arena, deleted) = (out.arena(), Accessor::new(Path::key(DELETED)));
         let origin = Origin { source: &self.run.step, environment: self.run.environment, ..Origin::default() };
         let origin = &*arena.bump().alloc(origin);
-        for (fields, id) in self.records.iter().zip(self.first_id..) {
-            let record = deleted.set(Cell::record(fields, arena), Value::Bool(true), arena)?;
+        for (stored, id) in self.records.iter().zip(self.first_id..) {
+            let record = deleted.set(restored(stored, arena)?, Value::Bool(true), arena)?;
             out.send(Port::MAIN, Row { record, id, origin });
         }
         Ok(false)

@@ -65,7 +65,8 @@ fn send_through_faults(idempotency_header: Option<&str>) -> (Vec<u32>, HashSet<u
     .unwrap();
 
     for kill in 1..=KILLS {
-        let mut runner = command(folder.path(), "run", &["--resume"]).stderr(Stdio::null()).spawn().unwrap();
+        let args: &[&str] = if kill == 1 { &[] } else { &["--resume"] };
+        let mut runner = command(folder.path(), "run", args).stderr(Stdio::null()).spawn().unwrap();
         while api.lock().unwrap().total < kill * RECORDS / (KILLS + 2) {
             assert_eq!(runner.try_wait().unwrap(), None, "the runner ended before kill {kill}");
             std::thread::sleep(Duration::from_millis(1));
@@ -89,6 +90,51 @@ fn send_through_faults(idempotency_header: Option<&str>) -> (Vec<u32>, HashSet<u
 fn with_an_idempotency_header_every_record_is_applied_once() {
     let (applied, listed) = send_through_faults(Some("Idempotency-Key"));
     assert_eq!((applied.iter().position(|times| *times != 1), listed.len()), (None, 0));
+}
+
+#[test]
+fn log_rows_that_a_kill_undoes_with_a_load_are_written_by_the_next_run() {
+    let ((reached, is_reached), is_first) = (std::sync::mpsc::channel(), Mutex::new(true));
+    let endpoint = Endpoint::start(move |request| {
+        if request.line == "PUT /3" && std::mem::take(&mut *is_first.lock().unwrap()) {
+            // Time for the ledger to take the first two, so that they are not sent and logged again.
+            std::thread::sleep(Duration::from_millis(300));
+            reached.send(()).unwrap();
+            std::thread::park();
+        }
+        Reply::status(200)
+    });
+    let (folder, mut pipeline) = (project(json!([])), endpoint.as_connection(json!({})));
+    let upsert = json!({"method": "PUT", "url": "/{{n}}", "finalize": {"connection": "db", "log_table": "sent"}});
+    pipeline["version"] = 1.into();
+    pipeline["connections"]["db"] = json!({"type": "sql", "url": "sqlite:data.db"});
+    let mut run = |steps: Json| {
+        pipeline["steps"] = steps;
+        fs::write(folder.path().join("job/p.pipeline.json"), pipeline.to_string()).unwrap();
+        command(folder.path(), "run", &[])
+    };
+    let mut sending = run(json!([
+        {"id": "read", "type": "inline", "records": [{"n": 1}, {"n": 2}, {"n": 3}]},
+        {"id": "load", "type": "write_sql", "connection": "db", "table": "t", "create": true, "mode": "replace"},
+        {"id": "send", "type": "write_http", "connection": "api", "concurrency": 1, "upsert": upsert},
+    ]));
+    let mut runner = sending.stderr(Stdio::null()).spawn().unwrap();
+    is_reached.recv_timeout(Duration::from_secs(60)).unwrap();
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    for _ in 0..2 {
+        assert_eq!(pipewright(&folder, "run", &["--resume"]).code, Some(0));
+    }
+
+    let mut reading = run(json!([
+        {"id": "read", "type": "read_sql", "connection": "db", "query": "SELECT url FROM sent"},
+        {"id": "out", "type": "write_file", "path": "-", "format": "csv"},
+    ]));
+    let logged = String::from_utf8(reading.output().unwrap().stdout).unwrap();
+    assert_eq!(
+        Vec::from_iter(logged.lines().skip(1).map(|url| url.replace(&endpoint.url, "PUT "))),
+        ["PUT /1", "PUT /2", "PUT /3"]
+    );
 }
 
 #[test]

@@ -27,6 +27,7 @@ impl Dialect {
 
     /// Spells out `rows_of($1, key TEXT, n BIGINT)`: a table of the JSON list in that parameter, with a further column
     /// `place` that counts from 0. A member of the list is a list of a row's values, or the value if there is only one.
+    /// With `table.column` for the parameter, it has the lists of all that table's rows, each beside its row's columns.
     pub fn query(self, sql: &'static str) -> SqlStr {
         let Some((before, rest)) = sql.split_once("rows_of(") else { return sql.into_sql_str() };
         let (inside, after) = rest.split_once(')').unwrap_or_default();
@@ -41,11 +42,13 @@ impl Dialect {
             }
         };
         let columns: String = columns.split(',').enumerate().map(column).collect();
+        let (own, from) =
+            list.split_once('.').map(|(it, _)| (format!(", {it}.*"), format!("{it}, "))).unwrap_or_default();
         let table = match self {
-            Dialect::Sqlite => format!("SELECT list.key AS place{columns} FROM json_each({list}) AS list"),
+            Dialect::Sqlite => format!("SELECT list.key AS place{columns}{own} FROM {from}jsonb_each({list}) AS list"),
             Dialect::Postgres => format!(
-                "SELECT number - 1 AS place{columns}
-                 FROM jsonb_array_elements(CAST({list} AS jsonb)) WITH ORDINALITY AS list (value, number)"
+                "SELECT number - 1 AS place{columns}{own}
+                 FROM {from}jsonb_array_elements(CAST({list} AS jsonb)) WITH ORDINALITY AS list (value, number)"
             ),
         };
         AssertSqlSafe(format!("{before}({table}){after}")).into_sql_str()

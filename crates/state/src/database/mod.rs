@@ -31,6 +31,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/2_shares.sql"),
     include_str!("../../migrations/3_details.sql"),
     include_str!("../../migrations/4_retries.sql"),
+    include_str!("../../migrations/5_passing.sql"),
 ];
 
 /// A tuple of `i64`, `bool`, `String`, `Vec<u8>` and options of those.
@@ -138,6 +139,12 @@ impl Database {
         }
     }
 
+    /// Whether it has all tables. A connection that only reads may find those of an earlier version.
+    pub fn is_migrated(&mut self) -> Result<bool, Fault> {
+        let (migrations,): (i64,) = self.one("SELECT count(*) FROM _sqlx_migrations", params![])?;
+        Ok(migrations as usize >= MIGRATIONS.len())
+    }
+
     fn failed(&mut self, error: sqlx::Error) -> Fault {
         let Home::Server(server) = &self.store.home else { return self.store.trouble(error) };
         let cause = match error {
@@ -167,7 +174,7 @@ impl Database {
     /// For work that looks up keys all over large tables, where SQLite's usual 2 MB would be read again and again.
     pub fn widen_cache(&mut self) -> Result<(), Fault> {
         let is_sqlite = matches!(self.link, Some(Link::Sqlite(_)));
-        if is_sqlite { self.script("PRAGMA cache_size = -12000; PRAGMA temp.cache_size = -8000") } else { Ok(()) }
+        if is_sqlite { self.script("PRAGMA cache_size = -6000") } else { Ok(()) }
     }
 
     /// Gives the number of rows that were changed. Parameters are `$1` and so on, and see [`Dialect::query`].

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pipewright_engine::{Checker, OutsideWrite, Request, RunContext, WriteAccess, WriteKind};
 use pipewright_record::{Arena, Diagnostic, Fault, Setting, Value, json};
-use pipewright_sql::{Hole, Journal, LogColumn, Script, SqlConnection, TableName};
+use pipewright_sql::{Hole, Journal as Log, LogColumn, Script, SqlConnection, TableName};
+use pipewright_state::Journal;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -62,7 +63,14 @@ pub struct Finalizer {
     script: Script,
     /// The values of the script's parameters, which follow those of the columns.
     params: Vec<serde_json::Value>,
-    journal: Mutex<Option<Journal>>,
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    log: Log,
+    /// It keeps the rows that a kill would lose, under `name`.
+    journal: Arc<Journal>,
+    name: String,
 }
 
 impl FinalizeSettings {
@@ -80,10 +88,10 @@ impl FinalizeSettings {
             let what = table.iter().map(|table| format!("adds a row to `{table}`"));
             let what: Vec<_> = what.chain((!sql.trim().is_empty()).then(|| "runs SQL".into())).collect();
             let action = format!("after each request, {}", what.join(" and "));
-            checker.writes(OutsideWrite { kind: WriteKind::Database, place, action });
+            checker.writes(OutsideWrite { kind: WriteKind::Database, place, action, adds: false });
         }
         let (script, params) = check_script(&sql, at.join("sql"), dialect, COLUMNS.len(), push_text, checker);
-        Some(Arc::new(Finalizer { at, connection: connection?, table, script, params, journal: Mutex::default() }))
+        Some(Arc::new(Finalizer { at, connection: connection?, table, script, params, open: Mutex::default() }))
     }
 }
 
@@ -108,14 +116,26 @@ fn push_text(script: &mut Script, text: &str) {
 impl Finalizer {
     pub fn start(&self, run: &RunContext, access: WriteAccess) -> Result<(), Fault> {
         let database = self.connection.database(&|name| run.secret(name), run.cancel());
-        let journal = database.and_then(|it| Journal::open(it, access, self.table.as_ref(), &COLUMNS, &self.script));
-        *self.journal.lock() = Some(journal.map_err(|fault| fault.setting(&self.at))?);
+        let log = database.and_then(|it| Log::open(it, access, self.table.as_ref(), &COLUMNS, &self.script));
+        let (mut log, journal) = (log.map_err(|fault| fault.setting(&self.at))?, run.service::<Journal>()?);
+        let name = format!("{} {} {}", run.place().step_id(), self.at, self.connection.identity());
+        journal.each_unlogged(&name, |row| match json::parse(row, &Arena::default())? {
+            Value::List(row) => self.write(row, &mut log),
+            _ => Ok(()),
+        })?;
+        if !log.is_unsettled() {
+            journal.forget_unlogged(&name)?;
+        }
+        *self.open.lock() = Some(Open { log, journal, name });
         Ok(())
     }
 
     /// Blocks, as dropping the connection would, so it must be called before an errand can be the last to hold this.
     pub fn close(&self) -> Result<(), Fault> {
-        self.journal.lock().take().map_or(Ok(()), Journal::close)
+        let Some(Open { log, journal, name }) = self.open.lock().take() else { return Ok(()) };
+        let was_unsettled = log.is_unsettled();
+        log.close()?;
+        if was_unsettled { journal.forget_unlogged(&name) } else { Ok(()) }
     }
 
     pub async fn record(self: Arc<Self>, mission: &Mission, exchange: Exchange) -> Result<(), Fault> {
@@ -128,7 +148,7 @@ impl Finalizer {
 
     fn record_now(&self, [job, source_run, run, date]: &[String; 4], exchange: &Exchange) -> Result<(), Fault> {
         // PostgreSQL's text cannot hold this character, which a binary response has.
-        let (response, arena) = (exchange.response.replace('\0', "\u{fffd}"), Arena::default());
+        let response = exchange.response.replace('\0', "\u{fffd}");
         let row: [Value; COLUMNS.len()] = [
             Value::Text(job),
             Value::Text(source_run),
@@ -142,10 +162,16 @@ impl Finalizer {
             Value::Int(exchange.milliseconds as i64),
             Value::Text(&response),
         ];
+        let mut open = self.open.lock();
+        let Open { log, journal, name } = open.as_mut().ok_or_else(|| Fault::new("the run has ended").fatal())?;
+        self.write(&row, log)?;
+        if log.is_unsettled() { journal.keep_unlogged(name, &Value::List(&row).to_string()) } else { Ok(()) }
+    }
+
+    fn write(&self, row: &[Value], log: &mut Log) -> Result<(), Fault> {
+        let arena = Arena::default();
         let params = self.params.iter().map(|param| json::from_config(param, &arena));
-        let values: Vec<Value> = row.into_iter().chain(params).collect();
-        let mut journal = self.journal.lock();
-        let journal = journal.as_mut().ok_or_else(|| Fault::new("the run has ended").fatal())?;
-        journal.record(&values).map_err(|fault| fault.setting(&self.at))
+        let values: Vec<Value> = row.iter().copied().chain(params).collect();
+        log.record(&values).map_err(|fault| fault.setting(&self.at))
     }
 }

@@ -89,7 +89,31 @@ fn what_a_failed_run_delivered_is_put_right_when_the_source_goes_back() {
     let mirror = Mirror::new("stop");
     mirror.refuse("PUT /3/2", 400);
     assert_eq!(mirror.run("1,2 2,1 7,1 3,2 4,99"), "PUT /1/2, PUT /7/1, PUT /3/2");
+    let dry = mirror.run_with("1,1 2,1 3,1 4,99", RunOptions { dry_run: true, ..RunOptions::default() }).1;
+    assert_eq!(dry.steps["changes"].outputs["main"], 3, "{dry:?}");
     assert_eq!(mirror.run("1,1 2,1 3,1 4,99"), "PUT /1/1, PUT /3/1, DELETE /7/1");
+}
+
+#[test]
+fn a_delete_has_the_last_values_with_their_types_at_any_depth() {
+    let deep = format!("{}1.50{}", "{\"a\":".repeat(60), "}".repeat(60));
+    let steps = json!([
+        {"type": "read_file", "path": "in.jsonl", "columns": {"day": "date"}},
+        {"type": "detect_changes", "key": ["id"], "deletes": true},
+        {"type": "compute", "set": {"day": "year(day)"}},
+    ]);
+    let bench = Bench::new(steps, json!({}));
+    let kept = "{\"id\":3,\"day\":null}\n{\"id\":4,\"day\":null}\n";
+    for gone in
+        [format!("{{\"id\":1,\"day\":\"2026-03-01\"}}\n{{\"id\":2,\"day\":null,\"v\":{deep}}}\n"), String::new()]
+    {
+        bench.write("in.jsonl", gone + kept);
+        assert_eq!(bench.run(&RunOptions::default()).failure, None);
+    }
+    let wanted = format!(
+        "{{\"id\":1,\"day\":2026,\"_deleted\":true}}\n{{\"id\":2,\"day\":null,\"v\":{deep},\"_deleted\":true}}\n"
+    );
+    assert_eq!(bench.read("out.jsonl").unwrap(), wanted);
 }
 
 #[test]

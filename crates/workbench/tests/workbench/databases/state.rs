@@ -170,6 +170,16 @@ fn known_keys_outlast_a_change_in_the_number_of_shards(state: Option<&str>) {
     assert_eq!(sent(4, "120,1", "12o,1"), [""; 0]);
     assert_eq!(sent(4, "12o,1", ",1"), [""; 0]);
     assert_eq!(sent(3, "\n,1", ""), ["DELETE /120"]);
+
+    // A run that fails leaves it open what the API has, also for a dry run and for other shards.
+    bench.write("in.csv", "No,v\n107,3\n");
+    assert_eq!(bench.run(&RunOptions::default()).failure.unwrap().error, "Too many deletes");
+    bench.write("in.csv", &input);
+    let dry = bench.run(&RunOptions { dry_run: true, ..RunOptions::default() });
+    assert_eq!(dry.steps["s3"].outputs["main"], 1, "{dry:?}");
+    let before = endpoint.lines().len();
+    shards(2).for_each(|shard| assert_eq!(run_shard(&bench, shard, &RunOptions::default()).failure, None));
+    assert_eq!(endpoint.lines()[before..], ["PUT /107"]);
 }
 
 fn a_rotated_token_is_shared(state: Option<&str>) {
