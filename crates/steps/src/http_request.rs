@@ -21,6 +21,8 @@ use crate::request::{Question, QuestionSettings, Statuses};
 const MOST_ANSWER_BYTES: u64 = 16 << 20;
 /// The cache starts afresh once it holds this much.
 const MOST_CACHED_BYTES: usize = 32 << 20;
+/// Beside its text: its slot in a table that is half empty and held twice while it grows, and its allocation.
+const BYTES_OF_AN_ENTRY: usize = 160;
 /// For each request in flight, how many records are asked about before their answers are handed on.
 const RECORDS_FOR_EACH_SLOT: usize = 16;
 const NOT_ASKED: Outcome = Outcome::Named("would_ask");
@@ -201,7 +203,7 @@ impl Asker<'_> {
         let asking = stream::iter(&unasked).map(ask).buffer_unordered(*concurrency).collect();
         let fresh: HashMap<u128, Reply> = session.wait_for(asking, || out.is_halted())?;
         for (key, text) in fresh.iter().filter_map(|(key, reply)| Some((*key, reply.clone().ok()?))) {
-            *cached_bytes += size_of::<(u128, Reply)>() + text.as_deref().map_or(0, str::len);
+            *cached_bytes += BYTES_OF_AN_ENTRY + text.as_deref().map_or(0, str::len);
             cache.insert(key, text);
         }
         let reply = |key: u128| fresh.get(&key).cloned().unwrap_or_else(|| Ok(cache.get(&key).cloned().flatten()));
