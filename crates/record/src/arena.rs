@@ -1,17 +1,15 @@
 //! The memory of one batch: everything that steps make, freed at once.
 
 use std::cell::{Cell, RefCell};
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::DefaultHashBuilder;
 use indexmap::IndexMap;
 
+use crate::known_shapes::KnownShapes;
 use crate::{Record, Shape, Value, small};
 
-/// Known shapes are forgotten between batches once they hold this many keys.
-const MOST_KNOWN_KEYS: usize = 32_768;
 const RECENT_SHAPES: usize = 64;
 
 /// Each worker has one, and resets it after each batch.
@@ -20,9 +18,7 @@ pub struct Arena {
     held: RefCell<Vec<Arc<Shape>>>,
     /// Ids of shapes that are in `held`, so that holding one again costs one comparison.
     recently_held: [Cell<u64>; RECENT_SHAPES],
-    known: RefCell<HashTable<Arc<Shape>>>,
-    known_keys: Cell<usize>,
-    hasher: DefaultHashBuilder,
+    known: RefCell<KnownShapes>,
 }
 
 impl Default for Arena {
@@ -32,8 +28,6 @@ impl Default for Arena {
             held: RefCell::default(),
             recently_held: std::array::from_fn(|_| Cell::new(0)),
             known: RefCell::default(),
-            known_keys: Cell::new(0),
-            hasher: DefaultHashBuilder::default(),
         }
     }
 }
@@ -91,25 +85,27 @@ impl Arena {
         unsafe { &*Arc::as_ptr(shape) }
     }
 
-    /// The shape with these distinct keys: the same one each time, so that caches keyed by shape keep working.
-    pub fn shape<'k>(&self, keys: impl Iterator<Item = &'k str> + Clone) -> &Shape {
+    /// The shape with these distinct keys: as a rule the same one each time.
+    pub fn shape<'k>(&self, keys: impl Iterator<Item = &'k str>) -> &Shape {
         let mut known = self.known.borrow_mut();
-        let entry = known.entry(
-            self.hash(keys.clone()),
-            |shape| shape.keys().eq(keys.clone()),
-            |shape| self.hash(shape.keys()),
-        );
-        let entry = entry.or_insert_with(|| {
-            let shape = Shape::new(keys.clone());
-            self.known_keys.set(self.known_keys.get() + shape.len() + 1);
-            shape
-        });
-        self.hold(entry.get())
+        known.find(keys).map(|shape| self.hold(shape)).unwrap_or_else(|| self.hold(&known.add()))
     }
 
     /// A record from keys and values. A repeated key keeps its first place and its last value.
     pub fn record<'a, 'k>(&'a self, entries: impl IntoIterator<Item = (&'k str, Value<'a>)>) -> Record<'a> {
-        let entries: IndexMap<&str, Value, DefaultHashBuilder> = entries.into_iter().collect();
+        // Making the entries may need shapes too.
+        self.record_of(&Vec::from_iter(entries))
+    }
+
+    /// As [`Arena::record`], of entries that are at hand.
+    pub fn record_of<'a>(&'a self, entries: &[(&str, Value<'a>)]) -> Record<'a> {
+        let mut known = self.known.borrow_mut();
+        let found = known.find(entries.iter().map(|entry| entry.0)).map(|shape| self.hold(shape));
+        if let Some(shape) = found.or_else(|| (!known.may_repeat()).then(|| self.hold(&known.add()))) {
+            return Record { shape, values: self.bump.alloc_slice_fill_iter(entries.iter().map(|entry| entry.1)) };
+        }
+        drop(known);
+        let entries: IndexMap<&str, Value, DefaultHashBuilder> = entries.iter().copied().collect();
         Record {
             shape: self.shape(entries.keys().copied()),
             values: self.bump.alloc_slice_fill_iter(entries.values().copied()),
@@ -120,22 +116,23 @@ impl Arena {
         self.bump.reset();
         self.held.get_mut().clear();
         self.recently_held.iter().for_each(|id| id.set(0));
-        if self.known_keys.get() > MOST_KNOWN_KEYS {
-            self.known.get_mut().clear();
-            self.known_keys.set(0);
-        }
-    }
-
-    fn hash<'k>(&self, keys: impl Iterator<Item = &'k str>) -> u64 {
-        let mut hasher = self.hasher.build_hasher();
-        keys.for_each(|key| key.hash(&mut hasher));
-        hasher.finish()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repeated_key_keeps_its_first_place_and_its_last_value_among_any_number_of_keys() {
+        let (arena, names) = (Arena::default(), Vec::from_iter((0..80).map(|key| format!("k{key}"))));
+        for (length, repeated) in (1..80).flat_map(|length| [(length, 0), (length, length - 1)]) {
+            let distinct = names[..length].iter().map(|name| (name.as_str(), Value::Null));
+            let record = arena.record(distinct.clone().chain([(names[repeated].as_str(), Value::Int(1))]));
+            assert_eq!(record.shape, arena.record(distinct).shape);
+            assert_eq!((record.values.len(), record.values[repeated]), (length, Value::Int(1)));
+        }
+    }
 
     #[test]
     fn ascii_of_any_length_is_recased_and_other_text_is_left_to_the_caller() {

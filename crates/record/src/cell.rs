@@ -21,42 +21,35 @@ pub enum Cell {
 
 impl Cell {
     pub fn record<'a>(fields: &'a [(String, Cell)], arena: &'a Arena) -> Record<'a> {
-        let values = arena.bump().alloc_slice_fill_iter(fields.iter().map(|(_, cell)| cell.value(arena)));
-        Record { shape: arena.shape(fields.iter().map(|(key, _)| &**key)), values }
+        arena.record(fields.iter().map(|(key, cell)| (key.as_str(), cell.value(arena))))
     }
 
     pub fn value<'a>(&'a self, arena: &'a Arena) -> Value<'a> {
-        match self {
-            Cell::Null => Value::Null,
-            Cell::Bool(truth) => Value::Bool(*truth),
-            Cell::Text(text) => Value::Text(text),
-            Cell::Number { number } => number::from_digits(number),
-            Cell::Date { date } => date.parse().map_or(Value::Text(date), Value::Date),
-            Cell::DateTime { datetime } => DateTime::parse_iso(datetime).map_or(Value::Text(datetime), Value::DateTime),
-            Cell::List { list } => {
-                Value::List(arena.bump().alloc_slice_fill_iter(list.iter().map(|it| it.value(arena))))
-            }
-            Cell::Record { record } => Cell::record(record, arena).into_value(arena),
-        }
+        self.value_with(&|text| text, arena)
     }
 
     /// As [`Cell::value`], for a cell that does not last as long as the arena.
     pub fn copy_into<'a>(&self, arena: &'a Arena) -> Value<'a> {
+        self.value_with(&|text| arena.text(text), arena)
+    }
+
+    fn value_with<'c, 'a>(&'c self, kept: &impl Fn(&'c str) -> &'a str, arena: &'a Arena) -> Value<'a> {
+        let text = |text: &'c str| Value::Text(kept(text));
         match self {
-            Cell::List { list } => {
-                Value::List(arena.bump().alloc_slice_fill_iter(list.iter().map(|it| it.copy_into(arena))))
-            }
-            Cell::Record { record } => {
-                let values = arena.bump().alloc_slice_fill_iter(record.iter().map(|(_, cell)| cell.copy_into(arena)));
-                Record { shape: arena.shape(record.iter().map(|(key, _)| &**key)), values }.into_value(arena)
-            }
             Cell::Null => Value::Null,
             Cell::Bool(truth) => Value::Bool(*truth),
-            Cell::Text(text) => Value::Text(arena.text(text)),
-            Cell::Number { number } => number::from_digits(arena.text(number)),
-            Cell::Date { date } => date.parse().map_or_else(|_| Value::Text(arena.text(date)), Value::Date),
+            Cell::Text(own) => text(own),
+            Cell::Number { number } => number::from_digits(kept(number)),
+            Cell::Date { date } => date.parse().map_or_else(|_| text(date), Value::Date),
             Cell::DateTime { datetime } => {
-                DateTime::parse_iso(datetime).map_or_else(|| Value::Text(arena.text(datetime)), Value::DateTime)
+                DateTime::parse_iso(datetime).map_or_else(|| text(datetime), Value::DateTime)
+            }
+            Cell::List { list } => {
+                Value::List(arena.bump().alloc_slice_fill_iter(list.iter().map(|it| it.value_with(kept, arena))))
+            }
+            Cell::Record { record } => {
+                let entries = record.iter().map(|(key, cell)| (key.as_str(), cell.value_with(kept, arena)));
+                arena.record(entries).into_value(arena)
             }
         }
     }

@@ -68,13 +68,28 @@ struct Encoder<'d> {
     shapes: Numbering<'d>,
 }
 
+/// Seven bits to a byte, so that a small number is short.
 #[inline]
-fn write_count(mut count: u64, out: &mut Vec<u8>) {
+pub fn write_count(mut count: u64, out: &mut Vec<u8>) {
     while count >= 0x80 {
         out.push(count as u8 | 0x80);
         count >>= 7;
     }
     out.push(count as u8);
+}
+
+/// What [`write_count`] put at the start of `bytes`, which it moves past.
+#[inline]
+pub fn read_count(bytes: &mut &[u8]) -> Option<u64> {
+    let (mut count, mut shift) = (0, 0);
+    loop {
+        let byte = *bytes.split_off_first()?;
+        count |= u64::from(byte & 0x7f).checked_shl(shift)?;
+        if byte < 0x80 {
+            return Some(count);
+        }
+        shift += 7;
+    }
 }
 
 impl<'d> Encoder<'d> {
@@ -199,15 +214,7 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     fn count(&mut self) -> Option<u64> {
-        let (mut count, mut shift) = (0, 0);
-        loop {
-            let [byte] = self.take()?;
-            count |= u64::from(byte & 0x7f).checked_shl(shift)?;
-            if byte < 0x80 {
-                return Some(count);
-            }
-            shift += 7;
-        }
+        read_count(&mut self.tags)
     }
 
     /// A count of things that take at least a byte each.

@@ -73,8 +73,11 @@ impl Fields {
         match value {
             Value::List(items) => items.iter().for_each(|item| self.observe_members(*item)),
             Value::Record(record) => {
-                for (key, value) in record.entries() {
-                    if let Some(member) = self.members.get_mut(key) {
+                for (slot, (key, value)) in record.entries().enumerate() {
+                    // Most records have the keys of the first, which spares a hash.
+                    if let Some((_, member)) = self.members.get_index_mut(slot).filter(|(own, _)| *own == key) {
+                        member.observe(value);
+                    } else if let Some(member) = self.members.get_mut(key) {
                         member.observe(value);
                     } else if self.members.len() < MOST_SAMPLED_MEMBERS {
                         let member = self.members.entry(key.into());

@@ -1,47 +1,45 @@
 //! A shape is the ordered list of keys that many records share.
 
+use std::cell::Cell;
 use std::fmt;
-use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::json::LeadIn;
+use crate::key_text::{KeyText, LeadIn};
 
 /// Up to this many keys, a scan is faster than a hash.
 const SCANNED_KEYS: usize = 16;
+/// So many scans cost about as much as making the table of slots.
+const SCANS_BEFORE_TABLE: u8 = 8;
 
 pub struct Shape {
     id: u64,
-    /// The keys end to end, as a text for each is most of the cost of a shape that comes only once.
-    text: String,
-    /// Where each key starts, and last the end.
-    bounds: Vec<usize>,
+    pub(crate) text: KeyText,
+    escaped: Option<Box<KeyText>>,
     this: Weak<Shape>,
+    scans: AtomicU8,
     slots: OnceLock<(HashTable<usize>, DefaultHashBuilder)>,
-    json_keys: OnceLock<Box<[LeadIn]>>,
 }
 
 impl Shape {
     /// A new shape of distinct keys. For keys that come from records, [`crate::Arena::shape`] reuses shapes.
     pub fn new<K: AsRef<str>>(keys: impl IntoIterator<Item = K>) -> Arc<Shape> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let keys = keys.into_iter();
-        let expected = keys.size_hint().1.unwrap_or(0);
-        let (mut text, mut bounds) = (String::with_capacity(12 * expected), Vec::with_capacity(expected + 1));
-        bounds.push(0);
-        bounds.extend(keys.map(|key| {
-            text.push_str(key.as_ref());
-            text.len()
-        }));
+        let mut text = KeyText::default();
+        text.fill(keys);
+        Shape::of(text)
+    }
+
+    pub(crate) fn of(text: KeyText) -> Arc<Shape> {
         Arc::new_cyclic(|this| Shape {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            id: next_id(),
+            escaped: text.escaped().map(Box::new),
             text,
-            bounds,
             this: this.clone(),
+            scans: AtomicU8::new(0),
             slots: OnceLock::new(),
-            json_keys: OnceLock::new(),
         })
     }
 
@@ -58,7 +56,7 @@ impl Shape {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.bounds.len() - 1
+        self.text.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,18 +65,19 @@ impl Shape {
 
     #[inline]
     pub fn key(&self, slot: usize) -> &str {
-        &self.text[self.bounds[slot]..self.bounds[slot + 1]]
+        self.text.key(slot)
     }
 
     #[inline]
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.bounds.windows(2).map(|pair| &self.text[pair[0]..pair[1]])
+        self.text.keys()
     }
 
     pub fn slot(&self, key: &str) -> Option<usize> {
-        if self.len() <= SCANNED_KEYS {
-            let is_key = |pair: &[usize]| pair[1] - pair[0] == key.len() && &self.text[pair[0]..pair[1]] == key;
-            return self.bounds.windows(2).position(is_key);
+        let is_rarely_asked =
+            || self.slots.get().is_none() && self.scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_TABLE;
+        if self.len() <= SCANNED_KEYS || is_rarely_asked() {
+            return self.text.scan(key);
         }
         let (slots, hasher) = self.slots.get_or_init(|| {
             let (mut slots, hasher) = (HashTable::with_capacity(self.len()), DefaultHashBuilder::default());
@@ -94,15 +93,36 @@ impl Shape {
         self.this.upgrade().expect("a shape exists only inside its Arc")
     }
 
-    #[inline]
-    pub(crate) fn json_keys(&self) -> &[LeadIn] {
-        self.json_keys.get_or_init(|| LeadIn::all_of(self))
+    #[inline(always)]
+    pub(crate) fn lead_ins(&self) -> impl ExactSizeIterator<Item = LeadIn<'_>> {
+        self.escaped.as_deref().unwrap_or(&self.text).lead_ins()
     }
+}
+
+/// Each thread takes a range of ids at a time, so that threads do not wait for one counter.
+fn next_id() -> u64 {
+    const RANGE: u64 = 1 << 16;
+    static NEXT_RANGE: AtomicU64 = AtomicU64::new(1);
+    thread_local!(static LEFT: Cell<(u64, u64)> = const { Cell::new((0, 0)) });
+    let (id, left) = Some(LEFT.get()).filter(|(_, left)| *left > 0).unwrap_or_else(|| {
+        // An odd step, as caches that place a shape by the end of its id would have all threads' first shapes collide.
+        (NEXT_RANGE.fetch_add(RANGE + 37, Ordering::Relaxed), RANGE)
+    });
+    LEFT.set((id + 1, left - 1));
+    id
 }
 
 impl PartialEq for Shape {
     fn eq(&self, other: &Shape) -> bool {
-        self.id == other.id || self.bounds == other.bounds && self.text == other.text
+        self.id == other.id || self.text == other.text
+    }
+}
+
+impl Eq for Shape {}
+
+impl Hash for Shape {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.text.hash(hasher);
     }
 }
 
@@ -112,43 +132,25 @@ impl fmt::Debug for Shape {
     }
 }
 
-/// What a worker has worked out for each shape. It starts afresh when full, since some JSON has ids for keys.
-pub struct ShapeCache<T> {
-    last: (u64, usize),
-    places: HashMap<u64, usize>,
-    entries: Vec<T>,
-    keys: usize,
-}
+#[cfg(test)]
+mod tests {
+    use crate::{Arena, Value, json};
 
-impl<T> ShapeCache<T> {
-    /// Counted in keys, as an entry tends to be as large as its shape.
-    const MOST_KEYS: usize = 16_384;
-
-    #[inline]
-    pub fn get(&mut self, shape: &Shape, work_out: impl FnOnce() -> T) -> &mut T {
-        if self.last.0 != shape.id {
-            self.last = (shape.id, self.place_of(shape, work_out));
+    #[test]
+    fn keys_that_look_like_the_marks_between_keys_stay_apart() {
+        let arena = Arena::default();
+        let long = "k".repeat(40);
+        let lists: [&[&str]; 6] =
+            [&["a", "b"], &["a\":,\"b"], &["", " "], &["\\", "\n", "å"], &[&long, "twelve bytes", "\""], &[]];
+        let mut parser = json::Parser::default();
+        for keys in lists.into_iter().flat_map(|keys| [keys; 2]) {
+            let record = arena.record(keys.iter().map(|key| (*key, Value::Int(1))));
+            assert!(record.shape.keys().eq(keys.iter().copied()));
+            assert!(keys.iter().enumerate().all(|(slot, key)| record.shape.slot(key) == Some(slot)));
+            let expected: serde_json::Map<_, _> = keys.iter().map(|key| (key.to_string(), 1.into())).collect();
+            let text = arena.text(&serde_json::Value::from(expected).to_string());
+            assert_eq!(record.to_string(), text);
+            assert_eq!(parser.parse(text, &arena), Ok(Value::Record(&record)));
         }
-        &mut self.entries[self.last.1]
-    }
-
-    #[inline(never)]
-    fn place_of(&mut self, shape: &Shape, work_out: impl FnOnce() -> T) -> usize {
-        if let Some(&place) = self.places.get(&shape.id) {
-            return place;
-        }
-        if self.keys > Self::MOST_KEYS {
-            *self = Self::default();
-        }
-        self.keys += shape.len() + 1;
-        self.places.insert(shape.id, self.entries.len());
-        self.entries.push(work_out());
-        self.entries.len() - 1
-    }
-}
-
-impl<T> Default for ShapeCache<T> {
-    fn default() -> Self {
-        ShapeCache { last: (0, 0), places: HashMap::new(), entries: Vec::new(), keys: 0 }
     }
 }

@@ -118,10 +118,14 @@ impl<'a> Value<'a> {
             other => {
                 let mut bytes = Vec::new();
                 other.write_plain(&mut bytes);
-                arena.text(&String::from_utf8_lossy(&bytes))
+                arena.text(written(&bytes))
             }
         }
     }
+}
+
+pub(crate) fn written(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes).expect("values are written as UTF-8")
 }
 
 /// Shows the value as JSON.
@@ -129,7 +133,7 @@ impl fmt::Display for Value<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut bytes = Vec::new();
         json::write(*self, &mut bytes);
-        formatter.write_str(&String::from_utf8_lossy(&bytes))
+        formatter.write_str(written(&bytes))
     }
 }
 

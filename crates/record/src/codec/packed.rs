@@ -20,7 +20,7 @@ pub struct Dictionary {
 
 #[derive(Default)]
 struct Index {
-    shapes: HashMap<Vec<Box<str>>, u64>,
+    shapes: HashMap<Arc<Shape>, u64>,
     origins: HashMap<OwnedOrigin, u64>,
     key_bytes: usize,
 }
@@ -83,9 +83,8 @@ impl Dictionary {
     }
 
     pub(super) fn number_shape(&self, shape: &Shape) -> u64 {
-        let keys: Vec<Box<str>> = shape.keys().map(Into::into).collect();
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(number) = index.shapes.get(&keys) {
+        if let Some(number) = index.shapes.get(shape) {
             return *number;
         }
         let place = index.shapes.len();
@@ -94,7 +93,7 @@ impl Dictionary {
         }
         index.key_bytes += shape.keys().map(|key| key.len() + size_of::<Box<str>>()).sum::<usize>();
         self.shapes[place].get_or_init(|| shape.to_shared());
-        *index.shapes.entry(keys).or_insert(place as u64 + 1)
+        *index.shapes.entry(shape.to_shared()).or_insert(place as u64 + 1)
     }
 
     fn number_origin(&self, origin: &OwnedOrigin) -> u64 {

@@ -9,7 +9,7 @@ fn is_special(byte: u8) -> bool {
 
 /// A set lane for each special byte of the block.
 #[inline(always)]
-pub(super) fn specials(block: u8x16) -> u8x16 {
+pub(crate) fn specials(block: u8x16) -> u8x16 {
     let controls = block.min(u8x16::splat(0x1f)).simd_eq(block);
     controls | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
 }

@@ -1,6 +1,6 @@
 //! Reads JSON into values that borrow from the text.
 //!
-//! jiter decodes escapes and numbers, and says what is wrong with bad text. The walk between them is ours, since jiter
+//! jiter decodes the rarer escapes and numbers, and says what is wrong with bad text. The walk between them is ours, since jiter
 //! cannot step over a key that is known in advance, and most of a file of records is such keys.
 
 use std::sync::Arc;
@@ -13,8 +13,8 @@ use crate::{Arena, Fault, MAX_DEPTH, Record, Shape, Value, number, small};
 
 /// Beyond this many keys an object is taken for a dictionary, whose keys will not come again.
 const MOST_PREDICTED_KEYS: usize = 1024;
-/// Up to this many keys, comparing each pair finds a repeated one faster than a hash.
-const COMPARED_KEYS: usize = 24;
+/// Room for so many keys beyond those that were predicted spares most objects a move.
+const SPARE_KEYS: usize = 8;
 
 /// Reads one JSON value. A repeated key keeps its first place and its last value.
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Fault> {
@@ -33,14 +33,17 @@ pub struct SyntaxError {
 
 /// Reads one value after another, expecting each to have the keys of the last.
 #[derive(Default)]
-pub struct Parser(Prediction);
+pub struct Parser {
+    prediction: Prediction,
+    unescaped: String,
+}
 
 impl Parser {
     #[inline]
     pub fn parse<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, SyntaxError> {
-        let mut walk = Walk { text, at: 0, arena };
+        let mut walk = Walk { text, at: 0, arena, unescaped: &mut self.unescaped };
         let mut value = Value::Null;
-        match walk.value(&mut value, &mut self.0, 0) {
+        match walk.value(&mut value, &mut self.prediction, 0) {
             Some(()) if walk.peek().is_none() => Ok(value),
             _ => Err(explain(text, walk.at)),
         }
@@ -77,13 +80,15 @@ struct Prediction {
 }
 
 /// Each method gives `None` for text that is not JSON.
-struct Walk<'a> {
+struct Walk<'a, 'p> {
     text: &'a str,
     at: usize,
     arena: &'a Arena,
+    /// Only room to work in.
+    unescaped: &'p mut String,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Walk<'a, '_> {
     #[inline]
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
@@ -158,10 +163,34 @@ impl<'a> Walk<'a> {
 
     #[inline(never)]
     fn escaped_string(&mut self) -> Option<&'a str> {
-        let mut jiter = Jiter::new(self.rest());
-        let text = self.arena.text(jiter.known_str().ok()?);
-        self.at += jiter.current_index();
-        Some(text)
+        self.simply_escaped_string().or_else(|| {
+            let mut jiter = Jiter::new(self.rest());
+            let text = self.arena.text(jiter.known_str().ok()?);
+            self.at += jiter.current_index();
+            Some(text)
+        })
+    }
+
+    /// Prose has line ends and quotes. jiter is slow over it, as it checks the UTF-8 again.
+    fn simply_escaped_string(&mut self) -> Option<&'a str> {
+        let mut rest = &self.text[self.at + 1..];
+        self.unescaped.clear();
+        loop {
+            let (plain, after) = rest.split_at(plain_length(rest.as_bytes()));
+            self.unescaped.push_str(plain);
+            self.unescaped.push(match after.as_bytes() {
+                [b'"', ..] => {
+                    self.at = self.text.len() - after.len() + 1;
+                    return Some(self.arena.text(self.unescaped));
+                }
+                [b'\\', b'n', ..] => '\n',
+                [b'\\', b'r', ..] => '\r',
+                [b'\\', b't', ..] => '\t',
+                [b'\\', mark @ (b'"' | b'\\' | b'/'), ..] => char::from(*mark),
+                _ => return None,
+            });
+            rest = &after[2..];
+        }
     }
 
     #[inline(always)]
@@ -200,7 +229,7 @@ impl<'a> Walk<'a> {
         let shape = prediction.shape.as_ref().map_or_else(|| Shape::empty(), |shape| self.arena.hold(shape));
         let values = self.arena.bump().alloc_slice_fill_copy(shape.len(), Value::Null);
         let mut matched = 0;
-        for ((lead_in, member), value) in shape.json_keys().iter().zip(&mut prediction.members).zip(&mut *values) {
+        for ((lead_in, member), value) in shape.lead_ins().zip(&mut prediction.members).zip(&mut *values) {
             if lead_in.starts(self.rest()) {
                 self.at += lead_in.length;
             } else if !self.eat_spaced(lead_in.bytes()) {
@@ -231,7 +260,8 @@ impl<'a> Walk<'a> {
     /// Goes on from the first key that was not predicted.
     #[inline(never)]
     fn rest_of_object(&mut self, begun: Record<'a>, prediction: &mut Prediction, depth: usize) -> Option<Record<'a>> {
-        let mut entries = ArenaVec::from_iter_in(begun.entries(), self.arena.bump());
+        let mut entries = ArenaVec::with_capacity_in(begun.values.len() + SPARE_KEYS, self.arena.bump());
+        entries.extend(begun.entries());
         let mut more = self.eat(if entries.is_empty() { b'{' } else { b',' });
         more &= !(entries.is_empty() && self.peek()? == b'}');
         while more {
@@ -246,18 +276,8 @@ impl<'a> Walk<'a> {
             more = self.eat(b',');
         }
         self.eat(b'}').then_some(())?;
-        let record = self.record_of(&entries);
+        let record = self.arena.record_of(&entries);
         prediction.shape = (record.values.len() <= MOST_PREDICTED_KEYS).then(|| record.shape.to_shared());
         Some(record)
-    }
-
-    fn record_of(&self, entries: &[(&str, Value<'a>)]) -> Record<'a> {
-        let keys = entries.iter().map(|entry| entry.0);
-        let is_repeated = |(slot, key)| keys.clone().take(slot).any(|earlier| earlier == key);
-        if entries.len() > COMPARED_KEYS || keys.clone().enumerate().any(is_repeated) {
-            return self.arena.record(entries.iter().copied());
-        }
-        let values = self.arena.bump().alloc_slice_fill_iter(entries.iter().map(|entry| entry.1));
-        Record { shape: self.arena.shape(keys), values }
     }
 }

@@ -12,7 +12,7 @@ pub fn write_record(record: Record, out: &mut Vec<u8>) {
         if record.values.is_empty() {
             pen.byte(b'{');
         }
-        for (key, value) in record.shape.json_keys().iter().zip(record.values) {
+        for (key, value) in record.shape.lead_ins().zip(record.values) {
             key.write(pen);
             write_value(value, pen);
         }
