@@ -69,9 +69,9 @@ struct Selection(Vec<Path>);
 impl Operator for Selection {
     fn worker(&self) -> Result<Box<dyn Worker + '_>, Fault> {
         let field = |path: &Path| (Accessor::new(path.clone()), Accessor::new(Path::key(path.as_str())));
-        let rearranger = Rearranger::new(Pick(self.0.iter().map(field).collect()), &self.0);
-        let unasked_mark =
-            self.0.iter().all(|path| path.as_str() != DELETED).then(|| Accessor::new(Path::key(DELETED)));
+        let mark = Path::key(DELETED);
+        let rearranger = Rearranger::new(Pick(self.0.iter().map(field).collect()), self.0.iter().chain([&mark]));
+        let unasked_mark = self.0.iter().all(|path| path.as_str() != DELETED).then(|| Accessor::new(mark));
         Ok(Box::new(Picker { rearranger, unasked_mark }))
     }
 }
@@ -80,7 +80,7 @@ impl Operator for Selection {
 struct Pick(Vec<(Accessor, Accessor)>);
 
 impl Edit for Pick {
-    fn apply<'a>(&self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
+    fn apply<'a>(&mut self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
         // Without its mark, a deletion would be sent as an update.
         let mark = record.get(DELETED).map(|_| (Accessor::new(Path::key(DELETED)), Accessor::new(Path::key(DELETED))));
         self.0.iter().chain(&mark).try_fold(Record::empty(), |picked, (field, literal)| {

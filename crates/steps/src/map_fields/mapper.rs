@@ -45,10 +45,9 @@ impl Mapping {
     }
 
     fn mapper(&self) -> Mapper {
-        let accessors = |one: &Move| (Accessor::new(one.from.clone()), one.to.clone().map(Accessor::new));
         let paths = self.moves.iter().flat_map(|one| [&one.from].into_iter().chain(&one.to));
         Mapper {
-            moves: Rearranger::new(Moves(self.moves.iter().map(accessors).collect()), paths),
+            moves: Rearranger::new(Moves::of(&self.moves), paths),
             lists: self.lists.iter().map(|(list, inner)| (Accessor::new(list.clone()), inner.mapper())).collect(),
         }
     }
@@ -109,8 +108,14 @@ impl Mapper {
 
 struct Moves(Vec<(Accessor, Option<Accessor>)>);
 
+impl Moves {
+    fn of(moves: &[Move]) -> Self {
+        Moves(moves.iter().map(|one| (Accessor::new(one.from.clone()), one.to.clone().map(Accessor::new))).collect())
+    }
+}
+
 impl Edit for Moves {
-    fn apply<'a>(&self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
+    fn apply<'a>(&mut self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
         let present: Vec<_> =
             self.0.iter().filter_map(|(from, to)| Some((from, to.as_ref(), from.get(record)?))).collect();
         let mut leaving: Vec<&Accessor> = present.iter().map(|(from, ..)| *from).collect();
@@ -183,7 +188,7 @@ mod tests {
 
     #[test]
     fn a_recipe_gives_what_the_edit_gives_while_records_take_turns() {
-        let paths = ["a", "b", "a.b", "a.b.c", "b.a", "c[0]", "c[1].a", "d.e"];
+        let paths = ["a", "b", "a.b", "a.b.c", "b.a", "c[0]", "c[1].a", "d.e", "0"];
         let records = [
             r#"{"a": 1, "b": "x"}"#,
             r#"{"a": null, "b": {"a": 2}}"#,
@@ -191,6 +196,7 @@ mod tests {
             r#"{"a": {"b": {"c": 6}}, "b": 7}"#,
             r#"{"a.b": 8, "c": [9, {"a": 10}], "a": {"b": 11}}"#,
             r#"{"a.b": 12, "c": [13], "a": "y"}"#,
+            r#"{"x": 1, "1": 0, "b": 1, "y": 2, "0": 3, "z": 0, "a": {"b": 4}, "2": 5, "w": 6}"#,
         ];
         let (arena, origin) = (Arena::default(), Origin::default());
         let records = records.map(|text| json::record_from_config(&serde_json::from_str(text).unwrap(), &arena));
@@ -199,7 +205,8 @@ mod tests {
             mapping.add(Move { from: Path::parse(from), to: (from != to).then(|| Path::parse(to)) });
             let (mut mapper, mut holders) = (mapping.mapper(), Vec::new());
             let mut map = |record| mapper.map(Row { record, id: 1, origin: &origin }, &mut holders, &arena).ok();
-            let edited = records.map(&mut map);
+            let edited = records.map(|record| Moves::of(&mapping.moves).apply(record, &arena).ok());
+            assert_eq!(records.map(&mut map), edited, "{from} to {to}");
             assert_eq!(records.map(&mut map), edited, "{from} to {to}");
             assert_eq!(records.map(|record| [map(record), map(record)]), edited.map(|it| [it; 2]), "{from} to {to}");
         }

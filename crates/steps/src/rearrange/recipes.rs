@@ -1,27 +1,21 @@
-//! Makes an edit that only moves values into a permutation, worked out once for each arrangement of shapes.
+//! Turns an edit into a permutation, worked out once for each arrangement of shapes.
 //!
 //! The edit is run on a stand-in record whose values say where they came from. What it makes of the stand-in is the
-//! recipe for every record of the same shapes. So a step writes its logic once, plainly, and pays for it rarely.
+//! recipe for every record of the same shapes.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use pipewright_record::{Accessor, Arena, Fault, Path, Record, Row, Segment, Shape, ShapeCache, SpecialKey, Value};
+use pipewright_record::{Arena, Fault, Path, Quota, Record, Segment, Shape, ShapeCache, Value};
 
-/// Recipes are forgotten once they place this many values between them, since some JSON has ids for keys.
-const MOST_PLACED: usize = 65_536;
+use super::Edit;
+
 const MOST_MET: usize = 2_048;
 
-/// It may look at keys, lengths, and whether something on the way down a path is null. It may not look at other values.
-pub trait Edit {
-    fn apply<'a>(&self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault>;
-}
-
-pub struct Rearranger<E> {
+pub(super) struct Recipes<E> {
     edit: E,
-    /// The special keys among the paths. They are added to the record, so that the edit finds them like any field.
-    specials: Vec<Accessor>,
+    paths: usize,
     reach: Reach,
     /// Of the last record that had a recipe, with the place of that.
     last: (Signature, usize),
@@ -30,7 +24,7 @@ pub struct Rearranger<E> {
     /// Hashes of signatures that were met once. A recipe pays only from its second record, which may never come.
     met: Vec<u64>,
     recipes: Vec<(Arc<Shape>, Recipe)>,
-    placed: usize,
+    quota: Quota<65_536>,
 }
 
 /// The values of each record and list that the paths reach into, outermost first.
@@ -83,34 +77,22 @@ struct Recipe {
     nested: Vec<(usize, Option<Arc<Shape>>, Recipe)>,
 }
 
-impl<E: Edit> Rearranger<E> {
-    /// `paths` are all that the edit reads or writes.
-    pub fn new<'p>(edit: E, paths: impl IntoIterator<Item = &'p Path>) -> Self {
-        let (mut reach, mut specials) = (Reach::default(), Vec::new());
-        for path in paths {
-            reach.add(path.segments());
-            if matches!(path.segments(), [Segment::Key(key)] if SpecialKey::named(key).is_some()) {
-                specials.push(Accessor::new(path.clone()));
-            }
-        }
-        let (last, spare, places, recipes, placed) = Default::default();
-        Rearranger { edit, specials, reach, last, spare, places, met: vec![0; MOST_MET], recipes, placed }
+impl<E: Edit> Recipes<E> {
+    pub fn new(edit: E, paths: &[&Path]) -> Self {
+        let mut reach = Reach::default();
+        paths.iter().for_each(|path| reach.add(path.segments()));
+        let (last, spare, places, recipes, quota) = Default::default();
+        Recipes { edit, paths: paths.len(), reach, last, spare, places, met: vec![0; MOST_MET], recipes, quota }
     }
 
-    /// `holders` is only room to work in, kept by the caller for the length of a batch.
+    /// Runs the edit itself on a record that has no recipe.
     #[inline(always)]
-    pub fn apply<'a>(
+    pub fn follow<'a>(
         &mut self,
-        row: Row<'a>,
+        record: Record<'a>,
         holders: &mut Holders<'a>,
         arena: &'a Arena,
     ) -> Result<Record<'a>, Fault> {
-        let mut record = row.record;
-        for special in &self.specials {
-            if let Some(value) = special.read(&row) {
-                record = special.set(record, value, arena)?;
-            }
-        }
         if !self.last.0.fits(record, holders) && !self.turn_to(record, holders, arena) {
             return self.edit.apply(record, arena);
         }
@@ -126,7 +108,7 @@ impl<E: Edit> Rearranger<E> {
         self.spare.shape = record.shape.id();
         self.spare.below.clear();
         self.reach.gather(Value::Record(&record), holders, &mut self.spare);
-        let place = self.places.get(&self.spare).copied().or_else(|| self.learn(record, arena));
+        let place = self.places.get(&self.spare).copied().or_else(|| self.learn(record, holders, arena));
         let Some(place) = place else { return false };
         std::mem::swap(&mut self.spare, &mut self.last.0);
         self.last.1 = place;
@@ -134,29 +116,33 @@ impl<E: Edit> Rearranger<E> {
     }
 
     #[cold]
-    fn learn<'a>(&mut self, record: Record<'a>, arena: &'a Arena) -> Option<usize> {
+    fn learn<'a>(&mut self, record: Record<'a>, holders: &Holders, arena: &'a Arena) -> Option<usize> {
         let hash = self.places.hasher().hash_one(&self.spare);
         if std::mem::replace(&mut self.met[hash as usize % MOST_MET], hash) != hash {
+            return None;
+        }
+        let size = self.paths + holders.iter().map(|values| values.len()).sum::<usize>();
+        if !self.quota.admits(size, || (self.last, self.places, self.recipes) = Default::default()) {
             return None;
         }
         let Value::Record(stand_in) = self.reach.stand_in(record.into_value(arena), &mut 0, arena)? else {
             return None;
         };
         let edited = self.edit.apply(*stand_in, arena).ok()?;
-        if self.placed > MOST_PLACED {
-            (self.places, self.recipes, self.placed) = Default::default();
-        }
-        let recipe = Recipe::of(edited.values, &mut self.placed);
-        self.placed += self.spare.below.len() + 1;
         self.places.insert(self.spare.clone(), self.recipes.len());
-        self.recipes.push((edited.shape.to_shared(), recipe));
+        self.recipes.push((edited.shape.to_shared(), Recipe::of(edited.values)));
         Some(self.recipes.len() - 1)
     }
 }
 
+impl<E: Edit> Edit for Recipes<E> {
+    fn apply<'a>(&mut self, record: Record<'a>, arena: &'a Arena) -> Result<Record<'a>, Fault> {
+        self.follow(record, &mut Vec::new(), arena)
+    }
+}
+
 impl Recipe {
-    fn of(values: &[Value], placed: &mut usize) -> Recipe {
-        *placed += values.len();
+    fn of(values: &[Value]) -> Recipe {
         let mut recipe = Recipe { slots: Vec::new(), raised: Vec::new(), nested: Vec::new() };
         for (place, value) in values.iter().enumerate() {
             let (mark, nested) = match *value {
@@ -169,7 +155,7 @@ impl Recipe {
             let source = mark.map(|mark| ((mark >> 32) as u32, mark as u32));
             recipe.slots.push(if let Some((0, slot)) = source { slot } else { u32::MAX });
             recipe.raised.extend(source.filter(|it| it.0 > 0).map(|(holder, slot)| (place as u32, holder, slot)));
-            recipe.nested.extend(nested.map(|(shape, inner)| (place, shape, Recipe::of(inner, placed))));
+            recipe.nested.extend(nested.map(|(shape, inner)| (place, shape, Recipe::of(inner))));
         }
         recipe
     }
