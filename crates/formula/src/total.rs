@@ -1,5 +1,6 @@
 //! A sum that is rounded only when it is read, so that it does not depend on the order of adding.
 
+use pipewright_record::codec::{read_count, write_count};
 use pipewright_record::{Decimal, Value};
 
 use crate::Trouble;
@@ -70,14 +71,16 @@ impl Total {
     }
 
     pub fn write(self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&{ self.whole }.to_le_bytes());
-        out.extend_from_slice(&{ self.units }.to_le_bytes());
+        for part in [self.whole, self.units] {
+            write_count(part as u64, out);
+            write_count((part >> 64) as u64, out);
+        }
         out.push(self.scale as u8);
     }
 
     /// What [`Total::write`] put at the start of `bytes`, which it moves past.
     pub fn read(bytes: &mut &[u8]) -> Option<Total> {
-        let mut wide = || Some(i128::from_le_bytes(bytes.split_off(..16)?.try_into().ok()?));
+        let mut wide = || Some(i128::from(read_count(bytes)?) | i128::from(read_count(bytes)?) << 64);
         Some(Total { whole: wide()?, units: wide()?, scale: (*bytes.split_off_first()?).into() })
     }
 }
@@ -89,7 +92,9 @@ mod tests {
     fn sum<'t>(numbers: impl Iterator<Item = &'t &'t str>) -> Option<String> {
         let mut total = Total::default();
         numbers.for_each(|number| total.add(Value::Decimal(number.parse().unwrap())));
-        total.sum().ok().map(|sum| sum.to_string())
+        let mut bytes = Vec::new();
+        total.write(&mut bytes);
+        Total::read(&mut &bytes[..])?.sum().ok().map(|sum| sum.to_string())
     }
 
     #[test]

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use pipewright_engine::{Claim, Outcome, Outlet, Worker};
 use pipewright_formula::{Evaluator, Reducer};
-use pipewright_record::codec::{Dictionary, Packer};
+use pipewright_record::codec::{Dictionary, Packer, write_count};
 use pipewright_record::{Accessor, Arena, Fault, Record, Row, Value};
 
 use super::Plan;
 use super::state::State;
 use crate::deletion::DeletionMark;
 use crate::holding::key::{self, KeyReader};
-use crate::holding::{Grouper, GrouperIntake, KeyTable, Keys, Positions, Room, warm, write_number};
+use crate::holding::{Grouper, GrouperIntake, KeyTable, Keys, Positions, Room, warm};
 
 /// What a payload starts with, and what follows the column in an entry's order. So a cell's states come first.
 pub const STATES: u8 = 0;
@@ -46,6 +46,8 @@ struct Table<'s> {
 struct Cells {
     keys: KeyTable,
     cells: Vec<Cell>,
+    /// How many records each cell has. They are apart from the cells, which adding a record then need not fetch.
+    counts: Vec<u64>,
     /// For each cell, one for each aggregate.
     states: Vec<State>,
     heads: Vec<u8>,
@@ -56,7 +58,6 @@ struct Cells {
 
 struct Cell {
     first: u64,
-    records: u64,
     group_length: usize,
     /// The first record's special keys, and its values of `by` with the column's name after them.
     head: Range<usize>,
@@ -157,22 +158,23 @@ fn is_deletion() -> Fault {
 impl Table<'_> {
     /// The number of each key's cell, if it has one yet.
     fn find_all(&self, keys: &Keys) -> Vec<Option<usize>> {
-        let (Cells { cells, states, .. }, width) = (&self.cells, self.plan.aggregates.len());
+        let (Cells { counts, states, .. }, width) = (&self.cells, self.plan.aggregates.len());
         let numbers = self.cells.keys.get_all(keys);
-        warm(numbers.iter().flatten().map(|number| cells[*number].records));
+        warm(numbers.iter().flatten().map(|number| counts[*number]));
         warm(numbers.iter().flatten().flat_map(|number| &states[number * width..][..width]).map(State::word));
         numbers
     }
 
     /// The number of the key's cell, which is made if there is none.
     fn cell(&mut self, CellKey { bytes, group_length }: CellKey, row: &Row, first: u64, head: &[Value]) -> usize {
-        let Cells { keys, cells, states, heads, .. } = &mut self.cells;
+        let Cells { keys, cells, counts, states, heads, .. } = &mut self.cells;
         let (number, is_new) = keys.insert(bytes);
         if is_new {
             let start = heads.len();
             self.packer.row(&row.with(Record::empty()), heads);
             self.packer.value(Value::List(head), heads);
-            cells.push(Cell { first, records: 0, group_length, head: start..heads.len() });
+            cells.push(Cell { first, group_length, head: start..heads.len() });
+            counts.push(0);
             states.extend(self.plan.aggregates.iter().map(|(aggregate, _)| State::new(aggregate.reducer)));
         }
         number
@@ -180,7 +182,7 @@ impl Table<'_> {
 
     #[inline]
     fn add(&mut self, cell: usize, key: CellKey, position: u64, values: &[Value]) -> Result<(), Fault> {
-        self.cells.cells[cell].records += 1;
+        self.cells.counts[cell] += 1;
         for (slot, ((aggregate, _), &value)) in self.plan.aggregates.iter().zip(values).enumerate() {
             match aggregate.reducer {
                 Reducer::CountDistinct if value.is_null() => {}
@@ -202,7 +204,7 @@ impl Table<'_> {
         whole.push(MEMBER);
         whole.extend_from_slice(&(slot as u32).to_be_bytes());
         match position {
-            Some(position) => write_number(position, whole),
+            Some(position) => whole.extend_from_slice(&position.to_be_bytes()),
             None => key::write(value, whole),
         }
         if position.is_none() && !self.cells.distinct.insert(whole).1 {
@@ -211,7 +213,7 @@ impl Table<'_> {
         let (group, order) = whole.split_at(key.group_length);
         self.intake.push(group, order, |bytes| {
             bytes.push(MEMBER);
-            write_number(slot as u64, bytes);
+            write_count(slot as u64, bytes);
             if position.is_some() {
                 self.packer.value(value, bytes);
             }
@@ -219,8 +221,8 @@ impl Table<'_> {
     }
 
     fn make_room(&mut self) -> Result<(), Fault> {
-        let Cells { keys, cells, states, heads, distinct, picked_bytes } = &self.cells;
-        let own = size_of_val(&cells[..]) + size_of_val(&states[..]) + heads.len();
+        let Cells { keys, cells, counts, states, heads, distinct, picked_bytes } = &self.cells;
+        let own = size_of_val(&cells[..]) + size_of_val(&counts[..]) + size_of_val(&states[..]) + heads.len();
         let weight = keys.weight() + distinct.weight() + own / 2 * 3 + picked_bytes;
         let is_small = weight < self.room.buffer_bytes();
         if is_small || (weight < self.room.share() / 3 * 2 && self.claim.try_resize(weight)) {
@@ -230,18 +232,18 @@ impl Table<'_> {
     }
 
     fn empty(&mut self) -> Result<(), Fault> {
-        let Cells { keys, cells, states, heads, .. } = std::mem::take(&mut self.cells);
+        let Cells { keys, cells, counts, states, heads, .. } = std::mem::take(&mut self.cells);
         self.has_groups.fetch_or(!cells.is_empty(), Ordering::Relaxed);
         let width = self.plan.aggregates.len();
         for (number, key) in keys.keys().into_iter().enumerate() {
-            let Cell { first, records, group_length, head } = &cells[number];
+            let Cell { first, group_length, head } = &cells[number];
             let (group, column) = key.split_at(*group_length);
             column.clone_into(&mut self.scratch);
             self.scratch.push(STATES);
             self.intake.push(group, &self.scratch, |bytes| {
                 bytes.push(STATES);
-                write_number(*first, bytes);
-                write_number(*records, bytes);
+                write_count(*first, bytes);
+                write_count(counts[number], bytes);
                 states[number * width..][..width].iter().for_each(|state| state.write(bytes));
                 bytes.extend_from_slice(&heads[head.clone()]);
             })?;

@@ -1,13 +1,13 @@
 //! Merges the parts of each group into one entry that has its results, and reads such an entry.
 
 use pipewright_formula::{Reducer, Trouble};
-use pipewright_record::codec::{Dictionary, Packer};
+use pipewright_record::codec::{Dictionary, Packer, read_count, write_count};
 use pipewright_record::{Arena, Fault, Row, Value};
 
 use super::Plan;
 use super::gather::STATES;
 use super::state::State;
-use crate::holding::{Intake, Members, Room, damaged, read_number, write_number};
+use crate::holding::{Intake, Members, Room, damaged};
 
 // What a result starts with.
 const VALUE: u8 = 0;
@@ -77,8 +77,8 @@ impl Merger<'_> {
             self.states.extend(self.plan.aggregates.iter().map(|(aggregate, _)| State::new(aggregate.reducer)));
         }
         let (first, records) = self.cell.get_or_insert((u64::MAX, 0));
-        let position = read_number(&mut bytes)?;
-        *records += read_number(&mut bytes)?;
+        let position = read_count(&mut bytes)?;
+        *records += read_count(&mut bytes)?;
         self.states.iter_mut().try_for_each(|state| state.merge(&mut bytes))?;
         if position < *first {
             *first = position;
@@ -88,7 +88,7 @@ impl Merger<'_> {
     }
 
     fn add_member(&mut self, mut bytes: &[u8]) -> Option<()> {
-        let slot = read_number(&mut bytes)? as usize;
+        let slot = read_count(&mut bytes)? as usize;
         let State::Count(count) = self.states.get_mut(slot)? else { return None };
         *count += 1;
         if self.group.len() + weight(&self.lists[slot], *count) <= self.most_listed {
@@ -101,8 +101,8 @@ impl Merger<'_> {
         let Some((first, records)) = self.cell.take() else { return };
         let (out, room_left) = (&mut self.group, self.most_listed);
         self.group_first = self.group_first.min(first);
-        write_number(first, out);
-        write_number(records, out);
+        write_count(first, out);
+        write_count(records, out);
         out.extend_from_slice(&self.head);
         for ((state, list), (aggregate, _)) in self.states.drain(..).zip(&mut self.lists).zip(&self.plan.aggregates) {
             let result = match (&state, aggregate.reducer) {
@@ -111,7 +111,7 @@ impl Merger<'_> {
                         out.push(TOO_LARGE);
                     } else {
                         out.push(LIST);
-                        write_number(count, out);
+                        write_count(count, out);
                         out.extend_from_slice(list);
                     }
                     list.clear();
@@ -177,7 +177,7 @@ impl<'a> Group<'a> {
     ) -> Option<Self> {
         let (mut cells, mut fault, mut earliest) = (Vec::new(), None, None);
         while !bytes.is_empty() {
-            let (position, records) = (read_number(&mut bytes)?, read_number(&mut bytes)?);
+            let (position, records) = (read_count(&mut bytes)?, read_count(&mut bytes)?);
             let row = dictionary.row(&mut bytes, arena)?;
             let Value::List([by @ .., column]) = dictionary.value(&mut bytes, arena)? else { return None };
             if earliest.is_none_or(|(first, _, _)| position < first) {
@@ -205,7 +205,7 @@ impl<'a> Group<'a> {
 }
 
 fn read_list<'a>(bytes: &mut &'a [u8], dictionary: &'a Dictionary, arena: &'a Arena) -> Option<Value<'a>> {
-    let length = usize::try_from(read_number(bytes)?).ok().filter(|length| *length <= bytes.len())?;
+    let length = usize::try_from(read_count(bytes)?).ok().filter(|length| *length <= bytes.len())?;
     let members = arena.bump().alloc_slice_fill_copy(length, Value::Null);
     for member in members.iter_mut() {
         *member = dictionary.value(bytes, arena)?;

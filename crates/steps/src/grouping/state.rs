@@ -2,12 +2,10 @@
 
 use pipewright_formula::{Reducer, Total};
 use pipewright_record::Value;
-use pipewright_record::codec::Packer;
+use pipewright_record::codec::{Packer, read_count, write_count};
+use smallvec::SmallVec;
 
 use crate::holding::key::{self, Types};
-use crate::holding::{read_number, write_number};
-
-const USUAL_VALUE_BYTES: usize = 18;
 
 pub enum State {
     /// For lists and distinct values it stays 0 until their own entries are counted.
@@ -19,11 +17,9 @@ pub enum State {
 /// The value with the least rank.
 #[derive(Default)]
 pub struct Pick {
-    /// The rank and then the packed value, or nothing.
-    bytes: Vec<u8>,
+    /// The rank and then the packed value, or nothing. A number fits in place, which spares a wait for memory.
+    bytes: SmallVec<[u8; 32]>,
     rank_length: u32,
-    /// The start of the rank, which turns most values away without a look at `bytes`.
-    prefix: u64,
     pub types: Types,
 }
 
@@ -33,18 +29,19 @@ impl Pick {
     }
 
     #[inline]
-    fn offer(&mut self, rank: &[u8], types: Types, pack: impl FnOnce(&mut Vec<u8>)) {
-        self.types = self.types.and(types);
-        // A rank ends with a position, so only that of no value is shorter than a prefix.
-        let Some(prefix) = read_number(&mut { rank }) else { return };
-        let is_less = || prefix < self.prefix || *rank < self.bytes[..self.rank_length as usize];
-        if self.bytes.is_empty() || (prefix <= self.prefix && is_less()) {
-            self.bytes.clear();
-            self.bytes.reserve(rank.len() + USUAL_VALUE_BYTES);
-            self.bytes.extend_from_slice(rank);
-            (self.prefix, self.rank_length) = (prefix, rank.len() as u32);
-            pack(&mut self.bytes);
-        }
+    fn yields_to(&self, rank: &[u8]) -> bool {
+        self.bytes.is_empty() || rank.iter().lt(&self.bytes[..self.rank_length as usize])
+    }
+
+    #[inline]
+    fn take(&mut self, bytes: &[u8], rank_length: usize) {
+        self.bytes.clear();
+        self.bytes.extend_from_slice(bytes);
+        self.rank_length = rank_length as u32;
+    }
+
+    fn bytes_elsewhere(&self) -> usize {
+        if self.bytes.spilled() { self.bytes.capacity() } else { 0 }
     }
 }
 
@@ -62,7 +59,7 @@ impl State {
     pub fn word(&self) -> u64 {
         match self {
             State::Count(count) | State::Total(_, count) => *count,
-            State::Pick(pick) => pick.prefix,
+            State::Pick(pick) => pick.bytes.first().map_or(0, |byte| u64::from(*byte)),
         }
     }
 
@@ -90,11 +87,14 @@ impl State {
                     Reducer::Max => key::write_descending(value, rank),
                     _ => {}
                 }
-                let types = if rank.is_empty() { Types::default() } else { Types::of(value) };
-                write_number(if reducer == Reducer::Last { !position } else { position }, rank);
-                let before = pick.bytes.capacity();
-                pick.offer(rank, types, |bytes| packer.value(value, bytes));
-                return pick.bytes.capacity() - before;
+                pick.types = pick.types.and(if rank.is_empty() { Types::default() } else { Types::of(value) });
+                rank.extend_from_slice(&(if reducer == Reducer::Last { !position } else { position }).to_be_bytes());
+                if pick.yields_to(rank) {
+                    let (before, rank_length) = (pick.bytes_elsewhere(), rank.len());
+                    packer.value(value, rank);
+                    pick.take(rank, rank_length);
+                    return pick.bytes_elsewhere() - before;
+                }
             }
         }
         0
@@ -102,15 +102,15 @@ impl State {
 
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
-            State::Count(count) => write_number(*count, out),
+            State::Count(count) => write_count(*count, out),
             State::Total(total, count) => {
                 total.write(out);
-                write_number(*count, out);
+                write_count(*count, out);
             }
-            State::Pick(Pick { bytes, rank_length, types, .. }) => {
+            State::Pick(Pick { bytes, rank_length, types }) => {
                 out.push(types.0);
-                write_number(u64::from(*rank_length), out);
-                write_number(bytes.len() as u64, out);
+                write_count(u64::from(*rank_length), out);
+                write_count(bytes.len() as u64, out);
                 out.extend_from_slice(bytes);
             }
         }
@@ -119,16 +119,18 @@ impl State {
     /// Takes in the state that was written at the start of `bytes`, which it moves past.
     pub fn merge(&mut self, bytes: &mut &[u8]) -> Option<()> {
         match self {
-            State::Count(count) => *count += read_number(bytes)?,
+            State::Count(count) => *count += read_count(bytes)?,
             State::Total(total, count) => {
                 total.merge(Total::read(bytes)?);
-                *count += read_number(bytes)?;
+                *count += read_count(bytes)?;
             }
             State::Pick(pick) => {
-                let types = Types(*bytes.split_off_first()?);
-                let (rank_length, length) = (read_number(bytes)? as usize, read_number(bytes)? as usize);
-                let (rank, packed) = bytes.split_off(..length)?.split_at_checked(rank_length)?;
-                pick.offer(rank, types, |bytes| bytes.extend_from_slice(packed));
+                pick.types = pick.types.and(Types(*bytes.split_off_first()?));
+                let (rank_length, length) = (read_count(bytes)? as usize, read_count(bytes)? as usize);
+                let theirs = bytes.split_off(..length)?;
+                if !theirs.is_empty() && pick.yields_to(theirs.get(..rank_length)?) {
+                    pick.take(theirs, rank_length);
+                }
             }
         }
         Some(())

@@ -104,15 +104,6 @@ pub fn warm(words: impl Iterator<Item = u64>) {
     std::hint::black_box(words.fold(0, |all, word| all ^ word));
 }
 
-pub fn write_number(number: u64, out: &mut Vec<u8>) {
-    out.extend_from_slice(&number.to_be_bytes());
-}
-
-/// What [`write_number`] put at the start of `bytes`, which it moves past.
-pub fn read_number(bytes: &mut &[u8]) -> Option<u64> {
-    Some(u64::from_be_bytes(bytes.split_off(..8)?.try_into().ok()?))
-}
-
 /// Held bytes did not read back.
 pub fn damaged() -> Fault {
     spill_trouble(io::ErrorKind::InvalidData.into()).fatal()
