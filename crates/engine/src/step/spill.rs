@@ -7,7 +7,8 @@ use tempfile::SpooledTempFile;
 
 const KEPT_IN_MEMORY: usize = 1 << 20;
 
-/// Blocks of bytes, usually rows from [`pipewright_record::codec`]. The file has no name, so it is gone however the process ends.
+/// Blocks of bytes, usually rows from [`pipewright_record::codec`]. The file has no name, so it is gone however
+/// the process ends.
 pub struct Spill {
     file: SpooledTempFile,
     blocks: u64,
