@@ -27,14 +27,16 @@ async function close(designer) {
 /** A window on its start screen, where the file is the one recent pipeline. */
 async function windowFor({ file, step }) {
   const designer = await launch({ open: file });
-  await designer.driver.manage().setTimeouts({ script: 86_400_000 });
   await designer.select(step);
   await designer.choose("Sample size", "1000");
   await close(designer);
   return Object.assign(designer, { atStart: megabytes(designer, "VmRSS") });
 }
 
+const allow = (designer, minutes) => designer.driver.manage().setTimeouts({ script: minutes * 60_000 });
+
 async function timePreview(designer, step) {
+  await allow(designer, 2);
   const checked = 'main:has(.step-node) .bottom-panel[aria-busy="false"]';
   const opening = await pressToPaint(designer, () => designer.click(".recent[title]"), checked);
   if ((await designer.count('.banner[data-tone="warning"]')) > 0) {
@@ -48,6 +50,7 @@ async function timePreview(designer, step) {
 }
 
 async function timeRun(designer, records) {
+  await allow(designer, 120);
   const timeOf = (button, css) =>
     pressToPaint(designer, () => designer.click(button), css, "^Run (succeeded|failed|not started|now|anyway)$");
   const first = await timeOf(".toolbar .run.primary", `.run-result, ${CONFIRM}`);
@@ -57,24 +60,38 @@ async function timeRun(designer, records) {
   return milliseconds;
 }
 
+/** Linux then counts the peak from now on. */
+const resetPeak = ({ pid }) => writeFileSync(`/proc/${pid}/clear_refs`, "5");
+
 async function visit(designer, { step, records }) {
-  // Linux then counts the peak from now on.
-  writeFileSync(`/proc/${designer.pid}/clear_refs`, "5");
-  const figures = { ...(await timePreview(designer, step)), run: await timeRun(designer, records) };
+  resetPeak(designer);
+  const preview = await timePreview(designer, step);
+  const [ofPreview, before] = [megabytes(designer, "VmHWM"), megabytes(designer, "VmRSS")];
+  resetPeak(designer);
+  const run = await timeRun(designer, records);
+  const ofRun = megabytes(designer, "VmHWM");
   await close(designer);
-  return { ...figures, megabytes: megabytes(designer, "VmHWM") };
+  return { ...preview, run, megabytes: Math.max(ofPreview, ofRun), added_megabytes: ofRun - before };
 }
 
 test.runIf(SOCKET)("the cases of wide.py", { timeout: 0 }, async () => {
   const socket = connect(SOCKET);
   let designer;
+  async function discardWindow() {
+    // It may have crashed already.
+    await designer?.kill().catch(() => {});
+    designer = undefined;
+  }
   for await (const line of createInterface({ input: socket })) {
     const wanted = JSON.parse(line);
-    designer ??= await windowFor(wanted);
-    const answer = await visit(designer, wanted).catch(({ message }) => ({ error: message }));
-    if (answer.error || megabytes(designer, "VmRSS") > designer.atStart + MOST_KEPT_MB) {
-      await designer.kill();
-      designer = undefined;
+    let answer;
+    try {
+      designer ??= await windowFor(wanted);
+      answer = await visit(designer, wanted);
+      if (megabytes(designer, "VmRSS") > designer.atStart + MOST_KEPT_MB) await discardWindow();
+    } catch ({ message }) {
+      answer = { error: message };
+      await discardWindow();
     }
     socket.write(`${JSON.stringify(answer)}\n`);
   }

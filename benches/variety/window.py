@@ -25,7 +25,7 @@ TOLERATED_SLOWNESS, TOLERATED_SECONDS = 1.25, 1
 
 HEADER = (
     f"| Case | Data | Records | Opened and previewed, ms | Step shown, ms | Run of {FEW_RECORDS}, ms | Larger run, s "
-    "| In the runner, s | Peak MB |\n|---|---|" + "--:|" * 7
+    "| In the runner, s | Peak MB | Added by the larger run |\n|---|---|" + "--:|" * 8
 )
 
 
@@ -41,6 +41,8 @@ class Visit:
     """From the click until the result is painted, without a dry pass."""
     megabytes: float
     """The peak of the desktop process. The page has a process of its own."""
+    added_megabytes: float
+    """By the run, to what the window held before it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class WindowFigures:
             f"{self.larger.run / 1e3:.2f}",
             f"{self.runner_seconds:.2f}" if self.runner_seconds else "",
             f"{self.few.megabytes:.0f}, {self.larger.megabytes:.0f}",
+            f"{self.larger.added_megabytes:.0f}",
         )
         return f"| {' | '.join(cells)} |"
 
@@ -74,7 +77,7 @@ class WindowFigures:
         yield opening / MOST_PREVIEW_MILLISECONDS, f"opening and previewing take {opening:.0f} ms"
         yield showing / MOST_PREVIEW_MILLISECONDS, f"showing the step takes {showing:.0f} ms"
         yield few.run / MOST_FEW_MILLISECONDS, f"a run of {FEW_RECORDS} records takes {few.run:.0f} ms"
-        yield (larger.megabytes - few.megabytes) / most, f"memory goes from {few.megabytes:.0f} to {larger.megabytes:.0f} MB"
+        yield larger.added_megabytes / most, f"a run adds {larger.added_megabytes:.0f} MB"
         if theirs := self.runner_seconds:
             ours = larger.run / 1e3
             yield ours / (theirs * TOLERATED_SLOWNESS + TOLERATED_SECONDS), f"a run takes {ours:.1f} s, and {theirs:.1f} in the runner"
@@ -86,6 +89,8 @@ class Window:
 
     def visit(self, case: Case, ground: Ground, records: int) -> Visit:
         pipeline = ground.pipeline(case.steps, ground.data(records, case.needs))
+        # Or the system would be writing new data out during this run, and not during the runner's.
+        os.sync()
         print(json.dumps({"file": str(pipeline), "step": case.own_step, "records": records}), file=self.line, flush=True)
         answer = json.loads(self.line.readline() or '{"error": "the window has gone"}')
         if "error" in answer:
