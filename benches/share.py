@@ -36,7 +36,8 @@ def writer(method: str, url: str) -> dict:
 WORKLOADS = (
     ("write_http, PUT", "edited", writer("PUT", "/orders/{{id}}"), "sent", 1),
     ("share, lookup and update", "edited", SHARE, "updated", 2),
-    ("write_http, POST", "new", writer("POST", "/orders"), "sent", 1),
+    # Without a key, requests to one URL would go one at a time.
+    ("write_http, POST", "new", {**writer("POST", "/orders"), "key": ["_id"]}, "sent", 1),
     ("share, insert", "new", SHARE, "inserted", 1),
 )
 

@@ -29,6 +29,8 @@ STEP = 4
 HUGE_RECORDS = 10_000_000
 # Ten million plain records are about so many times the usual size. No other kind takes up more.
 HUGE_SCALE = 100
+# Beyond this, Polars takes many minutes over deep records.
+PEER_SCALE = 10
 
 
 def sizes(case: Case, kind: Kind, scale: float) -> tuple[int, int]:
@@ -44,7 +46,7 @@ def examine(case: Case, ground: Ground, scale: float) -> Figures:
     emptied(ground.scratch / "state")
     few = min((ground.run(case, FEW_RECORDS) for _ in range(3)), key=lambda it: it.seconds)
     runs = tuple(ground.run(case, count) for count in records)
-    peer = ground.peer(case, records[1]) if case.name in peers.JOBS and ground.kind.name in peers.KINDS else None
+    peer = ground.peer(case, records[1]) if case.name in peers.JOBS and ground.kind.name in peers.KINDS and scale <= PEER_SCALE else None
     preview = ground.preview(case, records[1])
     return Figures(case, ground.kind.name, few, preview, records, runs, ground.bytes_of(records[1]), peer)
 
@@ -58,6 +60,7 @@ def main() -> None:
     parser.add_argument("--huge", action="store_const", dest="scale", const=HUGE_SCALE, help=huge)
     parser.add_argument("--designer", action="store_true", help="time the window, beside one run of the runner")
     parser.add_argument("--no-runner", action="store_true", help="with --designer, leave that run out")
+    parser.add_argument("--scratch", type=Path, help="the folder for data and output; without it, the disk for large sizes")
     parser.add_argument("--gaps", type=int, default=30, help="how many to list")
     parser.add_argument("--seed", type=int, default=2)
     args = parser.parse_args()
@@ -68,7 +71,7 @@ def main() -> None:
     figures, broken, port = [], [], free_port()
     print(f"{os.cpu_count()} cores\n\n{window.HEADER if args.designer else HEADER}")
     with (
-        tempfile.TemporaryDirectory(dir=IN_MEMORY if args.scale <= 10 else ON_DISK) as name,
+        tempfile.TemporaryDirectory(dir=args.scratch or (IN_MEMORY if args.scale <= 10 else ON_DISK)) as name,
         serving(answering(port, {"id": 1}), port, scratch := Path(name)) as url,
         window.opened_window(scratch) if args.designer else nullcontext() as designer,
     ):
