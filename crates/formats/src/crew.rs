@@ -1,31 +1,41 @@
 //! Shares out work for which the run's workers can only wait: opening files, and the long last part of writing one.
 
 use std::io;
-use std::panic::resume_unwind;
 use std::sync::LazyLock;
 use std::thread;
 
 use parking_lot::Mutex;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 /// Each result may hold a megabyte, and memory must not grow with the machine.
 const JOBS_AT_ONCE: usize = 4;
 /// As large as a worker's stack need be for the deepest record.
 const STACK_BYTES: usize = 8 << 20;
 
-static THREADS: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(2 * JOBS_AT_ONCE));
+/// Those that help the caller. They are kept, since each new thread starts with fresh memory. Without them it is only slower.
+static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let helpers = thread::available_parallelism().map_or(1, usize::from).min(2 * JOBS_AT_ONCE) - 1;
+    (helpers > 0).then(|| ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES).build().ok())?
+});
 
 /// Works on the items side by side, starting them in their order.
 fn each<Item: Send>(items: Vec<Item>, work: impl Fn(Item) -> io::Result<()> + Sync) -> io::Result<()> {
-    let (threads, queue) = (items.len().min(*THREADS), Mutex::new(items.into_iter()));
-    let drain = || std::iter::from_fn(|| queue.lock().next()).try_for_each(&work);
-    thread::scope(|scope| {
-        // With fewer threads than asked for, it is only slower.
-        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok();
-        let others: Vec<_> = (1..threads).filter_map(start).collect();
-        drain()?;
-        others.into_iter().try_for_each(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)))
-    })
+    let (others, queue, ending) = (items.len().saturating_sub(1), Mutex::new(items.into_iter()), Mutex::new(Ok(())));
+    let drain = || {
+        if let Err(error) = std::iter::from_fn(|| queue.lock().next()).try_for_each(&work) {
+            *ending.lock() = Err(error);
+        }
+    };
+    match (others > 0).then(|| HELPERS.as_ref()).flatten() {
+        Some(helpers) => helpers.in_place_scope(|scope| {
+            for _ in 0..others.min(helpers.current_num_threads()) {
+                scope.spawn(|_| drain());
+            }
+            drain();
+        }),
+        None => drain(),
+    }
+    ending.into_inner()
 }
 
 /// What each item gives, worked out side by side.

@@ -12,7 +12,7 @@ const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
 /// Deflate, with no flags or time, from an unknown system.
 const GZIP_HEADER: [u8; 10] = [GZIP_MARK[0], GZIP_MARK[1], 8, 0, 0, 0, 0, 0, 0, 0xff];
 const PACKED_AT_ONCE: u64 = 256 << 10;
-/// The usual 6 takes three times as long as this, and as long as all the rest of a run many times over.
+/// The usual 6 makes files a fifth smaller, and a run that writes them take up to four times as long.
 pub(crate) const DEFLATE_LEVEL: u32 = 2;
 /// Real data shrinks to a tenth or a fiftieth. Deflate can reach a thousandth, but only for one thing repeated.
 const MOST_SWELLING: u64 = 300;

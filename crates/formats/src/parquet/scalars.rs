@@ -94,7 +94,7 @@ impl Meaning {
         }
     }
 
-    /// Puts a value in its slot, or says what is wrong with it. Handing the commonest back took as long as making them.
+    /// Puts a value in its slot, or says what is wrong with it. The commonest kinds are made in place.
     #[inline(always)]
     pub fn put<'a>(
         &self,

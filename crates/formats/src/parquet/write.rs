@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Type as Physical};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
@@ -23,6 +23,8 @@ const GROUP_BYTES: u64 = 16 << 20;
 const VALUES_AT_ONCE: usize = 512 << 10;
 /// What the open pages of all columns may take. The library would let each have a megabyte.
 const OPEN_PAGE_BYTES: usize = 4 << 20;
+/// Each takes 70 KiB before its first value. Columns of text get them first.
+const MOST_DICTIONARIES: usize = 512;
 
 /// `layout` holds every record of the spool.
 pub(crate) fn write(
@@ -40,7 +42,10 @@ pub(crate) fn write(
     let schema = SchemaDescriptor::new(Arc::new(root.map_err(failed)?));
     let [plain, with_dictionary] = [false, true].map(|it| properties(schema.num_columns(), it));
     let mut file = SerializedFileWriter::new(out, schema.root_schema_ptr(), plain.clone()).map_err(failed)?;
-    let groups = Groups { spool, layout, schema, plain, with_dictionary };
+    let mut favoured: Vec<usize> = (0..schema.num_columns()).collect();
+    favoured.sort_by_key(|place| schema.column(*place).physical_type() != Physical::BYTE_ARRAY);
+    favoured.truncate(MOST_DICTIONARIES);
+    let groups = Groups { spool, layout, schema, plain, with_dictionary, favoured };
     for parts in spool.parts.chunk_by(|one, next| one.bytes.start / GROUP_BYTES == next.bytes.start / GROUP_BYTES) {
         append(groups.encode(parts)?, &mut file).map_err(failed)?;
     }
@@ -54,6 +59,8 @@ fn properties(columns: usize, has_dictionary: bool) -> WriterPropertiesPtr {
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(has_dictionary)
         .set_data_page_size_limit(page_bytes)
+        // Until its page is whole, a value with a dictionary takes a word.
+        .set_data_page_row_count_limit(page_bytes / size_of::<u64>())
         .set_dictionary_page_size_limit(page_bytes)
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true);
@@ -82,6 +89,8 @@ struct Groups<'s> {
     schema: SchemaDescriptor,
     plain: WriterPropertiesPtr,
     with_dictionary: WriterPropertiesPtr,
+    /// The columns that may have a dictionary.
+    favoured: Vec<usize>,
 }
 
 /// A column while its row group is encoded. Its first values decide what kind of writer gets the sink.
@@ -123,7 +132,8 @@ impl Groups<'_> {
 
     fn add(&self, strip: &Strip, column: &mut Column) -> Result<()> {
         if let Some(sink) = column.sink.take() {
-            let properties = if strip.has_repeats() { &self.with_dictionary } else { &self.plain };
+            let has_dictionary = self.favoured.contains(&column.place) && strip.has_repeats();
+            let properties = if has_dictionary { &self.with_dictionary } else { &self.plain };
             let pages = Box::new(SerializedPageWriter::new(sink));
             column.writer = Some(get_column_writer(self.schema.column(column.place), properties.clone(), pages));
         }

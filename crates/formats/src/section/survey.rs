@@ -10,7 +10,7 @@ use crate::table::{MOST_FOOT_ROWS, Stray, Usual};
 /// These show which fields a file without a header has. Every preview and run waits for them.
 const SURVEYED: Sample = Sample { records: 1_000, bytes: 1 << 20 };
 /// How far a survey reads in the hope of seeing the end of a table.
-const SEARCHED: Sample = Sample { records: 100_000, bytes: 8 << 20 };
+const SEARCHED: Sample = Sample { records: 100_000, bytes: 3 << 20 };
 /// A survey gives up on finding its records after this much, as it runs on each edit.
 const MOST_SURVEYED_BYTES: u64 = 64 << 20;
 

@@ -22,8 +22,9 @@ use crate::stock::Stock;
 use crate::table::{Head, Heading, JUDGED_ROWS, Row};
 use crate::{MAX_RECORD_BYTES, ReadOptions};
 
-/// How many rows show which columns are in use.
+/// So many rows show which columns are in use. Where they are large, those that are judged for the header do.
 const HEAD_ROWS: usize = 1_000;
+const HEAD_BYTES: usize = 1 << 20;
 const ZIP_MARK: &[u8] = b"PK";
 const COMPOUND_MARK: &[u8] = &[0xd0, 0xcf];
 
@@ -101,17 +102,19 @@ fn open_sheet(
     let name: Arc<str> = book.lock().tabs()[sheet].name.as_str().into();
     let (place, mut warnings) = (place_of(file, Some(&name)), Vec::new());
     let merges = book.lock().merges(sheet).map_err(|error| unreadable(&place, error))?;
-    let mut claimed_records = 0;
+    let (mut claimed_records, mut all_rows) = (0, None);
     let (left, names) = match names {
         Some(names) => (area.left, make_distinct(&names.iter().map(|name| name.trim()).collect::<Vec<_>>())),
         None => {
             let is_placed = area != Area::WHOLE && area.top > 0;
             area.top = area.top.max(options.header_row.unwrap_or(0).saturating_sub(1).try_into().unwrap_or(u32::MAX));
-            let mut head = Block::default();
+            let (mut head, mut is_whole) = (Block::default(), true);
             let read = book.lock().each_row(sheet, area, &merges, &mut |row, cells, last| {
                 claimed_records = last.min(area.bottom).saturating_sub(area.top) as usize;
                 head.push(row, cells, true);
-                head.rows.len() < HEAD_ROWS && head.bytes() < MAX_RECORD_BYTES
+                let most_bytes = if head.rows.len() < JUDGED_ROWS { MAX_RECORD_BYTES } else { HEAD_BYTES };
+                is_whole = head.rows.len() < HEAD_ROWS && head.bytes() < most_bytes;
+                is_whole
             });
             read.map_err(|error| unreadable(&place, error))?;
             if head.rows.is_empty() {
@@ -121,6 +124,8 @@ fn open_sheet(
             let options = &ReadOptions { header_row: options.header_row.or(is_placed.then_some(1)), ..options.clone() };
             let (left, names, first_record) = header(&place, &head, options, &mut warnings)?;
             area.top = first_record;
+            head.rows.retain(|(row, _)| *row >= first_record);
+            all_rows = Some(head).filter(|head| is_whole && options.trim && head.bytes() < options.chunk_bytes);
             (left, names)
         }
     };
@@ -141,7 +146,7 @@ fn open_sheet(
     let (header, name) = (Some(heading.fields.clone()), Some(name));
     let (trim, chunk_bytes) = (options.trim, options.chunk_bytes);
     let sheet = Arc::new(Sheet { tab: sheet, place, area, merges, left, heading, trim, chunk_bytes, input_bytes });
-    let pieces = Box::new(SheetPieces::new(book.clone(), sheet));
+    let pieces = Box::new(SheetPieces::new(book.clone(), sheet, all_rows));
     Ok(Some(Section { pieces, sheet: name, header, usual_mark: None, warnings, foot: None, claimed_records }))
 }
 

@@ -39,8 +39,14 @@ pub(super) struct SheetPieces {
 }
 
 impl SheetPieces {
-    pub fn new(book: Arc<Mutex<Box<dyn Book>>>, sheet: Arc<Sheet>) -> Self {
-        SheetPieces { book, sheet, blocks: None }
+    /// `all_rows` are those of a short sheet, which the search for its header has read already.
+    pub fn new(book: Arc<Mutex<Box<dyn Book>>>, sheet: Arc<Sheet>, all_rows: Option<Block>) -> Self {
+        let blocks = all_rows.map(|block| {
+            let (sender, blocks) = mpsc::sync_channel(1);
+            let _ = sender.send(Ok(SheetPiece { sheet: sheet.clone(), block, input_bytes: sheet.input_bytes }));
+            blocks
+        });
+        SheetPieces { book, sheet, blocks }
     }
 }
 

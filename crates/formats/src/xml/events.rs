@@ -19,7 +19,7 @@ pub(crate) enum Event<'t> {
     Text(&'t str),
 }
 
-/// Gives each name with its value as it is spelt. The library's checks took as long as all the rest of a cell.
+/// Gives each name with its value as it is spelt, and checks nothing, as a sheet has millions.
 #[derive(Clone, Copy)]
 pub(crate) struct Attributes<'t>(&'t str);
 

@@ -8,6 +8,7 @@ use pipewright_formats::{OutputFormat, ReadOptions};
 use pipewright_record::{Arena, Value};
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::Config;
 use rust_xlsxwriter::{Format, Workbook};
 use serde_json::{Value as Json, json};
@@ -16,6 +17,10 @@ use crate::harness::{check, plain, read_in_chunks, saved, zipped};
 use crate::properties::{pieces, seeded};
 
 const TEXT: &[&str] = &["a", "é", " ", "\n", "\r", "\t", "<", "&", "\"", "_x0041_", "_x", "\u{7}", "😀"];
+/// Markup of both kinds of sheet, parted by `|`.
+const DEBRIS: &str = "<row>|</row>|<row r='4294967295'>|<c>|<c r='XFD1' t='s'>|<c t='str'>|</c>|<v>|</v>|<is>|<t>|</t>|<f/>|1|é |_x|&|<|\
+    <table name='T'>|</table>|<table-row>|<table-row number-rows-repeated='4294967295'>|</table-row>|<table-cell>|\
+    <table-cell table:number-rows-spanned='9'>|</table-cell>|<p>|</p>|<s c='2'/>";
 
 /// The first column of the first sheet under its header, as calamine reads it.
 fn by_calamine(file: &[u8]) -> Vec<Data> {
@@ -48,6 +53,20 @@ proptest! {
         let records = Vec::from_iter(texts.iter().map(|text| arena.record([("cell", Value::Text(text))])));
         let written = Vec::from_iter(texts.iter().cloned().map(Data::String));
         prop_assert_eq!(by_calamine(&saved(OutputFormat::Xlsx, &records)), written);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_debris_in_a_sheet_makes_its_reader_panic(debris in vec(select(Vec::from_iter(DEBRIS.split('|'))), 0..16)) {
+        let debris = debris.concat();
+        let content = format!("<table name='S'><table-row><table-cell><p>{debris}</p></table-cell></table-row></table>");
+        for file in [unusual(&format!("<row><c>{debris}</c></row>")), zipped(&[("content.xml", content.as_bytes())])] {
+            let lines = read_in_chunks(Xlsx, &file, &plain());
+            prop_assert!(!lines.iter().any(|line| line.contains("cannot be read: it is damaged")), "{:?}", lines);
+        }
     }
 }
 
@@ -113,5 +132,6 @@ fn rarer_spellings_are_read_and_damage_is_named() {
     ] {
         check(Xlsx, file(cells), &plain(), &[expected]);
     }
+    check(Xlsx, file("<x:c><x:v>1<x:t><x:c></x:t>"), &plain(), &[]);
     check(Xlsx, zipped(&[("a.csv", b"a")]), &plain(), &["stop: f cannot be read: it is a zip file, but no workbook"]);
 }

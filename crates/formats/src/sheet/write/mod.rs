@@ -1,7 +1,7 @@
 //! Writes a workbook, to which each writer brings a sheet.
 //!
-//! The library makes the workbook with only the headers. The rows are spelt here and put in, which takes a tenth of
-//! the time that it needs for them, and can be shared among threads.
+//! The library makes the workbook with only the headers. The rows are spelt here and put in, which takes half the
+//! time that it needs for them, and can be shared among threads.
 
 mod cells;
 mod widths;

@@ -66,7 +66,7 @@ impl<'b, 'v> Cells<'b, 'v> {
             Event::Start("f", _) => self.has_formula = true,
             Event::Start("is", _) => {
                 self.kind = Kind::Text;
-                self.content.text.clear();
+                self.content.clear();
             }
             Event::Start("row", attributes) => {
                 self.row = attributes.number("r").map_or(self.row, |it| it.saturating_sub(1))
@@ -91,7 +91,7 @@ impl<'b, 'v> Cells<'b, 'v> {
 
     fn start_cell(&mut self, attributes: Attributes) -> io::Result<()> {
         (self.kind, self.style, self.has_formula) = (Kind::Number, 0, false);
-        self.content.text.clear();
+        self.content.clear();
         for attribute in attributes {
             match attribute {
                 ("r", name) => {

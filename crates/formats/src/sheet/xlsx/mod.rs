@@ -1,6 +1,6 @@
 //! Excel's zipped workbooks.
 //!
-//! The library takes five times as long over a cell, and tells neither texts nor styles to a reader of cells that is
+//! The library takes twice as long over a cell, and tells neither texts nor styles to a reader of cells that is
 //! not its own. So the format is read here, and tests hold that against the library.
 
 mod cells;

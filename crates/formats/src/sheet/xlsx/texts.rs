@@ -31,6 +31,11 @@ impl Runs {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.text.clear();
+        (self.open, self.is_in_guide) = (None, false);
+    }
+
     /// Starts a run that no `t` stands around, as the text that a formula gave.
     pub fn open_bare(&mut self) {
         self.open = Some((self.text.len(), true));
