@@ -9,6 +9,10 @@ use secrecy::{ExposeSecret, SecretString};
 
 /// Honest data would hold a shorter secret by chance.
 const SHORTEST_TELLING: usize = 8;
+/// Where a text has been cut, less of a secret tells.
+const SHORTEST_AT_A_CUT: usize = 3;
+/// What a message puts around a quotation, and in place of its rest.
+const CUT_MARKS: [char; 2] = ['`', '…'];
 /// How far before a secret its name is looked for.
 const NAME_REACH: usize = 80;
 
@@ -47,6 +51,22 @@ impl Echo {
     pub fn parts(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let windows = text.char_indices().map(|(start, _)| start..text.ceil_char_boundary(start + SHORTEST_TELLING));
         windows.filter(|at| at.len() >= SHORTEST_TELLING && self.secret.expose_secret().contains(&text[at.clone()]))
+    }
+
+    /// Where the text breaks off just after the secret has begun, or sets in just before it ends.
+    pub fn stubs(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let secret = self.secret.expose_secret();
+        text.split(CUT_MARKS).flat_map(move |stretch| {
+            let start = stretch.as_ptr().addr() - text.as_ptr().addr();
+            let end = start + stretch.len();
+            (SHORTEST_AT_A_CUT..SHORTEST_TELLING.min(secret.len())).flat_map(move |length| {
+                let (head, tail) = (secret.get(..length), secret.get(secret.len() - length..));
+                let broken_off = head.filter(|head| stretch.ends_with(head)).map(|_| end - length..end);
+                broken_off
+                    .into_iter()
+                    .chain(tail.filter(|tail| stretch.starts_with(tail)).map(|_| start..start + length))
+            })
+        })
     }
 
     /// Whether this place holds the secret, and no data that looks the same. A short one must follow a credential's

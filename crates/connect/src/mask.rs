@@ -115,7 +115,7 @@ impl Mask {
             };
             places.extend(echo.places(text).filter(is_meant));
             if matches!(matter, Matter::Remains(_)) {
-                places.extend(echo.parts(text));
+                places.extend(echo.parts(text).chain(echo.stubs(text)));
             }
         }
         if places.is_empty() {
@@ -191,7 +191,14 @@ mod tests {
 
     #[test]
     fn a_fault_does_not_quote_a_part_of_a_secret() {
-        let fault = knowing("open-sesame-4417").fault(Fault::new("not valid at `{open-sesame-4…`, to open it"));
-        assert_eq!(fault.reason, "not valid at `{********…`, to open it");
+        for (reason, wanted) in [
+            ("not valid at `{open-sesame-4…`, to open it", "not valid at `{*…`, to open it"),
+            ("not valid at `{open-se…`", "not valid at `{*…`"),
+            ("not valid at `e-4417}`, near `é ope`", "not valid at `*}`, near `é *`"),
+            ("it ends in open", "it ends in *"),
+            ("`17` is near `stop`", "`17` is near `stop`"),
+        ] {
+            assert_eq!(knowing("open-sesame-4417").fault(Fault::new(reason)).reason, wanted.replace('*', MASK));
+        }
     }
 }
