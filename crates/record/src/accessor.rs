@@ -56,47 +56,39 @@ impl Accessor {
     /// The value at the path, which may be a special key.
     #[inline(always)]
     pub fn read<'a>(&self, row: &Row<'a>) -> Option<Value<'a>> {
-        match self.known_end(row.record).filter(|_| self.special.is_none()) {
-            Some(value) => Some(*value),
-            None => self.special.map_or_else(|| self.search(0, row.record), |key| row.special(key)),
-        }
+        self.special.map_or_else(|| self.find(&row.record).copied(), |key| row.special(key))
     }
 
     /// As [`Accessor::read`], with null for a field that is missing.
     #[inline(always)]
     pub fn read_or_null<'a>(&self, row: &Row<'a>) -> Value<'a> {
-        match self.known_end(row.record).filter(|_| self.special.is_none()) {
-            Some(value) => *value,
-            None => self.search_or_null(row),
+        match self.special {
+            None => *self.find(&row.record).unwrap_or(&Value::Null),
+            Some(key) => row.special(key).unwrap_or(Value::Null),
         }
-    }
-
-    #[inline(never)]
-    fn search_or_null<'a>(&self, row: &Row<'a>) -> Value<'a> {
-        self.read(row).unwrap_or(Value::Null)
     }
 
     #[inline(always)]
     pub fn get<'a>(&self, record: Record<'a>) -> Option<Value<'a>> {
-        self.known_end(record).copied().or_else(|| self.search(0, record))
+        self.find(&record).copied()
     }
 
-    /// The usual case: a field at the top, in a shape that was met before.
+    /// Only the usual case is inlined: a field at the top, in a shape that was met before.
     #[inline(always)]
-    fn known_end<'a>(&self, record: Record<'a>) -> Option<&'a Value<'a>> {
+    fn find<'a>(&self, record: &Record<'a>) -> Option<&'a Value<'a>> {
         match self.levels.first()?.recent[record.shape.id() as usize % RECENT_SHAPES].get() {
             (id, Place::End(slot)) if id == record.shape.id() => record.values.get(slot),
-            _ => None,
+            _ => self.search(0, record),
         }
     }
 
-    #[inline]
-    fn search<'a>(&self, mut level: usize, mut record: Record<'a>) -> Option<Value<'a>> {
+    #[inline(never)]
+    fn search<'a>(&self, mut level: usize, mut record: &Record<'a>) -> Option<&'a Value<'a>> {
         loop {
             match self.place(level, record.shape) {
-                Place::End(slot) => return Some(record.values[slot]),
+                Place::End(slot) => return Some(&record.values[slot]),
                 Place::Absent => return None,
-                Place::Within(slot) => match record.values[slot] {
+                Place::Within(slot) => match &record.values[slot] {
                     Value::Record(inner) => (level, record) = (level + 1, *inner),
                     other => return self.get_within(level + 1, other),
                 },
@@ -143,11 +135,12 @@ impl Accessor {
         level + 1 == self.levels.len()
     }
 
-    fn get_within<'a>(&self, level: usize, holder: Value<'a>) -> Option<Value<'a>> {
+    #[inline(never)]
+    fn get_within<'a>(&self, level: usize, holder: &'a Value<'a>) -> Option<&'a Value<'a>> {
         match (holder, self.path.segments().get(level)) {
             (_, None) => Some(holder),
-            (Value::Record(record), _) => self.search(level, *record),
-            (Value::List(items), Some(Segment::Index(index))) => self.get_within(level + 1, *items.get(*index)?),
+            (Value::Record(record), _) => self.search(level, record),
+            (Value::List(items), Some(Segment::Index(index))) => self.get_within(level + 1, items.get(*index)?),
             // An XML element has `$text` only beside attributes, so both spellings must read alike.
             (Value::Text(_), Some(Segment::Key(key))) if key == "$text" && self.is_last(level) => Some(holder),
             _ => None,

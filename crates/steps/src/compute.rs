@@ -54,12 +54,14 @@ struct Computer<'s>(Vec<CompiledAssignment<'s>>);
 impl Worker for Computer<'_> {
     fn process<'a>(&'a mut self, rows: &[Row<'a>], out: &mut Outlet<'a>) {
         let (assignments, arena) = (&self.0, out.arena());
-        out.each(rows, |mut row, out| {
+        out.each(rows, |row, out| {
+            let mut record = row.record;
             for assignment in assignments {
-                assignment.explain(&row, out);
-                row.record = assignment.apply(&row, arena)?;
+                let so_far = row.with(record);
+                assignment.explain(&so_far, out);
+                record = assignment.apply(&so_far, arena)?;
             }
-            out.pass(row)
+            out.pass(row.with(record))
         });
     }
 }

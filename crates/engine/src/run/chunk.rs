@@ -113,6 +113,7 @@ impl<'r> Desk<'r> {
         let miscounted = || Fault::new("Pipewright has a bug: a chunk of the input was counted wrongly");
         let mut records = chunk.records()?;
         let sieve = shared.splits[source].as_ref().and_then(|split| Sieve::of(split, shared.shard));
+        let takes_all = sieve.is_none() && first_id >= shared.windows[source].start;
         let mut passed_over = 0;
         let after_chunk = first_id + chunk.count();
         let (mut next_id, end) = (first_id, after_chunk.min(shared.windows[source].end));
@@ -124,6 +125,9 @@ impl<'r> Desk<'r> {
             for id in ids {
                 let parsed = records.next(&self.arena).ok_or_else(miscounted)?;
                 let (record, fault) = match parsed {
+                    Parsed::Good(record) if takes_all && out.pass_quickly(Row { record, id, origin: &origin }) => {
+                        continue;
+                    }
                     Parsed::Good(record) => (record, None),
                     Parsed::Bad(fault, record) => (record, Some(fault)),
                 };

@@ -101,9 +101,27 @@ impl<'a> Outlet<'a> {
     pub fn settle(&mut self, row: Row<'a>, result: Result<Outcome, Fault>) {
         self.unsettled -= 1;
         match result {
-            Ok(Outcome::Handled) if self.tally.handled > 0 && self.sampled.is_empty() => self.tally.handled += 1,
+            Ok(Outcome::Handled) if self.only_counts() => self.tally.handled += 1,
             _ => self.settle_otherwise(row, result),
         }
+    }
+
+    /// Whether one more handled record is of no interest as a sample.
+    #[inline(always)]
+    fn only_counts(&self) -> bool {
+        self.tally.handled > 0 && self.sampled.is_empty()
+    }
+
+    /// Takes in, passes and settles a source's row in one go, unless it may be wanted as a sample.
+    #[inline(always)]
+    pub(crate) fn pass_quickly(&mut self, row: Row<'a>) -> bool {
+        let is_usual = self.only_counts();
+        if is_usual {
+            self.tally.input += 1;
+            self.tally.handled += 1;
+            self.send(Port::MAIN, row);
+        }
+        is_usual
     }
 
     #[inline(never)]

@@ -70,11 +70,15 @@ struct JsonParser<'s> {
 
 impl RecordParser for JsonParser<'_> {
     fn parse<'a>(&mut self, source: RecordText<'a>, arena: &'a Arena) -> Result<Record<'a>, Refusal<'a>> {
-        let value = self.parser.parse(source.text, arena).map_err(|error| {
+        let mut value = Value::Null;
+        self.parser.parse_into(&mut value, source.text, arena).map_err(|error| {
             let mut flaw = bad_json(error.offset, &error.cause);
             flaw.fault.fatal = !self.syntax.records_are_lines;
             (flaw, source.unparsed(arena))
         })?;
-        retype(as_record(value, arena), self.columns, arena)
+        match &value {
+            Value::Record(record) if self.columns.is_empty() => Ok(**record),
+            other => retype(as_record(*other, arena), self.columns, arena),
+        }
     }
 }

@@ -81,7 +81,10 @@ impl<'c> Records<'c> for PieceRecords<'c> {
         let span = self.spans.next()?;
         let onward = &self.bytes[span.start..];
         let mut parsed = match self.text.get(span.clone()).map_or_else(|| str::from_utf8(&onward[..span.len()]), Ok) {
-            Ok(text) => self.parser.parse(RecordText { text, onward }, arena),
+            Ok(text) => match self.parser.parse(RecordText { text, onward }, arena) {
+                Ok(record) if self.heritages.len() == 0 => return Some(Parsed::Good(record)),
+                other => other,
+            },
             Err(error) => {
                 let (bytes, encoding) = (&onward[..span.len()], self.grammar.encoding.name());
                 Err((Flaw::not_in_encoding(bytes, error.valid_up_to(), encoding), Record::empty()))

@@ -41,10 +41,16 @@ pub struct Parser {
 impl Parser {
     #[inline]
     pub fn parse<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, SyntaxError> {
-        let mut walk = Walk { text, at: 0, arena, unescaped: &mut self.unescaped };
         let mut value = Value::Null;
-        match walk.value(&mut value, &mut self.prediction, 0) {
-            Some(()) if walk.peek().is_none() => Ok(value),
+        self.parse_into(&mut value, text, arena).map(|()| value)
+    }
+
+    /// For a loop over records, where a value that is returned would stall the processor.
+    #[inline]
+    pub fn parse_into<'a>(&mut self, slot: &mut Value<'a>, text: &'a str, arena: &'a Arena) -> Result<(), SyntaxError> {
+        let mut walk = Walk { text, at: 0, arena, unescaped: &mut self.unescaped };
+        match walk.value(slot, &mut self.prediction, 0) {
+            Some(()) if walk.peek().is_none() => Ok(()),
             _ => Err(explain(text, walk.at)),
         }
     }
