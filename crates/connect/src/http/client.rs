@@ -35,6 +35,8 @@ pub enum Purpose {
     Write { access: WriteAccess, is_repeatable: bool },
     /// A GET or HEAD, or a request that the user has marked as changing nothing. An answer may take this many bytes.
     Read { most_bytes: u64 },
+    /// A read that stops once it has more than this many bytes of the answer.
+    Glance { bytes: u64 },
 }
 
 pub struct Client {
@@ -168,7 +170,7 @@ impl Client {
                 .headers()
                 .get(LOCATION)
                 .and_then(|value| url.join(str::from_utf8(value.as_bytes()).ok()?).ok());
-            let is_read = matches!(purpose, Purpose::Read { .. });
+            let is_read = !matches!(purpose, Purpose::Write { .. });
             let may_leave = is_read && body.is_none();
             url = match (response.status().as_u16(), location) {
                 (307 | 308, Some(next)) if may_leave || next.origin() == self.origin => next,
@@ -240,13 +242,17 @@ async fn read(mut response: Response, url: Url, purpose: Purpose, limit: Duratio
                 return Err(SendError::lasting(format!("its answer is larger than the limit of {} MiB", most >> 20)));
             }
             body.write_all(&part).map_err(|error| SendError::lasting(format!("its answer cannot be kept: {error}")))?;
+            if matches!(purpose, Purpose::Glance { bytes } if length > bytes) {
+                return Ok(false);
+            }
         }
-        Ok(())
+        Ok(true)
     };
     // For a write the status has told what happened, so a body that breaks off changes nothing.
     let is_cut = match (ending.await, purpose) {
-        (Err(error), Purpose::Read { .. }) => return Err(error),
-        (ending, _) => ending.is_err(),
+        (Ok(is_whole), _) => !is_whole,
+        (Err(_), Purpose::Write { .. }) => true,
+        (Err(error), _) => return Err(error),
     };
     let headers = std::mem::take(response.headers_mut());
     Ok(Box::new(Answer { status: response.status(), headers, url, body, is_cut, follows_doubt: false }))

@@ -86,7 +86,7 @@ pub struct Answer {
     pub url: Url,
     /// Decompressed, and on disk if it is large. Read it from the start with [`Answer::bytes`], or rewind it.
     pub body: SpooledTempFile,
-    /// Whether the body broke off or passed the limit. Only the answer to a write can come back so.
+    /// Whether the body broke off or passed the limit. Only the answer to a write or a glance can come back so.
     pub is_cut: bool,
     /// Whether an earlier try at the same request may have been applied.
     pub follows_doubt: bool,

@@ -59,6 +59,7 @@ impl Recorder {
         }
         let mut delivery = sending.await;
         match &mut delivery {
+            Delivery::Answered(answer) if answer.is_cut => {}
             Delivery::Answered(answer) => {
                 let is_failure = matches!(answer.status.as_u16(), 401 | 403 | 408 | 429 | 500..);
                 let kept = self

@@ -1,6 +1,7 @@
 //! The `read_http` source.
 
 mod masked;
+mod page;
 mod pages;
 mod paging;
 

@@ -1,24 +1,23 @@
-//! Fetches one page after another, and reads each as a file.
+//! Fetches one page after another.
 
 use std::collections::HashSet;
-use std::io::Seek;
 use std::sync::Arc;
 
-use pipewright_connect::http::{Answer, CONTENT_TYPE, Delivery, Outgoing, Purpose, Session, Url};
-use pipewright_engine::{Cancel, RunContext};
-use pipewright_formats::{Format, Reader};
+use pipewright_connect::http::{Answer, Delivery, Outgoing, Purpose, Session, Url};
+use pipewright_engine::{Cancel, Mode, RunContext};
 use pipewright_record::{Arena, Chunk, ChunkReader, Fault, Origin, Record, Row};
 use pipewright_state::Journal;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Download;
 use super::masked::MaskedChunk;
+use super::page::{Page, start_of};
 use super::paging::Paging;
 
 /// After decompression. A page waits on disk until it is whole, so that one that breaks off can be fetched again.
 const MOST_PAGE_BYTES: u64 = 4 << 30;
-/// So much of a page is compared with earlier ones.
-const MOST_INSPECTED_BYTES: usize = 4 << 20;
+/// A preview downloads so much of a page, and all of it only if that proves too little.
+const GLANCED_BYTES: u64 = 4 << 20;
 
 pub(super) struct Pages {
     download: Download,
@@ -28,8 +27,8 @@ pub(super) struct Pages {
     request: Outgoing,
     first: Url,
     next: Option<Url>,
-    /// The page being read, and how many records it has given.
-    current: Option<(Reader, u64)>,
+    is_preview: bool,
+    current: Option<Page>,
     pages: u64,
     records: u64,
     /// Hashes of the pages' URLs or, where the URLs are ours and so never repeat, of their content.
@@ -48,29 +47,23 @@ impl Pages {
             journal.notice(format!("`{}` read nothing, as its POST is not marked `read_only`.", run.place().step_id()));
         }
         let next = download.paging.counted(&first, 0, 0).or(Some(first.clone()));
-        let (cancel, seen) = (run.cancel().clone(), HashSet::new());
-        Ok(Pages { download, line, journal, cancel, request, first, next, current: None, pages: 0, records: 0, seen })
+        let (cancel, is_preview) = (run.cancel().clone(), run.mode() == Mode::Preview);
+        let (current, pages, records, seen) = Default::default();
+        Ok(Pages { download, line, journal, cancel, request, first, next, is_preview, current, pages, records, seen })
     }
 
-    fn fetch(&mut self, url: Url) -> Result<Option<Reader>, Fault> {
-        let Download { question, paging, max_pages, .. } = &self.download;
-        let Some((session, purpose)) = &self.line else { return Ok(None) };
+    fn fetch(&mut self, url: Url) -> Result<Option<Page>, Fault> {
+        let Download { paging, max_pages, .. } = &self.download;
         if self.pages == *max_pages {
             let fault = Fault::new(format!("there are more than {max_pages} pages")).setting("max_pages");
             return Err(fault.resolution("Ask for larger pages, or raise `max_pages`."));
         }
         self.pages += 1;
         self.request.link = Some(url.clone());
-        let asking = question.send(session, &self.request, *purpose, 0);
-        let delivery = session.wait_for(asking, || self.cancel.is_cancelled()).unwrap_or(Delivery::NotSent);
-        let (shown, secrets) = (question.connection.show(&self.request), &question.connection.secrets);
-        let mut answer = match delivery {
-            Delivery::Answered(answer) if answer.status.is_success() && !answer.is_cut => answer,
-            mut failed => return Err(failed.fault(&shown, secrets)),
-        };
-        let mask = secrets.mask();
-        let of_page = |fault: Fault| Fault::new(format!("{}: {}", shown.url, mask.fault(fault))).setting("paging");
-        let start = answer.bytes(MOST_INSPECTED_BYTES).map_err(|error| of_page(Fault::new(error.to_string())))?;
+        let Some(mut answer) = self.ask(self.is_preview && !paging.is_in_body())? else { return Ok(None) };
+        let (name, mask) = (self.shown_url(), self.download.question.connection.secrets.mask());
+        let of_page = |fault: Fault| Fault::new(format!("{name}: {}", mask.fault(fault))).setting("paging");
+        let start = start_of(&mut answer).map_err(of_page)?;
         // An empty page may still link to the next.
         if start.is_empty() && !matches!(paging, Paging::LinkHeader {}) {
             return Ok(None);
@@ -86,51 +79,63 @@ impl Pages {
         if self.pages == 1
             && let Some(field) = paging.absent_field(&mut answer).map_err(|fault| of_page(fault).resolution(advice))?
         {
-            self.journal.notice(format!("{} has no `{field}`, so it was taken for the only page.", shown.url));
+            self.journal.notice(format!("{name} has no `{field}`, so it was taken for the only page."));
         }
         if start.is_empty() {
             return Ok(None);
         }
-        let format = self.download.format.unwrap_or_else(|| format_of(&answer));
-        let mut options = self.download.options.clone();
-        options.encoding = options.encoding.or(answer.encoding(&start)?);
-        answer.body.rewind().map_err(|error| of_page(Fault::new(error.to_string())))?;
-        Reader::open(&shown.url, Box::new(answer.body), format, &options).map(Some).map_err(|fault| mask.fault(fault))
+        Page::open(&name, answer, &start, &self.download).map(Some)
+    }
+
+    /// The page that is being read, this time whole, and past the chunks that its start has given.
+    fn fetch_rest(&self, given: u64) -> Result<Option<Page>, Fault> {
+        let Some(mut answer) = self.ask(false)? else { return Ok(None) };
+        let start = start_of(&mut answer)?;
+        let mut page = Page::open(&self.shown_url(), answer, &start, &self.download)?;
+        while page.chunks < given && page.next_chunk()?.is_some() {}
+        Ok(Some(page))
+    }
+
+    /// `None` where this run may not ask.
+    fn ask(&self, is_start_enough: bool) -> Result<Option<Answer>, Fault> {
+        let Some((session, purpose)) = &self.line else { return Ok(None) };
+        let (question, connection) = (&self.download.question, &self.download.question.connection);
+        let purpose = if is_start_enough { Purpose::Glance { bytes: GLANCED_BYTES } } else { *purpose };
+        let asking = question.send(session, &self.request, purpose, 0);
+        match session.wait_for(asking, || self.cancel.is_cancelled()).unwrap_or(Delivery::NotSent) {
+            Delivery::Answered(answer) if answer.status.is_success() && (is_start_enough || !answer.is_cut) => {
+                Ok(Some(*answer))
+            }
+            mut failed => Err(failed.fault(&connection.show(&self.request), &connection.secrets)),
+        }
+    }
+
+    fn shown_url(&self) -> String {
+        self.download.question.connection.show(&self.request).url
     }
 }
 
 impl ChunkReader for Pages {
     fn next_chunk(&mut self) -> Result<Option<Box<dyn Chunk>>, Fault> {
         loop {
-            if let Some((reader, records)) = &mut self.current {
-                let mask = self.download.question.connection.secrets.mask();
-                if let Some(chunk) = reader.next_chunk().map_err(|fault| mask.fault(fault))? {
-                    *records += chunk.count();
+            if let Some(page) = &mut self.current {
+                let (chunk, mask) = (page.next_chunk(), self.download.question.connection.secrets.mask());
+                let (given, records) = (page.chunks, page.records);
+                if page.has_run_out() {
+                    self.current = self.fetch_rest(given).map_err(|fault| mask.fault(fault))?;
+                    continue;
+                }
+                if let Some(chunk) = chunk.map_err(|fault| mask.fault(fault))? {
                     return Ok(Some(MaskedChunk::over(chunk, mask)));
                 }
-                self.records += *records;
-                let paging = Some(&self.download.paging).filter(|_| *records > 0);
+                self.records += records;
+                let paging = Some(&self.download.paging).filter(|_| records > 0);
                 self.next =
                     paging.and_then(|it| it.counted(&self.first, self.pages, self.records)).or(self.next.take());
             }
             self.current = None;
             let Some(url) = self.next.take() else { return Ok(None) };
-            self.current = self.fetch(url)?.map(|reader| (reader, 0));
+            self.current = self.fetch(url)?;
         }
     }
-}
-
-/// By the content type where that names a format, else by the URL. Most APIs speak JSON.
-fn format_of(answer: &Answer) -> Format {
-    let content_type = answer.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let essence = content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
-    let extension = match essence.rsplit(['/', '+']).next().unwrap_or_default() {
-        "x-ndjson" | "jsonlines" | "x-jsonlines" => "jsonl",
-        "tab-separated-values" => "tsv",
-        "vnd.openxmlformats-officedocument.spreadsheetml.sheet" => "xlsx",
-        "vnd.oasis.opendocument.spreadsheet" => "ods",
-        subtype => subtype.rsplit('.').next().unwrap_or_default(),
-    };
-    let of = |name: &str| Format::of(std::path::Path::new(name));
-    of(&format!("page.{extension}")).or_else(|| of(answer.url.path())).unwrap_or(Format::Json)
 }

@@ -76,6 +76,11 @@ impl Paging {
         matches!(self, Paging::Page { .. } | Paging::Offset { .. })
     }
 
+    /// Whether it takes all of a page to find the next.
+    pub fn is_in_body(&self) -> bool {
+        matches!(self, Paging::NextUrl { .. } | Paging::Cursor { .. })
+    }
+
     /// The page after so many pages and records, for paging that is counted.
     pub fn counted(&self, first: &Url, pages: u64, records: u64) -> Option<Url> {
         match self {

@@ -1,5 +1,8 @@
 //! `read_http` and `http_request` against a real socket.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
 use pipewright_workbench::*;
 use serde_json::{Value as Json, json};
 
@@ -79,6 +82,45 @@ fn a_file_at_a_url_is_read_as_on_disk() {
         reading(&endpoint, json!({"url": "/export", "select": null, "columns": {"price": "decimal"}}), json!({}));
     bench.run(&RunOptions::default());
     assert_eq!(bench.read("out.jsonl").unwrap(), "{\"Bin\":\"007\",\"price\":1.50}\n");
+}
+
+#[test]
+fn a_preview_takes_the_start_of_a_large_page_and_the_whole_only_if_it_must() {
+    let text = |n: u64| format!("{n}:{}", "é".repeat(1_500));
+    let lines: String = (1..=3_000).map(|n| format!("{}\n", json!({"text": text(n)}))).collect();
+    let body = lines.clone();
+    let endpoint = Endpoint::start(move |_| Reply::With(200, String::new(), body.clone()));
+    let bench = || reading(&endpoint, json!({"url": "/all.jsonl", "select": null}), json!({}));
+    for (limit, requests) in [(50, 1), (2_000, 2)] {
+        let before = endpoint.lines().len();
+        let read = &bench().preview(PreviewOptions { limit, record: None }).steps["s1"];
+        let rows = read.ports[0].rows.iter().map(|row| json!(row.fields).to_string());
+        assert_eq!((&read.failure, rows.len(), endpoint.lines().len() - before), (&None, limit, requests));
+        assert!(rows.zip(1..).all(|(row, n)| row.contains(&format!("\"{}\"", text(n)))));
+    }
+    let bench = bench();
+    bench.preview(PreviewOptions::default());
+    assert_eq!(bench.run(&RunOptions::default()).failure, None);
+    assert!(bench.read("out.jsonl").unwrap() == lines);
+}
+
+#[test]
+fn a_preview_does_not_wait_for_the_end_of_a_page_that_has_none() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let api = json!({"type": "http", "base_url": format!("http://{}", listener.local_addr().unwrap())});
+    let server = std::thread::spawn(move || {
+        let (mut stream, mut sent, rows) = (listener.accept().unwrap().0, 0, "7,paid\n".repeat(10_000));
+        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\nid,status\n").unwrap();
+        while sent < 200 << 20 && stream.write_all(rows.as_bytes()).is_ok() {
+            sent += rows.len();
+        }
+        sent
+    });
+    let read = json!([{"type": "read_http", "connection": "api", "url": "/all.csv"}]);
+    let preview = Bench::new(read, json!({"connections": {"api": api}})).preview(PreviewOptions::default());
+    assert_eq!(preview.steps["s1"].ports[0].total, 50);
+    assert!(server.join().unwrap() < 100 << 20);
 }
 
 fn asking(endpoint: &Endpoint, settings: Json) -> Bench {
