@@ -83,6 +83,10 @@ fn agrees_with_serde(format: Format, text: &str, ours: &Lines) {
         Ok(theirs) => assert_eq!(*ours, theirs.into_iter().map(record).map(Ok).collect::<Lines>()),
         // Several values in a row are no error of ours.
         Err(_) if serde_json::Deserializer::from_str(text).into_iter::<Json>().all(|value| value.is_ok()) => {}
+        // Between records, a form feed is white space to us.
+        Err(_) if text.contains('\x0c') && ours.iter().all(Result::is_ok) => {
+            agrees_with_serde(format, &text.replace('\x0c', " "), ours);
+        }
         Err(error) => assert!(ours.iter().any(Result::is_err) || text.trim().is_empty(), "{error}, but {ours:?}"),
     }
 }

@@ -12,6 +12,7 @@ fn json_gives_a_record_for_each_member_or_else_one() {
     check(Json, r#" [{"a": "]\"}"}, 1.10, null, [2]] "#, &plain(), &members);
     check(Json, "{\"a\":1,\"b\":2,\"a\":3}\n{}", &plain(), &[r#"{"a":3,"b":2}"#, "{}"]);
     check(Json, "[]", &plain(), &[]);
+    check(Json, "\x0c[1]", &plain(), &[r#"{"value":1}"#]);
     check(Jsonl, "[\n{\"a\":1},\n{\"a\":2}\n]", &plain(), &[r#"{"a":1}"#, r#"{"a":2}"#]);
 }
 
