@@ -233,16 +233,19 @@ async fn within<T>(limit: Duration, part: impl Future<Output = reqwest::Result<T
 }
 
 async fn read(mut response: Response, url: Url, purpose: Purpose, limit: Duration) -> Result<Box<Answer>, SendError> {
-    let most = if let Purpose::Read { most_bytes } = purpose { most_bytes } else { MOST_WRITE_ANSWER };
+    let most = match purpose {
+        Purpose::Write { .. } => MOST_WRITE_ANSWER,
+        Purpose::Read { most_bytes } | Purpose::Glance { bytes: most_bytes } => most_bytes,
+    };
     let (mut body, mut length) = (SpooledTempFile::new(KEPT_IN_MEMORY), 0);
     let ending = async {
         while let Some(part) = within(limit, response.chunk()).await? {
             length += part.len() as u64;
-            if length > most {
+            if length > most && !matches!(purpose, Purpose::Glance { .. }) {
                 return Err(SendError::lasting(format!("its answer is larger than the limit of {} MiB", most >> 20)));
             }
             body.write_all(&part).map_err(|error| SendError::lasting(format!("its answer cannot be kept: {error}")))?;
-            if matches!(purpose, Purpose::Glance { bytes } if length > bytes) {
+            if length > most {
                 return Ok(false);
             }
         }

@@ -1,5 +1,6 @@
 //! What an answer's headers say of its body: how it is encoded, and whether more follows.
 
+use std::io;
 use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
@@ -39,9 +40,14 @@ impl Answer {
         Ok(Encoding::for_bom(start).unwrap_or((named.unwrap_or(encoding_rs::UTF_8), 0)))
     }
 
+    /// For a body that cannot be read back from where it was kept.
+    pub fn lost(error: io::Error) -> Fault {
+        Fault::new(format!("the answer was lost: {error}"))
+    }
+
     /// The body as text that is to become a value.
     pub fn whole_text(&mut self, secrets: &Secrets) -> Result<String, Fault> {
-        let bytes = self.bytes(usize::MAX).map_err(|error| Fault::new(format!("the answer was lost: {error}")))?;
+        let bytes = self.bytes(usize::MAX).map_err(Answer::lost)?;
         let (encoding, mark) = self.text_encoding(&bytes)?;
         let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
         let text = text.ok_or_else(|| Fault::new(format!("the answer is not {} text", encoding.name())))?;

@@ -14,11 +14,7 @@ use super::Download;
 const MOST_INSPECTED_BYTES: usize = 4 << 20;
 
 pub(super) fn start_of(answer: &mut Answer) -> Result<Vec<u8>, Fault> {
-    answer.bytes(MOST_INSPECTED_BYTES).map_err(lost)
-}
-
-fn lost(error: io::Error) -> Fault {
-    Fault::new(format!("the answer was lost: {error}"))
+    answer.bytes(MOST_INSPECTED_BYTES).map_err(Answer::lost)
 }
 
 pub(super) struct Page {
@@ -34,7 +30,7 @@ impl Page {
         let format = download.format.unwrap_or_else(|| format_of(&answer));
         let mut options = download.options.clone();
         options.encoding = options.encoding.or(answer.encoding(start)?);
-        answer.body.rewind().map_err(lost)?;
+        answer.body.rewind().map_err(Answer::lost)?;
         let ran_out = Arc::new(AtomicBool::new(false));
         let body = answer.body.chain(Tripwire(answer.is_cut.then(|| ran_out.clone())));
         Ok(Page { reader: Reader::open(name, Box::new(body), format, &options), ran_out, chunks: 0, records: 0 })
